@@ -1,0 +1,1 @@
+"""Run, check and validate LLVM machine passes on MIR, without LLVM."""

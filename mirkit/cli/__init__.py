@@ -1,0 +1,43 @@
+"""The `mirkit` command. `llc` and `filecheck` are dispatched before typer is imported."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+from mirkit.errors import Unsupported
+from mirkit.invocation import Invocation, Tool, run_tool
+
+_LLVM_STYLE_COMMANDS = ("llc", "filecheck")
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+def dispatch(call: Invocation) -> int:
+    """Run the subcommand that `call.args` starts with."""
+    if call.args and call.args[0] in _LLVM_STYLE_COMMANDS:
+        tool: Tool = import_module(f"mirkit.cli.{call.args[0]}").main
+        return tool(call._replace(args=call.args[1:]))
+    from mirkit.cli.app import run_app
+
+    return run_app(call)
+
+
+def main() -> int:
+    for stream in sys.stdin, sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    call = Invocation(sys.argv[1:], sys.stdin, sys.stdout, sys.stderr, os.environ)
+    try:
+        status = run_tool(dispatch, call)
+        sys.stdout.flush()
+    except Unsupported as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    return status

@@ -1,0 +1,43 @@
+"""How a command is called, so that the same code serves a shell and a test's RUN line."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TextIO
+
+from mirkit.errors import MirkitError, Unsupported
+from mirkit.files import read_text, write_text
+
+
+class Invocation(NamedTuple):
+    """A command's arguments, without its name, and its surroundings."""
+
+    args: list[str]
+    stdin: TextIO
+    stdout: TextIO
+    stderr: TextIO
+    environ: Mapping[str, str]
+
+    def read(self, path: str) -> str:
+        """The text of a file named on the command line, where `-` is standard input."""
+        return self.stdin.read().removeprefix("\ufeff") if path == "-" else read_text(path)
+
+    def write(self, path: str, text: str) -> None:
+        """Write a file named on the command line, where `-` is standard output."""
+        if path == "-":
+            self.stdout.write(text)
+        else:
+            write_text(path, text)
+
+
+Tool = Callable[[Invocation], int]
+"""A command that returns its exit status. It may raise a `MirkitError`."""
+
+
+def run_tool(tool: Tool, call: Invocation) -> int:
+    """Run `tool` and report its error. `Unsupported` is left to the caller: it is no verdict."""
+    try:
+        return tool(call)
+    except Unsupported:
+        raise
+    except MirkitError as error:
+        print(error, file=call.stderr)
+        return 1

@@ -1,0 +1,1 @@
+"""The built-in passes. The registry loads each by name, like a user's own."""

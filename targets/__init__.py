@@ -1,0 +1,1 @@
+"""The built-in targets. The registry loads each by name, like a user's own."""
