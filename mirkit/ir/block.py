@@ -1,0 +1,194 @@
+"""A basic block: a linked list of instructions, and its edges."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from mirkit.ir import probability
+from mirkit.ir.instruction import Instruction
+
+if TYPE_CHECKING:
+    from mirkit.ir.function import MachineFunction
+
+
+class Block:
+    """Make one with `MachineFunction.create_block`.
+
+    `name` is that of its IR block. `probabilities` runs parallel to `successors`. `live_ins` holds
+    pairs of a physical register and its live lanes. `attributes` holds the rest of the block's
+    label by MIR's keyword (`landing-pad`, `align`), with an empty text where there is no value.
+    `prev` and `next` are its neighbours in the layout.
+    """
+
+    __slots__ = (
+        "attributes",
+        "first",
+        "function",
+        "last",
+        "line",
+        "live_ins",
+        "name",
+        "next",
+        "number",
+        "predecessors",
+        "prev",
+        "probabilities",
+        "successors",
+    )
+
+    def __init__(self, function: MachineFunction, number: int, name: str = "") -> None:
+        self.function = function
+        self.number = number
+        self.name = name
+        self.line = 0
+        self.attributes: dict[str, str] = {}
+        self.first: Instruction | None = None
+        self.last: Instruction | None = None
+        self.prev: Block | None = None
+        self.next: Block | None = None
+        self.predecessors: list[Block] = []
+        self.successors: list[Block] = []
+        self.probabilities: list[int] = []
+        self.live_ins: list[tuple[int, int]] = []
+
+    @property
+    def is_landing_pad(self) -> bool:
+        return "landing-pad" in self.attributes
+
+    @property
+    def is_inline_asm_target(self) -> bool:
+        return "inlineasm-br-indirect-target" in self.attributes
+
+    # Instructions
+
+    def __iter__(self) -> Iterator[Instruction]:
+        """Every instruction, also inside bundles. The loop may erase the one it is at."""
+        instr = self.first
+        while instr is not None:
+            following = instr.next
+            yield instr
+            instr = following
+
+    def __reversed__(self) -> Iterator[Instruction]:
+        instr = self.last
+        while instr is not None:
+            preceding = instr.prev
+            yield instr
+            instr = preceding
+
+    def insert(self, before: Instruction | None, instr: Instruction) -> Instruction:
+        """Put `instr` before `before`, or at the end for None, and return it."""
+        self._link(before, instr)
+        instr.is_placed = True
+        registers = self.function.registers
+        for operand in instr.reg_operands:
+            registers.track(operand)
+        return instr
+
+    def append(self, instr: Instruction) -> Instruction:
+        return self.insert(None, instr)
+
+    def remove(self, instr: Instruction) -> None:
+        self._unlink(instr)
+        instr.is_placed = False
+        registers = self.function.registers
+        for operand in instr.reg_operands:
+            registers.untrack(operand)
+
+    def move(self, before: Instruction | None, instr: Instruction) -> None:
+        """Bring `instr` here from any block of the function. Use lists keep their order."""
+        if instr is not before:
+            instr.block._unlink(instr)
+            self._link(before, instr)
+
+    def _link(self, before: Instruction | None, instr: Instruction) -> None:
+        after = self.last if before is None else before.prev
+        instr.block = self
+        instr.prev = after
+        instr.next = before
+        if after is None:
+            self.first = instr
+        else:
+            after.next = instr
+        if before is None:
+            self.last = instr
+        else:
+            before.prev = instr
+            instr.is_inside_bundle |= before.is_inside_bundle
+
+    def _unlink(self, instr: Instruction) -> None:
+        after, before = instr.prev, instr.next
+        if after is None:
+            self.first = before
+        else:
+            after.next = before
+        if before is None:
+            self.last = after
+        else:
+            before.prev = after
+            before.is_inside_bundle &= instr.is_inside_bundle
+        instr.prev = instr.next = None
+        instr.is_inside_bundle = False
+
+    def phis(self) -> list[Instruction]:
+        found = []
+        for instr in self:
+            if not instr.opcode.is_phi:
+                break
+            found.append(instr)
+        return found
+
+    def first_non_phi(self) -> Instruction | None:
+        return next((instr for instr in self if not instr.opcode.is_phi), None)
+
+    def first_terminator(self) -> Instruction | None:
+        """The first of the terminators that end the block, or the bundle that holds it."""
+        found = None
+        instr = self.last
+        while instr is not None:
+            head = instr.bundle_head()
+            if any(member.opcode.is_terminator for member in head.bundle()):
+                found = head
+            elif not head.opcode.is_debug:
+                break
+            instr = head.prev
+        return found
+
+    # Edges
+
+    def add_successor(self, successor: Block, chance: int = probability.UNKNOWN) -> None:
+        self.successors.append(successor)
+        self.probabilities.append(chance)
+        successor.predecessors.append(self)
+
+    def remove_successor(self, successor: Block) -> None:
+        index = self.successors.index(successor)
+        del self.successors[index], self.probabilities[index]
+        successor.predecessors.remove(self)
+
+    def replace_successor(self, old: Block, new: Block) -> None:
+        """Redirect the edge, with its probability. Branches and PHIs are the caller's to change."""
+        if new not in self.successors:
+            self.successors[self.successors.index(old)] = new
+            old.predecessors.remove(self)
+            new.predecessors.append(self)
+        elif new is not old:
+            kept = self.successors.index(new)
+            chances = self.probabilities[kept], self.probabilities[self.successors.index(old)]
+            if probability.UNKNOWN not in chances:
+                self.probabilities[kept] = min(sum(chances), probability.CERTAIN)
+            self.remove_successor(old)
+
+    def successor_probabilities(self) -> list[int]:
+        """`probabilities`, where the unknown ones share what the known ones leave."""
+        known = [each for each in self.probabilities if each != probability.UNKNOWN]
+        unknown = len(self.probabilities) - len(known)
+        share = max(probability.CERTAIN - sum(known), 0) // max(unknown, 1)
+        return [share if each == probability.UNKNOWN else each for each in self.probabilities]
+
+    def __str__(self) -> str:
+        return f"%bb.{self.number}"
+
+    def __repr__(self) -> str:
+        return f"<Block bb.{self.number}{'.' if self.name else ''}{self.name}>"

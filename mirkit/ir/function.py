@@ -1,0 +1,179 @@
+"""A machine function: blocks, registers, a frame, and the analyses computed from them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterator
+from enum import Enum
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from mirkit.ir.block import Block
+from mirkit.ir.frame import Frame
+from mirkit.ir.instruction import Instruction, build
+from mirkit.ir.module import IRFunction, Module, Source
+from mirkit.ir.operands import Operand
+from mirkit.ir.registers import Registers
+
+if TYPE_CHECKING:
+    from mirkit.target import Target
+
+Result = TypeVar("Result")
+
+
+class Property(Enum):
+    """What holds of a function. Each value is LLVM's name for the property."""
+
+    IS_SSA = "IsSSA"
+    NO_PHIS = "NoPHIs"
+    TRACKS_LIVENESS = "TracksLiveness"
+    NO_VREGS = "NoVRegs"
+    FAILED_ISEL = "FailedISel"
+    LEGALIZED = "Legalized"
+    REG_BANK_SELECTED = "RegBankSelected"
+    SELECTED = "Selected"
+    TIED_OPS_REWRITTEN = "TiedOpsRewritten"
+    FAILS_VERIFICATION = "FailsVerification"
+    FAILED_REGALLOC = "FailedRegAlloc"
+    TRACKS_DEBUG_USER_VALUES = "TracksDebugUserValues"
+
+
+class MachineFunction:
+    """One YAML document of a MIR file.
+
+    `ir` is what the IR module says of the function. `info` is its `machineFunctionInfo:`, and
+    `header` holds the document's other keys that have no attribute here. `jump_tables` lists the
+    blocks of each `%jump-table.N`.
+    """
+
+    __slots__ = (
+        "_analyses",
+        "_blocks",
+        "_first",
+        "_last",
+        "block_limit",
+        "frame",
+        "header",
+        "info",
+        "ir",
+        "jump_tables",
+        "line",
+        "module",
+        "name",
+        "opaque_names",
+        "properties",
+        "registers",
+        "source",
+        "target",
+    )
+
+    def __init__(self, name: str, target: Target, module: Module | None = None) -> None:
+        self.name = name
+        self.target = target
+        self.module = module or Module()
+        self.ir = IRFunction()
+        self.source: Source | None = None
+        self.line = 0
+        self.properties: set[Property] = set()
+        self.registers = Registers(target)
+        self.frame = Frame()
+        self.info: dict[str, Any] = {}
+        self.header: dict[str, Any] = {}
+        self.jump_tables: list[list[Block]] = []
+        self.opaque_names: list[str] = []
+        """The unknown opcodes, registers or target that a lenient reading let through."""
+        self.block_limit = 0
+        """Above every block's number."""
+        self._first: Block | None = None
+        self._last: Block | None = None
+        self._blocks: tuple[Block, ...] | None = None
+        self._analyses: dict[object, object] = {}
+
+    # Blocks
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        """In layout order; the first is the entry."""
+        if self._blocks is None:
+            found = []
+            block = self._first
+            while block is not None:
+                found.append(block)
+                block = block.next
+            self._blocks = tuple(found)
+        return self._blocks
+
+    def create_block(self, name: str = "", after: Block | None = None) -> Block:
+        """A new empty block with the next number, placed after `after` or else at the end."""
+        block = Block(self, self.block_limit, name)
+        self.block_limit += 1
+        previous = after or self._last
+        self._join(block, previous and previous.next)
+        self._join(previous, block)
+        return block
+
+    def erase_block(self, block: Block) -> None:
+        """Remove it with its instructions and edges. Branches and PHIs are the caller's."""
+        for instr in block:
+            instr.erase()
+        for successor in block.successors[:]:
+            block.remove_successor(successor)
+        for predecessor in block.predecessors[:]:
+            predecessor.remove_successor(block)
+        for table in self.jump_tables:
+            table[:] = [entry for entry in table if entry is not block]
+        self._join(block.prev, block.next)
+
+    def _join(self, first: Block | None, second: Block | None) -> None:
+        if first is None:
+            self._first = second
+        else:
+            first.next = second
+        if second is None:
+            self._last = first
+        else:
+            second.prev = first
+        self._blocks = None
+
+    def renumber_blocks(self) -> None:
+        for number, block in enumerate(self.blocks):
+            block.number = number
+        self.block_limit = len(self.blocks)
+
+    # Instructions
+
+    def instructions(self) -> Iterator[Instruction]:
+        """Every instruction in layout order. The loop may erase the one it is at."""
+        for block in self.blocks:
+            yield from block
+
+    def build(
+        self, opcode: str, *operands: Operand | int, at: Instruction | None = None
+    ) -> Instruction:
+        """A new instruction, as `mirkit.ir.build` makes it, by its opcode's name."""
+        return build(self.target.opcode(opcode), *operands, at=at)
+
+    # Analyses
+
+    def analysis(self, compute: Callable[[MachineFunction], Result]) -> Result:
+        """`compute(self)`, kept until it is invalidated: `function.analysis(LiveIntervals)`."""
+        if compute not in self._analyses:
+            self._analyses[compute] = compute(self)
+        return cast("Result", self._analyses[compute])
+
+    def cached_analysis(self, compute: Callable[[MachineFunction], Result]) -> Result | None:
+        return cast("Result | None", self._analyses.get(compute))
+
+    def discard_analysis(self, *analyses: object) -> None:
+        for compute in analyses:
+            self._analyses.pop(compute, None)
+
+    def invalidate(self, keep: Container[object] = ()) -> None:
+        """Forget the analyses, but for those in `keep`. The pass manager does so after a pass."""
+        self._analyses = {key: value for key, value in self._analyses.items() if key in keep}
+
+    def __str__(self) -> str:
+        from mirkit.syntax import print_function
+
+        return print_function(self)
+
+    def __repr__(self) -> str:
+        return f"<MachineFunction {self.name}: {len(self.blocks)} blocks, {self.target.triple}>"

@@ -1,0 +1,62 @@
+"""A MIR file: its machine functions, and the little that they need from the IR module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from mirkit.errors import MirkitError, Position, did_you_mean
+
+if TYPE_CHECKING:
+    from mirkit.ir.function import MachineFunction
+
+
+class Source:
+    """The text that a function was read from. The reader knows how to find places in it."""
+
+    __slots__ = ()
+
+    def locate(self, line: int, operand: int | None = None) -> Position:
+        """The start of what stands on `line`, or of that instruction's operand."""
+        raise NotImplementedError
+
+
+class IRFunction:
+    """What the IR says of a function.
+
+    `calling_convention` is the IR's keyword, or empty for the default one. `attributes` maps
+    names, unquoted, to values, which are empty for plain keywords. `arguments` holds each
+    parameter's text.
+    """
+
+    __slots__ = ("arguments", "attributes", "calling_convention", "return_type")
+
+    def __init__(self) -> None:
+        self.calling_convention = ""
+        self.attributes: dict[str, str] = {}
+        self.arguments: list[str] = []
+        self.return_type = "void"
+
+
+class Module:
+    """Iterate over it for the functions, or index it by a function's name."""
+
+    __slots__ = ("filename", "functions", "ir_text")
+
+    def __init__(self, filename: str = "<string>", ir_text: str = "") -> None:
+        self.filename = filename
+        self.ir_text = ir_text
+        self.functions: list[MachineFunction] = []
+
+    def __iter__(self) -> Iterator[MachineFunction]:
+        return iter(self.functions)
+
+    def __getitem__(self, name: str) -> MachineFunction:
+        for function in self.functions:
+            if function.name == name:
+                return function
+        hint = did_you_mean(name, (function.name for function in self.functions))
+        raise MirkitError(f"{self.filename} has no machine function '{name}'{hint}")
+
+    def __repr__(self) -> str:
+        return f"<Module {self.filename}: {len(self.functions)} functions>"

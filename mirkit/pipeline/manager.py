@@ -1,0 +1,72 @@
+"""Runs passes over functions, and keeps their properties and analyses honest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from mirkit.errors import MirkitError, Unsupported
+from mirkit.ir import MachineFunction, Property
+from mirkit.pipeline.passes import Pass
+
+# What a missing property means to a user, and the remedy.
+_LACKS = {
+    Property.IS_SSA: "is not in SSA form: run it before 'phi-node-elimination'",
+    Property.NO_PHIS: "has PHIs: run 'phi-node-elimination' first",
+    Property.NO_VREGS: "has virtual registers: run 'regalloc' first",
+    Property.TRACKS_LIVENESS: "does not track liveness: set 'tracksRegLiveness: true'",
+    Property.LEGALIZED: "is not marked 'legalized: true': run llc's 'legalizer' first",
+    Property.REG_BANK_SELECTED: "is not 'regBankSelected: true': run llc's 'regbankselect' first",
+    Property.SELECTED: "is not marked 'selected: true': run 'instruction-select' first",
+    Property.TIED_OPS_REWRITTEN: "has tied operands to rewrite: run 'twoaddressinstruction' first",
+}
+
+
+class Observer:
+    """Is told of each pass on each function, to print, time, verify or validate."""
+
+    def before(self, step: Pass, function: MachineFunction) -> None:
+        """Called in the observers' order."""
+
+    def after(self, step: Pass, function: MachineFunction) -> None:
+        """Called in the reverse of the observers' order."""
+
+
+class PassManager:
+    def __init__(self, passes: Sequence[Pass], observers: Sequence[Observer] = ()) -> None:
+        self.passes = passes
+        self.observers = observers
+
+    def run(self, functions: Iterable[MachineFunction]) -> None:
+        for function in functions:
+            for step in self.passes:
+                self._run_pass(step, function)
+            function.invalidate()
+
+    def _run_pass(self, step: Pass, function: MachineFunction) -> None:
+        _check_input(step, function)
+        for observer in self.observers:
+            observer.before(step, function)
+        step.run(function)
+        function.properties.difference_update(step.clears)
+        function.properties.update(step.establishes)
+        if not step.changes_nothing:
+            function.invalidate(keep=step.preserves)
+        for observer in reversed(self.observers):
+            observer.after(step, function)
+
+
+def _check_input(step: Pass, function: MachineFunction) -> None:
+    refusal = f"'{step.name}' cannot run on '{function.name}', which"
+    place = function.source.locate(function.line) if function.source and function.line else None
+    if function.opaque_names:
+        names = ", ".join(function.opaque_names[:5])
+        raise Unsupported(f"{refusal} uses names that mirkit does not know: {names}", place)
+    for needed in step.requires:
+        if needed not in function.properties:
+            lack = _LACKS.get(needed, f"lacks the property {needed.value}")
+            raise MirkitError(f"{refusal} {lack}", place)
+    if not step.takes_generic:
+        for instr in function.instructions():
+            if instr.opcode.is_generic:
+                message = f"{refusal} has generic instructions: run 'instruction-select' first"
+                raise MirkitError(message, instr.position())

@@ -1,0 +1,92 @@
+"""Finds passes by name: in plug-in files, among the built-in ones, then through entry points."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from types import ModuleType
+
+from mirkit.errors import MirkitError, Position, Unsupported, did_you_mean
+from mirkit.files import read_text
+from mirkit.pipeline.passes import Context, Pass
+
+_BUILT_IN_PACKAGE = "mirkit.passes"
+_ENTRY_POINT_GROUP = "mirkit.passes"
+# The new pass manager's adaptors say nothing where every pass is a machine pass.
+_ADAPTOR = re.compile(r"\b(?:module|cgscc|function|machine-function)\(|\)")
+
+
+class Registry:
+    def __init__(self, plugins: Iterable[str] = ()) -> None:
+        self._built_in: dict[str, str] = import_module(_BUILT_IN_PACKAGE).PASSES
+        self._plugged: dict[str, type[Pass]] = {}
+        for path in plugins:
+            self._plugged.update(_passes_in_file(path))
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self._built_in, *self._plugged, *_entry_points()]))
+
+    def find(self, name: str) -> type[Pass] | None:
+        if name in self._plugged:
+            return self._plugged[name]
+        reference = self._built_in.get(name) or _entry_points().get(name)
+        if reference is None:
+            return None
+        module, _, attribute = reference.partition(":")
+        found: type[Pass] = getattr(import_module(module, _BUILT_IN_PACKAGE), attribute)
+        return found
+
+    def create(self, pipeline: str, context: Context) -> list[Pass]:
+        """The passes of a list such as `livevars,greedy<sgpr>`. `none` stands for no pass."""
+        names = [name.strip() for name in _ADAPTOR.sub("", pipeline).split(",")]
+        return [self._create(name, context) for name in names if name != "none"]
+
+    def _create(self, name: str, context: Context) -> Pass:
+        base, _, parameter = name.removesuffix(">").partition("<")
+        if name in self._built_in or name in self._plugged:
+            base, parameter = name, ""
+        kind = self.find(base)
+        if kind is None or (parameter and parameter not in kind.parameters):
+            raise Unsupported(f"mirkit has no pass '{name}'{did_you_mean(name, self.names())}")
+        return kind(context, parameter)
+
+
+def _entry_points() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group=_ENTRY_POINT_GROUP)}
+
+
+def _passes_in_file(path: str) -> dict[str, type[Pass]]:
+    module = ModuleType(f"mirkit plug-in {path}")
+    module.__file__ = path
+    sys.modules[module.__name__] = module
+    text = read_text(path)
+    try:
+        exec(compile(text, path, "exec"), module.__dict__)
+    except SyntaxError as error:
+        place = Position(path, error.lineno or 1, error.offset or 1, (error.text or "").rstrip())
+        raise MirkitError(error.msg, place) from None
+    except Exception as error:
+        raise failure_in_plugin(error, path) from None
+    found = {
+        value.name: value
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Pass) and value.name
+    }
+    if not found:
+        raise MirkitError(f"'{path}' defines no subclass of mirkit.Pass that has a name")
+    return found
+
+
+def failure_in_plugin(error: Exception, path: str) -> MirkitError:
+    """`error` as a message that points at the last line of `path` that it came through."""
+    import traceback
+
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path
+    ]
+    place = Position(path, frames[-1].lineno or 1, 1, frames[-1].line or "") if frames else None
+    return MirkitError(f"{type(error).__name__}: {error}", place)
