@@ -1,0 +1,1 @@
+"""Running, updating and linting lit tests."""
