@@ -55,13 +55,15 @@ class Registers:
     which passes' results depend on: definitions newest first, uses oldest first.
     """
 
-    __slots__ = ("entries", "live_ins", "target", "virtual_count")
+    __slots__ = ("entries", "live_ins", "mentioned_physicals", "target", "virtual_count")
 
     def __init__(self, target: Target) -> None:
         self.target = target
         self.entries: dict[int, RegisterEntry] = {}
         self.virtual_count = 0
         self.live_ins: list[tuple[int, int]] = []
+        self.mentioned_physicals: list[int] = []
+        """The physical registers that have an entry, oldest first."""
 
     def __getitem__(self, reg: int) -> RegisterEntry:
         entry = self.entries.get(reg)
@@ -69,6 +71,8 @@ class Registers:
             if reg >= FIRST_VIRTUAL:
                 raise MirkitError(f"the function has no register %{reg - FIRST_VIRTUAL}")
             entry = self.entries[reg] = RegisterEntry()
+            if reg:
+                self.mentioned_physicals.append(reg)
         return entry
 
     def virtuals(self) -> range:
@@ -76,11 +80,7 @@ class Registers:
 
     def physicals(self) -> list[int]:
         """The physical registers that an operand names."""
-        return [
-            reg
-            for reg, entry in self.entries.items()
-            if 0 < reg < FIRST_VIRTUAL and (entry.defs or entry.uses)
-        ]
+        return [reg for reg in self.mentioned_physicals if not self.is_unreferenced(reg)]
 
     def create(
         self,

@@ -1,0 +1,22 @@
+"""Analyses. Ask for one by its class: `function.analysis(LiveIntervals)`."""
+
+from mirkit.analysis.dominators import Dominators
+from mirkit.analysis.live_intervals import LiveIntervals
+from mirkit.analysis.live_range import LiveInterval, LiveRange, Segment, SubRange, Value
+from mirkit.analysis.loops import Loop, Loops
+from mirkit.analysis.slot_indexes import SlotIndexes
+from mirkit.analysis.unit_ranges import reserved_registers
+
+__all__ = [
+    "Dominators",
+    "LiveInterval",
+    "LiveIntervals",
+    "LiveRange",
+    "Loop",
+    "Loops",
+    "Segment",
+    "SlotIndexes",
+    "SubRange",
+    "Value",
+    "reserved_registers",
+]

@@ -1,0 +1,190 @@
+"""The live intervals of a function's virtual registers, and the live ranges of register units.
+
+As in LLVM, computing them touches the function: kill flags go, dead and undef flags are added, and
+a register that a dead definition leaves in unconnected parts becomes several. A pass that changes
+the code keeps the intervals up to date with the methods here, or lets them be forgotten.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable
+
+from mirkit.analysis import components, trimming
+from mirkit.analysis.live_range import LiveInterval, LiveRange, SubRange
+from mirkit.analysis.liveness_builder import LivenessBuilder
+from mirkit.analysis.reaching import RangeExtender
+from mirkit.analysis.slot_indexes import DEAD, REGISTER, SlotIndexes, same_instruction
+from mirkit.analysis.unit_ranges import UnitRanges
+from mirkit.description import RegisterMask
+from mirkit.ir import Block, Instruction, MachineFunction, MaskOperand
+
+
+class LiveIntervals:
+    """`intervals[reg]` is a virtual register's interval, computed on first demand.
+
+    `mask_slots` and `masks` list the calls' register masks in order.
+    """
+
+    __slots__ = ("_intervals", "builder", "function", "indexes", "mask_slots", "masks", "units")
+
+    def __init__(self, function: MachineFunction) -> None:
+        self.function = function
+        self.indexes = function.analysis(SlotIndexes)
+        self.builder = LivenessBuilder(function, self.indexes)
+        self._intervals: dict[int, LiveInterval] = {}
+        for reg in function.registers.virtuals():
+            if not function.registers.is_unreferenced(reg):
+                interval = self.create(reg)
+                self.builder.compute(interval)
+                if self._mark_dead_values(interval, None):
+                    self.split_components(interval)
+        self.mask_slots: list[int] = []
+        self.masks: list[RegisterMask] = []
+        for instr in function.instructions():
+            if len(instr.operands) > len(instr.reg_operands):
+                for operand in instr.operands:
+                    if isinstance(operand, MaskOperand):
+                        self.mask_slots.append(self.indexes[instr] + REGISTER)
+                        self.masks.append(operand.mask)
+        self.units = UnitRanges(function, self.indexes, self.builder)
+
+    def __getitem__(self, reg: int) -> LiveInterval:
+        return self._intervals.get(reg) or self.compute(reg)
+
+    def __contains__(self, reg: int) -> bool:
+        return reg in self._intervals
+
+    def create(self, reg: int) -> LiveInterval:
+        """Give the register an empty interval."""
+        interval = self._intervals[reg] = LiveInterval(reg)
+        return interval
+
+    def compute(self, reg: int) -> LiveInterval:
+        """Compute the register's interval afresh."""
+        interval = self.create(reg)
+        self.builder.compute(interval)
+        self._mark_dead_values(interval, None)
+        return interval
+
+    def remove(self, reg: int) -> None:
+        self._intervals.pop(reg, None)
+
+    def erase(self, instr: Instruction) -> None:
+        """Erase the instruction and free its slots. The intervals are the caller's to mend."""
+        self.indexes.remove(instr)
+        instr.erase()
+
+    # Questions
+
+    def is_live_in(self, live: LiveRange, block: Block) -> bool:
+        return live.is_live_at(self.indexes.starts[block])
+
+    def is_live_out(self, live: LiveRange, block: Block) -> bool:
+        return live.is_live_at(self.indexes.ends[block] - 1)
+
+    def local_block(self, live: LiveRange) -> Block | None:
+        """The block that holds the whole range, if it is neither live in nor live out."""
+        if not live.segments or live.start & 3 == 0 or live.end & 3 == 0:
+            return None
+        block = self.indexes.block_at(live.start)
+        return block if live.end < self.indexes.ends[block] else None
+
+    def masks_across(self, live: LiveRange) -> set[RegisterMask]:
+        """The register masks of the calls that the range is live across."""
+        found: set[RegisterMask] = set()
+        for segment in live.segments if self.masks else ():
+            first = bisect_left(self.mask_slots, segment.start)
+            found.update(self.masks[first : bisect_left(self.mask_slots, segment.end, first)])
+        return found
+
+    # Changes
+
+    def extend(self, live: LiveRange, slots: Iterable[int], undefs: Iterable[int] = ()) -> None:
+        """Make the range reach each slot from its definitions, with new PHI values as needed."""
+        extender = RangeExtender(self.indexes, live, undefs)
+        for slot in slots:
+            extender.extend(slot)
+
+    def prune(self, live: LiveRange, slot: int) -> list[int]:
+        """Remove the value at `slot` from there on. `extend` to the result restores liveness."""
+        return trimming.prune(live, slot, self.indexes)
+
+    def shrink_to_uses(self, interval: LiveInterval, dead: list[Instruction] | None = None) -> bool:
+        """Cut the interval back after uses have gone. True if it may have fallen into parts.
+
+        Instructions whose definitions have all become dead are added to `dead`.
+        """
+        for subrange in interval.subranges:
+            self.shrink_subrange(subrange, interval.reg)
+        interval.remove_empty_subranges()
+        operands = self.function.registers.operands(interval.reg)
+        readers = (
+            operand.instr
+            for operand in operands
+            if (operand.subreg and operand.instr.reads(interval.reg))
+            or not (operand.is_def or operand.is_undef)
+        )
+        trimming.shrink(interval, readers, self.indexes)
+        return self._mark_dead_values(interval, dead)
+
+    def shrink_subrange(self, subrange: SubRange, reg: int) -> None:
+        readers = (
+            operand.instr
+            for operand in self.function.registers[reg].uses
+            if operand.reads
+            and (not operand.subreg or self.builder.lanes_of(operand) & subrange.lanes)
+        )
+        trimming.shrink(subrange, readers, self.indexes)
+        _drop_dead_phis(subrange)
+
+    def _mark_dead_values(self, interval: LiveInterval, dead: list[Instruction] | None) -> bool:
+        """Flag dead definitions and partial ones that nothing reaches. True if any is dead."""
+        reg = interval.reg
+        tracks_lanes = self.function.registers.tracks_lanes(reg)
+        any_dead = _drop_dead_phis(interval)
+        for value in interval.values:
+            instr = None if value.is_unused else self.indexes.instruction_at(value.slot)
+            if instr is None:
+                continue
+            place = interval.find(value.slot)
+            if tracks_lanes and (place == 0 or interval.segments[place - 1].end < value.slot):
+                for operand in instr.reg_operands:
+                    if operand.is_def and operand.reg == reg and operand.subreg:
+                        operand.is_undef = True
+            if interval.segments[place].end == value.slot | DEAD:
+                any_dead = True
+                definitions = instr.defs()
+                for operand in definitions:
+                    operand.is_dead |= operand.reg == reg
+                if dead is not None and all(operand.is_dead for operand in definitions):
+                    dead.append(instr)
+        return any_dead
+
+    def split_components(self, interval: LiveInterval) -> list[LiveInterval]:
+        """Give each unconnected part but the first a new register. Returns the new intervals."""
+        if len(interval.values) < 2:
+            return []
+        classes = components.classify(interval, self.indexes)
+        registers = self.function.registers
+        parts = [self.create(registers.create_like(interval.reg)) for _ in range(max(classes))]
+        if parts:
+            components.distribute([interval, *parts], classes, registers, self.indexes)
+        return parts
+
+    def remove_def(self, interval: LiveInterval, slot: int) -> None:
+        """Remove the value that the instruction at `slot` defines, from the subranges too."""
+        for live in interval, *interval.subranges:
+            value = live.value_at(slot)
+            if value is not None and same_instruction(value.slot, slot):
+                live.remove_value(value)
+        interval.remove_empty_subranges()
+
+
+def _drop_dead_phis(live: LiveRange) -> bool:
+    dead = [s.value for s in live.segments if s.start & 3 == 0 and s.end == s.start | DEAD]
+    for value in dead:
+        value.mark_unused()
+    if dead:
+        live.segments = [segment for segment in live.segments if not segment.value.is_unused]
+    return bool(dead)

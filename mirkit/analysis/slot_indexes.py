@@ -1,0 +1,224 @@
+"""Slot indexes: integers that order the points of a function.
+
+Each instruction has four slots, and so has each boundary between blocks:
+
+    base            B   before the instruction; a block's start, where its PHI values appear
+    base + EARLY    e   where an early-clobber operand is defined
+    base + REGISTER r   where uses end and other definitions begin
+    base + DEAD     d   where a dead definition ends
+
+A slot never changes once it is handed out, so live ranges can hold plain integers. For that the
+bases are far apart. The small numbers that LLVM prints (`48r`), and that its heuristics take for
+distances, do change as instructions are inserted: `number` gives them.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from typing import Final
+
+from mirkit.errors import Unsupported
+from mirkit.ir import Block, Instruction, MachineFunction
+
+EARLY: Final = 1
+REGISTER: Final = 2
+DEAD: Final = 3
+INSTRUCTION_DISTANCE: Final = 16
+"""Between the numbers of neighbours, before anything is inserted."""
+
+_SLOT_BITS: Final = 61
+
+
+def base_slot(slot: int) -> int:
+    return slot & ~3
+
+
+def early_slot(slot: int) -> int:
+    return slot & ~3 | EARLY
+
+
+def register_slot(slot: int, early_clobber: bool = False) -> int:
+    return slot & ~3 | (EARLY if early_clobber else REGISTER)
+
+
+def dead_slot(slot: int) -> int:
+    return slot | DEAD
+
+
+def same_instruction(first: int, second: int) -> bool:
+    return first | 3 == second | 3
+
+
+def is_indexed(instr: Instruction) -> bool:
+    """Debug instructions have no slots, and a bundle has those of its head."""
+    opcode = instr.opcode
+    return not (instr.is_inside_bundle or opcode.is_debug or opcode.name == "PSEUDO_PROBE")
+
+
+class _Entry:
+    """A base slot. It stays, without an instruction, when its instruction is removed."""
+
+    __slots__ = ("base", "crowding", "instr", "next", "number", "prev")
+
+    def __init__(self, base: int, number: int, instr: Instruction | None) -> None:
+        self.base = base
+        self.number = number
+        self.instr = instr
+        self.prev = self.next = self
+        # How many insertions in a row, each beside the last, led to this one.
+        self.crowding = 0
+
+
+class SlotIndexes:
+    """`slots[instr]` is an instruction's base slot."""
+
+    __slots__ = ("_blocks", "_entries", "_last", "_starts", "ends", "slots", "starts")
+
+    def __init__(self, function: MachineFunction) -> None:
+        self.slots: dict[Instruction, int] = {}
+        self.starts: dict[Block, int] = {}
+        self.ends: dict[Block, int] = {}
+        """A block's end is the next block's start."""
+        contents = [[instr for instr in block if is_indexed(instr)] for block in function.blocks]
+        gap = 1 << _SLOT_BITS - (sum(map(len, contents)) + len(contents)).bit_length()
+        last = _Entry(0, 0, None)
+        self._entries = {0: last}
+        for block, instrs in zip(function.blocks, contents, strict=True):
+            self.starts[block] = last.base
+            for instr in [*instrs, None]:
+                entry = _Entry(last.base + gap, last.number + INSTRUCTION_DISTANCE, instr)
+                entry.prev, last.next = last, entry
+                self._entries[entry.base] = last = entry
+                if instr is not None:
+                    self.slots[instr] = entry.base
+            self.ends[block] = last.base
+        self._last = last
+        self._blocks = list(self.starts)
+        self._starts = list(self.starts.values())
+
+    @property
+    def last_slot(self) -> int:
+        return self._last.base
+
+    def __getitem__(self, instr: Instruction) -> int:
+        slot = self.slots.get(instr)
+        return self.slots[instr.bundle_head()] if slot is None else slot
+
+    def __contains__(self, instr: Instruction) -> bool:
+        return instr in self.slots
+
+    def instruction_at(self, slot: int) -> Instruction | None:
+        return self._entries[slot & ~3].instr
+
+    def block_at(self, slot: int) -> Block:
+        """`block_at(end - 1)` is the block in which a segment ends."""
+        return self._blocks[bisect_right(self._starts, slot) - 1]
+
+    def before(self, instr: Instruction) -> int:
+        """The nearest indexed instruction above `instr`, or else its block's start."""
+        other = instr.bundle_head().prev
+        while other is not None and other not in self.slots:
+            other = other.prev
+        return self.starts[instr.block] if other is None else self.slots[other]
+
+    def after(self, instr: Instruction) -> int:
+        """The nearest indexed instruction below `instr`, or else its block's end."""
+        other = instr.next
+        while other is not None and other not in self.slots:
+            other = other.next
+        return self.ends[instr.block] if other is None else self.slots[other]
+
+    def next_index(self, slot: int) -> int:
+        """The same slot of the following index, which may have no instruction."""
+        return self._entries[slot & ~3].next.base | slot & 3
+
+    def previous_index(self, slot: int) -> int:
+        return self._entries[slot & ~3].prev.base | slot & 3
+
+    def next_slot(self, slot: int) -> int:
+        return self.next_index(slot) & ~3 if slot & 3 == DEAD else slot + 1
+
+    def previous_slot(self, slot: int) -> int:
+        """A real slot, where `slot - 1` is only good for comparing."""
+        return slot - 1 if slot & 3 else self.previous_index(slot) | DEAD
+
+    def number(self, slot: int) -> int:
+        """LLVM's number for the slot."""
+        return self._entries[slot & ~3].number | slot & 3
+
+    def distance(self, start: int, end: int) -> int:
+        return self.number(end) - self.number(start)
+
+    def name(self, slot: int) -> str:
+        """As LLVM prints it, such as `48r`."""
+        return f"{self._entries[slot & ~3].number}{'Berd'[slot & 3]}"
+
+    # Changes
+
+    def insert(self, instr: Instruction, late: bool = False) -> int:
+        """Index a new instruction: before any removed ones there, or after them if `late`."""
+        if late:
+            previous = self._entries[self.after(instr)].prev
+        else:
+            previous = self._entries[self.before(instr)]
+        entry = self._insert_after(previous)
+        entry.instr = instr
+        entry.number = previous.number + ((entry.next.number - previous.number) // 2 & ~3)
+        if entry.number == previous.number:
+            self._renumber_from(entry)
+        self.slots[instr] = entry.base
+        return entry.base
+
+    def remove(self, instr: Instruction) -> None:
+        slot = self.slots.pop(instr, None)
+        if slot is not None:
+            self._entries[slot].instr = None
+
+    def replace(self, old: Instruction, new: Instruction) -> int:
+        slot = self.slots[new] = self.slots.pop(old)
+        self._entries[slot].instr = new
+        return slot
+
+    def insert_block(self, block: Block) -> None:
+        """Index a new block, which is empty or holds the tail of the block above it."""
+        above = block.prev
+        assert above is not None
+        end = self.ends[above]
+        first = next((self.slots[instr] for instr in block if instr in self.slots), end)
+        entry = self._insert_after(self._entries[first].prev)
+        self._renumber_from(entry)
+        self.ends[above] = self.starts[block] = entry.base
+        self.ends[block] = end
+        place = bisect_right(self._starts, entry.base)
+        self._starts.insert(place, entry.base)
+        self._blocks.insert(place, block)
+
+    def pack(self) -> None:
+        """Space the numbers evenly again."""
+        for place, base in enumerate(sorted(self._entries)):
+            self._entries[base].number = place * INSTRUCTION_DISTANCE
+
+    def _insert_after(self, previous: _Entry) -> _Entry:
+        following = previous.next
+        # Halving would use up the gap within fifty insertions at one point. Staying ever closer
+        # to the more crowded neighbour leaves room for very many.
+        crowding = max(previous.crowding, following.crowding) + 1
+        is_run = abs(previous.crowding - following.crowding) > 2
+        step = (following.base - previous.base) // (crowding if is_run else 2) & ~3
+        if step == 0:
+            raise Unsupported("too many instructions were inserted at one point of the function")
+        ascends = previous.crowding >= following.crowding
+        entry = _Entry(previous.base + step if ascends else following.base - step, 0, None)
+        entry.crowding = crowding
+        entry.prev, entry.next = previous, following
+        self._entries[entry.base] = previous.next = following.prev = entry
+        return entry
+
+    def _renumber_from(self, entry: _Entry) -> None:
+        """Push numbers up, at half the usual spacing, until they have caught up."""
+        number = entry.prev.number
+        while True:
+            entry.number = number = number + INSTRUCTION_DISTANCE // 2
+            if entry is self._last or entry.next.number > number:
+                return
+            entry = entry.next
