@@ -1,1 +1,45 @@
-"""Run, check and validate LLVM machine passes on MIR, without LLVM."""
+"""Run, check and validate LLVM machine passes on MIR, without LLVM.
+
+The names here are imported on first use, so that a command pays only for the parts it runs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from mirkit.errors import MirkitError, Unsupported
+from mirkit.version import VERSION
+
+if TYPE_CHECKING:
+    from mirkit.api import dump, dumps, load, loads, run_passes
+    from mirkit.ir import Block, Instruction, MachineFunction, Module, Property
+    from mirkit.pipeline import Pass
+    from mirkit.syntax import parse_instruction
+
+__version__ = VERSION
+
+__all__ = [
+    "Block",
+    "Instruction",
+    "MachineFunction",
+    "MirkitError",
+    "Module",
+    "Pass",
+    "Property",
+    "Unsupported",
+    "dump",
+    "dumps",
+    "load",
+    "loads",
+    "parse_instruction",
+    "run_passes",
+]
+
+_HOMES = ("ir", "syntax", "pipeline", "api")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for home in _HOMES if name in __all__ else ():
+            if name in (found := vars(import_module(f"mirkit.{home}"))):
+                return found[name]
+        raise AttributeError(f"module 'mirkit' has no attribute '{name}'")

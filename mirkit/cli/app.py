@@ -10,7 +10,16 @@ from mirkit.invocation import Invocation
 from mirkit.version import VERSION
 
 # In the order of the help text. A command finds its `Invocation` in `context.obj`.
-COMMANDS: dict[str, str] = {}
+# A module's `prepare`, if it has one, rewrites the arguments before typer sees them.
+COMMANDS: dict[str, str] = {
+    "run-pass": "run_pass",
+    "passes": "passes",
+}
+# These have LLVM's option syntax and never reach typer; they are listed for the help text.
+_DISPATCHED_EARLIER = {
+    "llc": "Run passes with llc's own options.",
+    "filecheck": "Match text against check lines, with FileCheck's own options.",
+}
 
 
 def _show_version(wanted: bool) -> None:
@@ -37,11 +46,17 @@ def run_app(call: Invocation) -> int:
     app.callback()(_root)
     # Only the help text and a misspelt name need every command's module.
     names = [name for name in call.args[:1] if name in COMMANDS] or list(COMMANDS)
+    args = call.args
     for name in names:
-        app.command(name)(import_module(f"mirkit.cli.{COMMANDS[name]}").command)
+        module = import_module(f"mirkit.cli.{COMMANDS[name]}")
+        app.command(name)(module.command)
+        if args[:1] == [name] and hasattr(module, "prepare"):
+            args = module.prepare(args)
+    for name, summary in _DISPATCHED_EARLIER.items():
+        app.command(name, help=summary)(lambda: None)
     try:
         with contextlib.redirect_stdout(call.stdout), contextlib.redirect_stderr(call.stderr):
-            app(call.args, prog_name="mirkit", obj=call)
+            app(args, prog_name="mirkit", obj=call)
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0

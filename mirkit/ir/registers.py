@@ -55,10 +55,18 @@ class Registers:
     which passes' results depend on: definitions newest first, uses oldest first.
     """
 
-    __slots__ = ("entries", "live_ins", "mentioned_physicals", "target", "virtual_count")
+    __slots__ = (
+        "entries",
+        "live_ins",
+        "mentioned_physicals",
+        "target",
+        "tracks_subregs",
+        "virtual_count",
+    )
 
     def __init__(self, target: Target) -> None:
         self.target = target
+        self.tracks_subregs = target.tracks_subregister_liveness
         self.entries: dict[int, RegisterEntry] = {}
         self.virtual_count = 0
         self.live_ins: list[tuple[int, int]] = []
@@ -147,11 +155,7 @@ class Registers:
     def tracks_lanes(self, reg: int) -> bool:
         """Whether the liveness of this virtual register is followed lane by lane."""
         reg_class = self[reg].reg_class
-        return (
-            reg_class is not None
-            and reg_class.has_disjoint_subregs
-            and self.target.tracks_subregister_liveness
-        )
+        return reg_class is not None and reg_class.has_disjoint_subregs and self.tracks_subregs
 
     # Use lists
 

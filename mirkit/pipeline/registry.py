@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from importlib import import_module
 from types import ModuleType
 
@@ -28,6 +28,10 @@ class Registry:
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self._built_in, *self._plugged, *_entry_points()]))
 
+    def kinds(self) -> list[type[Pass]]:
+        """Every pass, once. This imports them all."""
+        return list({kind: None for name in self.names() if (kind := self.find(name))})
+
     def find(self, name: str) -> type[Pass] | None:
         if name in self._plugged:
             return self._plugged[name]
@@ -42,6 +46,18 @@ class Registry:
         """The passes of a list such as `livevars,greedy<sgpr>`. `none` stands for no pass."""
         names = [name.strip() for name in _ADAPTOR.sub("", pipeline).split(",")]
         return [self._create(name, context) for name in names if name != "none"]
+
+    def check_options(
+        self, names: Collection[str], passes: Iterable[Pass], others: Iterable[str] = ()
+    ) -> None:
+        """Refuse an option that is no pass's and not in `others`. Its pass need not be running."""
+        known = {*others, *(name for step in passes for name in step.options)}
+        if not known.issuperset(names):
+            known.update(name for kind in self.kinds() for name in kind.options)
+        for name in names:
+            if name not in known:
+                nearest = did_you_mean(f"-{name}", (f"-{other}" for other in known))
+                raise Unsupported(f"mirkit has no option '-{name}'{nearest}")
 
     def _create(self, name: str, context: Context) -> Pass:
         base, _, parameter = name.removesuffix(">").partition("<")

@@ -1,0 +1,84 @@
+"""What the commands that read MIR share: their options, and finding a file's target."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import tempfile
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mirkit.cli.llc_options import TARGET_OPTIONS
+from mirkit.files import write_text
+from mirkit.invocation import Invocation
+
+if TYPE_CHECKING:
+    from mirkit.testing.run_lines import Pipeline
+
+File = Annotated[str, typer.Argument(metavar="FILE", help="A MIR file, or - for standard input.")]
+Triple = Annotated[str, typer.Option("--mtriple", metavar="TRIPLE", help="Such as amdgcn.")]
+Processor = Annotated[str, typer.Option("--mcpu", metavar="NAME", help="Such as gfx900.")]
+Features = Annotated[str, typer.Option("--mattr", metavar="+A,-B", help="Features, on or off.")]
+Plugins = Annotated[
+    list[str] | None, typer.Option("--plugin", metavar="FILE", help="Load this file's passes.")
+]
+LlcOptions = Annotated[list[str] | None, typer.Option("--llc", hidden=True)]
+
+
+def accept_llc_options(args: list[str]) -> list[str]:
+    """Rewrite llc's options, such as `-stress-regalloc=8`, as values of the hidden `--llc`."""
+    spelled_out = {f"-{option.name}" for option in TARGET_OPTIONS}
+    rewritten: list[str] = []
+    for arg in args:
+        previous = rewritten[-1] if rewritten else ""
+        is_option = arg.startswith("-") and not arg.startswith("--") and len(arg) > 2
+        if previous.removeprefix("--llc=") in spelled_out:
+            rewritten[-1] += f"={arg}"
+        else:
+            rewritten.append(f"--llc={arg}" if is_option and previous != "--mattr" else arg)
+    return rewritten
+
+
+def llc_arguments(**options: str | bool | list[str] | None) -> list[str]:
+    """llc's spelling of the options that are set: `mcpu="gfx900"` gives `-mcpu=gfx900`."""
+    args = []
+    for keyword, setting in options.items():
+        name = keyword.replace("_", "-")
+        for value in setting if isinstance(setting, list) else [setting]:
+            if value:
+                args.append(f"-{name}" if value is True else f"-{name}={value}")
+    return args
+
+
+def llc_run_line(path: str, text: str, prefix: str = "") -> Pipeline | None:
+    """The file's first RUN line that calls llc; the first that checks `prefix`, if one does."""
+    if "RUN:" not in text:
+        return None
+    from mirkit.testing.run_lines import read_run_lines
+
+    if path != "-" and "\u00a0" not in text:
+        lines = read_run_lines(path)
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            copy = os.path.join(folder, "input.mir")
+            write_text(copy, text.replace("\u00a0", " "))
+            lines = read_run_lines(copy)
+    pipelines = [pipeline for line in lines for pipeline in line.pipelines if pipeline.llc]
+    return min(pipelines, key=lambda pipeline: prefix not in pipeline.check_prefixes, default=None)
+
+
+def with_target(call: Invocation, args: list[str], run_line: Pipeline | None) -> list[str]:
+    """`args`, with the RUN line's target options if they name no target. Says what it took."""
+    given = {arg.lstrip("-").partition("=")[0] for arg in args if arg.startswith("-")}
+    if given & {"mtriple", "march"}:
+        return args
+    taken = [
+        f"-{option.name}={value}"
+        for option in TARGET_OPTIONS
+        if run_line and run_line.llc and option.name not in given
+        for value in run_line.llc.option_values(option.name)
+    ]
+    if taken:
+        print(f"note: using {shlex.join(taken)}, from the file's RUN line", file=call.stderr)
+    return [*taken, *args]

@@ -1,0 +1,113 @@
+"""`mirkit llc`: read MIR, run passes and print MIR, with llc's own options."""
+
+from __future__ import annotations
+
+from mirkit.cli import llc_options
+from mirkit.cli.llvm_options import Arguments, help_text
+from mirkit.errors import Unsupported
+from mirkit.invocation import Invocation
+from mirkit.ir import Module
+from mirkit.pipeline import Context, Observer, PassManager, Registry
+from mirkit.pipeline.observers import Printing, Timing, Verification, format_decision
+from mirkit.syntax import parse_module, print_module
+from mirkit.verify.machine import BadMachineCode, check
+
+# llc aborts on bad machine code, and LLVM's tests expect that with `not --crash`.
+ABORTED = 134
+
+_INTRODUCTION = """Usage: mirkit llc [options] FILE
+
+Run machine passes on a MIR file, as llc does. `mirkit passes` lists them, with their options.
+
+Example:
+  mirkit llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=register-coalescer -o - test.mir
+"""
+
+
+def read_module(text: str, path: str, arguments: Arguments) -> Module:
+    """Parse a file for the target that llc's options name."""
+    module = parse_module(
+        text,
+        "<stdin>" if path == "-" else path,
+        triple=arguments.value("mtriple"),
+        march=arguments.value("march"),
+        cpu=arguments.value("mcpu"),
+        features=",".join(arguments.values("mattr")),
+        abi=arguments.value("target-abi"),
+        lenient=arguments.flag("lenient"),
+    )
+    for function in module:
+        for option in llc_options.ATTRIBUTE_OPTIONS:
+            if option.name in arguments:
+                function.ir.attributes.setdefault(option.name, arguments.value(option.name))
+        if "enable-subreg-liveness" in arguments:
+            function.registers.tracks_subregs = arguments.flag("enable-subreg-liveness")
+    return module
+
+
+class Compilation:
+    """One llc command line. Add to `observers` or `context.listeners` to watch it."""
+
+    def __init__(self, call: Invocation) -> None:
+        self.call = call
+        self.arguments, pass_options = llc_options.parse_llc_arguments(call.args)
+        self.path = llc_options.input_path(self.arguments)
+        self.context = Context(self.arguments.given, call.stderr)
+        registry = Registry(self.arguments.values("plugin"))
+        self.passes = [
+            step
+            for names in self.arguments.values("run-pass")
+            for step in registry.create(names, self.context)
+        ]
+        registry.check_options(pass_options, self.passes, [o.name for o in llc_options.OPTIONS])
+        self.observers = self._chosen_observers()
+        if self.arguments.flag("debug"):
+            self.context.listeners.append(lambda d: print(format_decision(d), file=call.stderr))
+
+    def _chosen_observers(self) -> list[Observer]:
+        arguments = self.arguments
+        observers: list[Observer] = []
+        if arguments.flag("validate"):
+            from mirkit.pipeline.validation import Validation
+
+            observers.append(Validation(self.context))
+        if arguments.flag("verify-machineinstrs"):
+            observers.append(Verification())
+        every = [step.name for step in self.passes]
+        before, after = (
+            every if arguments.flag(f"{option}-all") else arguments.values(option)
+            for option in ("print-before", "print-after")
+        )
+        return [*observers, Printing(self.call.stderr, before, after)]
+
+    def run(self, text: str) -> Module:
+        """Read and verify the input's text, and run the passes on it."""
+        if self.arguments.value("x", "ir" if self.path.endswith(".ll") else "mir") != "mir":
+            raise Unsupported("mirkit reads MIR, not LLVM IR: lower it with llc -stop-before=PASS")
+        module = read_module(text, self.path, self.arguments)
+        for function in module:
+            check(function)
+        if "run-pass" not in self.arguments:
+            raise Unsupported("mirkit does not emit assembly: name the passes with -run-pass")
+        timing = Timing()
+        PassManager(self.passes, [*self.observers, timing]).run(module)
+        if self.arguments.flag("time-passes"):
+            print(timing.report(), file=self.call.stderr)
+        return module
+
+    def text_of(self, module: Module) -> str:
+        return print_module(module, simplify=self.arguments.flag("simplify-mir"))
+
+
+def main(call: Invocation) -> int:
+    compilation = Compilation(call)
+    if compilation.arguments.flag("help"):
+        call.stdout.write(help_text(_INTRODUCTION, llc_options.OPTIONS))
+        return 0
+    try:
+        module = compilation.run(call.read(compilation.path))
+    except BadMachineCode as error:
+        print(error, file=call.stderr)
+        return ABORTED
+    call.write(compilation.arguments.value("o", "-"), compilation.text_of(module))
+    return 0

@@ -1,0 +1,89 @@
+"""The options of `mirkit llc`. A pass declares its own in `Pass.options`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from mirkit.cli.llvm_options import Arguments, Option, UnknownOption, parse_arguments
+from mirkit.errors import MirkitError
+
+TARGET_OPTIONS = (
+    Option("mtriple", "The target's triple. By default, the IR module's.", "TRIPLE"),
+    Option("march", "The architecture, in place of the triple's.", "NAME"),
+    Option("mcpu", "The processor.", "NAME"),
+    Option("mattr", "Features to turn on or off.", "+A,-B", comma_separated=True),
+    Option("target-abi", "The ABI.", "NAME"),
+)
+
+# Each sets the attribute of its name on the functions that lack it.
+ATTRIBUTE_OPTIONS = (
+    Option("denormal-fp-math", "How denormal numbers are treated.", "MODE"),
+    Option("denormal-fp-math-f32", "The same, for 32-bit floats.", "MODE"),
+    Option("frame-pointer", "When to keep a frame pointer.", "WHEN"),
+)
+
+# These steer parts of llc that come before or after machine passes, or only add checks.
+NO_EFFECT = (
+    Option("amdgpu-global-isel-new-legality"),
+    Option("asm-verbose"),
+    Option("debug-entry-values"),
+    Option("debugify-and-strip-all-safe"),
+    Option("disable-gisel-legality-check"),
+    Option("emit-call-site-info"),
+    Option("enable-new-pm"),
+    Option("filetype", value="TYPE"),
+    Option("global-isel"),
+    Option("verify-misched"),
+)
+
+OPTIONS = (
+    Option("run-pass", "Run these passes in order; `none` only reads and prints.", "NAMES"),
+    Option("passes", value="NAMES", alias_of="run-pass"),
+    Option("o", "Write here. By default, to standard output.", "FILE"),
+    Option("x", value="LANGUAGE"),
+    Option("O", "The optimisation level; some passes do less at 0.", "LEVEL", joined=True),
+    *TARGET_OPTIONS,
+    *ATTRIBUTE_OPTIONS,
+    Option("enable-subreg-liveness", "Follow liveness by lane, or not, whatever the target does."),
+    Option("simplify-mir", "Leave out what can be inferred."),
+    Option("verify-machineinstrs", "Run the machine verifier after each pass."),
+    Option("verify-each", alias_of="verify-machineinstrs"),
+    Option("validate", "Prove that each pass kept the function's meaning."),
+    Option("print-before-all", "Print the function before each pass."),
+    Option("print-after-all", "Print the function after each pass."),
+    Option("print-before", "Print the function before these.", "NAMES", comma_separated=True),
+    Option("print-after", "Print the function after these.", "NAMES", comma_separated=True),
+    Option("time-passes", "Report the time that each pass takes."),
+    Option("debug", "Print what each pass decides, and why."),
+    Option("lenient", "Read unknown opcodes, registers and targets as opaque."),
+    Option("plugin", "Load the passes of this Python file.", "FILE"),
+    Option("rules", "Try these selection rules before the target's own.", "FILE"),
+    Option("dialect", "Follow the conventions of an older LLVM.", "NAME"),
+    Option("help", "Print this help."),
+    Option("h", alias_of="help"),
+    *NO_EFFECT,
+)
+
+
+def parse_llc_arguments(args: list[str]) -> tuple[Arguments, list[str]]:
+    """The arguments, and the names among them that only a pass can know."""
+    options = list(OPTIONS)
+    while True:
+        try:
+            return parse_arguments(args, options), [each.name for each in options[len(OPTIONS) :]]
+        except UnknownOption as unknown:
+            options.append(Option(unknown.name, value="VALUE"))
+            args = list(_with_values_attached(unknown.name, args))
+
+
+def _with_values_attached(name: str, args: list[str]) -> Iterator[str]:
+    """A pass's option is a flag unless `=` or a number follows it."""
+    for arg, following in zip(args, [*args[1:], ""], strict=True):
+        is_flag = arg in (f"-{name}", f"--{name}") and not following.isdecimal()
+        yield f"{arg}=" if is_flag else arg
+
+
+def input_path(arguments: Arguments) -> str:
+    if len(arguments.positional) > 1:
+        raise MirkitError(f"llc reads one file, not {', '.join(arguments.positional)}")
+    return arguments.positional[0] if arguments.positional else "-"

@@ -1,0 +1,98 @@
+"""`mirkit run-pass`."""
+
+from typing import Annotated
+
+import typer
+
+from mirkit.cli import inputs
+from mirkit.cli.llc import Compilation
+from mirkit.invocation import Invocation
+
+
+def prepare(args: list[str]) -> list[str]:
+    """`--check` may stand without a value, which typer cannot express."""
+    bare = [
+        "--check=" if arg == "--check" and following.startswith("-") else arg
+        for arg, following in zip(args, [*args[1:], "-"], strict=True)
+    ]
+    return inputs.accept_llc_options(bare)
+
+
+def command(
+    context: typer.Context,
+    passes: Annotated[str, typer.Argument(metavar="PASS[,PASS]", help="See `mirkit passes`.")],
+    file: inputs.File,
+    output: Annotated[str, typer.Option("-o", metavar="OUT", help="Write the result here.")] = "-",
+    mtriple: inputs.Triple = "",
+    mcpu: inputs.Processor = "",
+    mattr: inputs.Features = "",
+    verify: Annotated[bool, typer.Option("--verify", help="Verify after each pass.")] = False,
+    validate: Annotated[
+        bool, typer.Option("--validate", help="Prove that each pass kept the meaning.")
+    ] = False,
+    check: Annotated[
+        str | None,
+        typer.Option(metavar="[PREFIX]", help="Match the result against the file's check lines."),
+    ] = None,
+    debug: Annotated[bool, typer.Option("--debug", help="Print each decision.")] = False,
+    lenient: Annotated[bool, typer.Option("--lenient", help="Read unknown names.")] = False,
+    plugin: inputs.Plugins = None,
+    rules: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Try these selection rules first.")
+    ] = None,
+    dialect: Annotated[
+        str, typer.Option(metavar="NAME", help="Follow the conventions of an older LLVM.")
+    ] = "",
+    llc: inputs.LlcOptions = None,
+) -> None:
+    """Run passes on a MIR file and print the result.
+
+    Without --mtriple, the target is that of the file's RUN line, or else of its IR module. The
+    options of `mirkit llc` work too, written with one dash.
+
+    Example: mirkit run-pass register-coalescer test.mir --verify --check
+    """
+    call: Invocation = context.obj
+    text = call.read(file)
+    args = inputs.llc_arguments(
+        run_pass=passes,
+        mtriple=mtriple,
+        mcpu=mcpu,
+        mattr=mattr,
+        verify_machineinstrs=verify,
+        validate=validate,
+        debug=debug,
+        lenient=lenient,
+        plugin=plugin,
+        rules=rules,
+        dialect=dialect,
+    )
+    run_line = inputs.llc_run_line(file, text, check or "")
+    args = inputs.with_target(call, [*args, *(llc or ())], run_line)
+    compilation = Compilation(call._replace(args=[*args, "--", file]))
+    module = compilation.run(text)
+    if module.functions and not {"mtriple", "march"} & compilation.arguments.given.keys():
+        triple = module.functions[0].target.triple
+        print(f"note: using -mtriple={triple}, from the file's IR module", file=call.stderr)
+    result = compilation.text_of(module)
+    call.write(output, result)
+    if check is not None:
+        enabled = run_line.check_prefixes if run_line else []
+        prefixes = check.split(",") if check and check not in enabled else enabled or ["CHECK"]
+        _check(call, module.filename, text, result, prefixes)
+
+
+def _check(call: Invocation, name: str, checks: str, result: str, prefixes: list[str]) -> None:
+    from mirkit.filecheck import CheckFileError, Options, filecheck
+
+    options = Options(prefixes=prefixes)
+    try:
+        verdict = filecheck(checks.replace("\u00a0", " "), result, options, check_name=name)
+    except CheckFileError as error:
+        print(error, file=call.stderr)
+        raise typer.Exit(2) from None
+    for failure in verdict.failures:
+        print(failure, file=call.stderr)
+    if not verdict.passed:
+        raise typer.Exit(1)
+    print(f"{name}: the {', '.join(prefixes)} lines match", file=call.stderr)
