@@ -1,0 +1,1 @@
+"""The families of hooks, each with the behaviour of a target that does not override it."""

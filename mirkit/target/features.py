@@ -1,0 +1,44 @@
+"""Turning a processor and a list such as `+a,-b` into the set of features that are on."""
+
+from collections.abc import Iterable, Mapping
+
+from mirkit.description import Description
+
+
+def split_flags(features: str) -> list[str]:
+    """Each flag with its sign. llc takes a name without one as switched on."""
+    flags = [flag.strip().lower() for flag in features.split(",")]
+    return [flag if flag[0] in "+-" else f"+{flag}" for flag in flags if flag]
+
+
+def resolve_features(description: Description, cpu: str, tune: str, flags: list[str]) -> set[str]:
+    """A feature brings those that it implies, and takes away with it those that imply it."""
+    processors = description.records("processors")
+    implied: Mapping[str, list[str]] = description.records("facts")["features"] or {}
+    enabled: set[str] = set()
+
+    def enable(names: Iterable[str]) -> None:
+        pending = list(names)
+        seen = set(pending)
+        while pending:
+            fresh = set(implied[pending.pop()]) - seen
+            seen |= fresh
+            pending += fresh
+        enabled.update(seen)
+
+    def disable(name: str) -> None:
+        gone = {name}
+        while gone:
+            enabled.difference_update(gone)
+            gone = {other for other, needs in implied.items() if not gone.isdisjoint(needs)}
+
+    enable((processors[cpu] or {}).get("features", ()))
+    enable((processors[tune] or {}).get("tuning", ()))
+    for flag in flags:
+        if flag[1:] not in implied:
+            continue
+        if flag[0] == "+":
+            enable([flag[1:]])
+        else:
+            disable(flag[1:])
+    return enabled

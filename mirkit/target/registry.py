@@ -1,0 +1,135 @@
+"""Finding a target by its triple, among the built-in ones and then the installed ones."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from mirkit.description import Description
+from mirkit.errors import MirkitError, Unsupported, did_you_mean
+from mirkit.target.features import split_flags
+from mirkit.target.register_info import unknown
+from mirkit.target.target import Target
+
+_PLUGINS = "mirkit.targets"
+
+
+class Architecture:
+    """A family of processors with one description; a target's package has it as `ARCHITECTURE`.
+
+    `triples` are the first words of its triples. `marches` maps each name that `-march` takes to
+    one of those. `package` has the hooks, `<name>.description` unless `description` is given, and
+    optionally a module `subtarget` with a subclass of `Target` called `Subtarget`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        summary: str,
+        triples: tuple[str, ...],
+        marches: Mapping[str, str] | None = None,
+        package: str = "",
+        description: Description | None = None,
+    ) -> None:
+        self.name = name
+        self.summary = summary
+        self.triples = triples
+        self.marches = marches or {triple: triple for triple in triples}
+        self.package = package
+        self._description = description
+        self._targets: dict[tuple[str, str, str, str], Target] = {}
+
+    @property
+    def description(self) -> Description:
+        if self._description is None:
+            path = os.path.join(self._folder(), f"{self.name}.description")
+            self._description = Description.from_file(path)
+        return self._description
+
+    def processors(self) -> list[str]:
+        return list(self.description.table("processors"))
+
+    def features(self) -> list[str]:
+        return list(self.description.records("facts")["features"] or ())
+
+    def target(self, triple: str, cpu: str = "", features: str = "", abi: str = "") -> Target:
+        """The one target for these words. Processors and features that it lacks have no effect."""
+        key = triple, cpu, features, abi
+        if key not in self._targets:
+            self._targets[key] = self._target_class()(self, *key)
+        return self._targets[key]
+
+    def check_names(self, cpu: str, features: str) -> None:
+        if cpu and self.description.records("processors")[cpu] is None:
+            raise unknown(f"{self.name} processor", cpu, self.processors())
+        for flag in split_flags(features):
+            if flag[1:] not in self.features():
+                raise unknown(f"{self.name} feature", flag[1:], self.features())
+
+    def _folder(self) -> str:
+        return importlib.import_module(self.package).__path__[0]
+
+    def _target_class(self) -> type[Target]:
+        if not self.package or not os.path.exists(os.path.join(self._folder(), "subtarget.py")):
+            return Target
+        subclass: type[Target] = importlib.import_module(f"{self.package}.subtarget").Subtarget
+        return subclass
+
+    def __repr__(self) -> str:
+        return f"<Architecture {self.name}>"
+
+
+def architectures() -> list[Architecture]:
+    """The built-in ones, then those that other packages install."""
+    return list(_each_architecture())
+
+
+@cache
+def find_target(
+    triple: str = "", march: str = "", cpu: str = "", features: str = "", abi: str = ""
+) -> Target:
+    """The target that llc's `-mtriple`, `-march`, `-mcpu`, `-mattr` and `-target-abi` choose."""
+    if march:
+        architecture = _architecture_of_march(march)
+        _, dash, rest = triple.partition("-") if triple else ("", "-", "unknown-linux-gnu")
+        triple = architecture.marches[march] + dash + rest
+    elif triple:
+        architecture = _architecture_of_triple(triple)
+    else:
+        raise MirkitError("no target is given: name one with a triple, as in -mtriple=TRIPLE")
+    architecture.check_names(cpu, features)
+    return architecture.target(triple, cpu, features, abi)
+
+
+def _architecture_of_march(march: str) -> Architecture:
+    for architecture in _each_architecture():
+        if march in architecture.marches:
+            return architecture
+    raise _unsupported(march, [name for each in architectures() for name in each.marches])
+
+
+def _architecture_of_triple(triple: str) -> Architecture:
+    word = triple.partition("-")[0]
+    for architecture in _each_architecture():
+        if word in architecture.triples:
+            return architecture
+    raise _unsupported(word, [name for each in architectures() for name in each.triples])
+
+
+def _unsupported(name: str, known: list[str]) -> Unsupported:
+    hint = did_you_mean(name, known) or "; `mirkit targets` lists the known ones"
+    return Unsupported(f"unknown target '{name}'{hint}")
+
+
+def _each_architecture() -> Iterator[Architecture]:
+    for folder in importlib.import_module(_PLUGINS).__path__:
+        for name in sorted(os.listdir(folder)):
+            if os.path.exists(os.path.join(folder, name, "__init__.py")):
+                yield importlib.import_module(f"{_PLUGINS}.{name}").ARCHITECTURE
+    # Scanning the installed packages is slow, so it waits until no built-in one has fitted.
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=_PLUGINS):
+        yield entry.load()
