@@ -2,6 +2,8 @@
 
 # Each name, llc's or the new pass manager's, with its `module:class`. A pass's own name is first.
 PASSES: dict[str, str] = {
+    "machineverifier": ".verifier:MachineVerifier",
+    "verify": ".verifier:MachineVerifier",
     "liveintervals": ".analyses:ComputeLiveIntervals",
     "require<live-intervals>": ".analyses:ComputeLiveIntervals",
     "slotindexes": ".analyses:ComputeSlotIndexes",

@@ -13,6 +13,7 @@ from mirkit.version import VERSION
 # A module's `prepare`, if it has one, rewrites the arguments before typer sees them.
 COMMANDS: dict[str, str] = {
     "run-pass": "run_pass",
+    "verify": "verify",
     "passes": "passes",
 }
 # These have LLVM's option syntax and never reach typer; they are listed for the help text.

@@ -1,0 +1,55 @@
+"""`mirkit verify`."""
+
+import typer
+
+from mirkit.cli import inputs
+from mirkit.cli.llc import read_module
+from mirkit.cli.llc_options import parse_llc_arguments
+from mirkit.errors import MirkitError
+from mirkit.invocation import Invocation
+from mirkit.ir import Property
+from mirkit.verify.machine import Problem, verify
+
+prepare = inputs.accept_llc_options
+
+
+def command(
+    context: typer.Context,
+    file: inputs.File,
+    mtriple: inputs.Triple = "",
+    mcpu: inputs.Processor = "",
+    mattr: inputs.Features = "",
+    llc: inputs.LlcOptions = None,
+) -> None:
+    """Check that every function of a MIR file is well formed. Exits with 1 if one is not.
+
+    Without --mtriple, the target is that of the file's RUN line, or else of its IR module.
+
+    Example: mirkit verify test.mir --mtriple riscv64
+    """
+    call: Invocation = context.obj
+    text = call.read(file)
+    args = [*inputs.llc_arguments(mtriple=mtriple, mcpu=mcpu, mattr=mattr), *(llc or ())]
+    arguments, _ = parse_llc_arguments(
+        inputs.with_target(call, args, inputs.llc_run_line(file, text))
+    )
+    module = read_module(text, file, arguments)
+    problems: list[Problem] = []
+    checked = 0
+    for function in module:
+        if function.opaque_names or Property.FAILED_ISEL in function.properties:
+            reason = "has unknown names" if function.opaque_names else "is marked failedISel"
+            print(f"note: '{function.name}' {reason}, and is not checked", file=call.stderr)
+        else:
+            checked += 1
+            problems += verify(function)
+    for problem in problems:
+        error = MirkitError(f"in '{problem.function.name}': {problem.title}", problem.position)
+        print(error, *problem.details, sep="\n", file=call.stderr)
+    print(f"{module.filename}: {_count(len(problems), 'problem')} in {_count(checked, 'function')}")
+    if problems:
+        raise typer.Exit(1)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""The machine verifier, and the before-and-after validator."""

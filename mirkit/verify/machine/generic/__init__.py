@@ -1,0 +1,1 @@
+"""The type rules of the generic opcodes. Only functions that have such instructions load them."""

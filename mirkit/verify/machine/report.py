@@ -1,0 +1,47 @@
+"""Problems as text, in the layout that LLVM's tests expect of llc."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from mirkit.ir import MachineFunction, Property
+from mirkit.verify.machine.problems import Problem
+
+
+def format_report(problems: list[Problem], banner: str) -> str:
+    lines = ["", f"# {banner}"] if banner else [""]
+    lines += _listing(problems[0].function)
+    for problem in problems:
+        lines += _entry(problem)
+    return "\n".join([*lines, f"LLVM ERROR: Found {len(problems)} machine code errors."])
+
+
+def _listing(function: MachineFunction) -> Iterator[str]:
+    properties = ", ".join(each.value for each in Property if each in function.properties)
+    yield f"# Machine code for function {function.name}: {properties}"
+    for block in function.blocks:
+        yield ""
+        yield f"bb.{block.number}{'.' if block.name else ''}{block.name}:"
+        if block.predecessors:
+            yield f"; predecessors: {', '.join(map(str, block.predecessors))}"
+        if block.successors:
+            yield f"  successors: {', '.join(map(str, block.successors))}"
+        for instr in block:
+            yield f"{'    ' if instr.is_inside_bundle else '  '}{instr}"
+    yield ""
+    yield f"# End machine code for function {function.name}."
+
+
+def _entry(problem: Problem) -> Iterator[str]:
+    # On a line of its own the position would break the CHECK-NEXT lines that are written for llc.
+    place = f" ({problem.position})" if problem.position else ""
+    yield ""
+    yield f"*** Bad machine code: {problem.title} ***{place}"
+    yield f"- function:    {problem.function.name}"
+    if problem.block is not None:
+        yield f"- basic block: {problem.block} {problem.block.name}"
+    if problem.instr is not None:
+        yield f"- instruction: {problem.instr}"
+        if problem.operand is not None:
+            yield f"- operand {problem.operand}:"
+    yield from problem.details

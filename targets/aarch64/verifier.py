@@ -1,0 +1,47 @@
+"""The ranges of the offsets of loads and stores, and of two special kinds of immediate."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+from functools import partial
+
+from mirkit.description import Opcode
+from mirkit.hooks.verifier import Check, InstructionChecks
+from mirkit.ir import ImmOperand, Instruction
+
+# The offset, in units of the encoding, is the last declared operand of these opcodes.
+_OFFSETS = (
+    (r"(LDR|STR|PRFM)[A-Z]*ui", range(4096)),
+    (r"(LDUR|STUR|PRFUM|LDAPUR|STLUR)[A-Z]*i", range(-256, 256)),
+    (r"(LDR|STR)[A-Z]+(pre|post)|(LDR|STR)_[PZ]XI|STZ?2?Gi", range(-256, 256)),
+    (r"(LD|ST)N?P[A-Z]+(i|pre|post)|STGPi", range(-64, 64)),
+    (r"(LD|ST)(NT|NF)?[1-4]S?[BHWD](_[HSD])?_IMM|(LD|ST)NT1[BHWD]_ZRI", range(-8, 8)),
+    (r"LD1RS?[BHWD](_[HSD])?_IMM", range(64)),
+)
+_BY_OPERAND_TYPE: dict[int, tuple[Container[int], str]] = {
+    13: ((0,), "OPERAND_IMPLICIT_IMM_0 should be 0"),
+    14: ((264, 272), "OPERAND_SHIFT_MSL should be msl shift of 8 or 16"),
+}
+
+
+class AArch64Checks(InstructionChecks):
+    def checks_for(self, opcode: Opcode) -> list[Check]:
+        checks: list[Check] = []
+        if opcode.name.startswith(("LD", "ST", "PRF")):
+            last, title = len(opcode.operands) - 1, "Unexpected immediate on load/store instruction"
+            ranges = (offsets for names, offsets in _OFFSETS if re.fullmatch(names, opcode.name))
+            if (offsets := next(ranges, None)) is not None:
+                checks.append(partial(_among, last, offsets, title))
+        for index, info in enumerate(opcode.operands):
+            if info.type in _BY_OPERAND_TYPE:
+                checks.append(partial(_among, index, *_BY_OPERAND_TYPE[info.type]))
+        return checks
+
+    def vector_index_size(self) -> int:
+        return 64
+
+
+def _among(index: int, values: Container[int], title: str, instr: Instruction) -> str | None:
+    operand = instr.operands[index]
+    return title if isinstance(operand, ImmOperand) and operand.value not in values else None

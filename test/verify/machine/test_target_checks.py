@@ -1,0 +1,63 @@
+"""The targets' own rules."""
+
+
+def test_amdgpu_before_gfx10(expect):
+    body = """
+    bb.0:
+      $vgpr0 = V_ADD_U32_e64 $sgpr0, $sgpr0, 0, implicit $exec
+      $vgpr0 = V_ADD_U32_e64 $sgpr0, 1065353216, 0, implicit $exec
+      $vgpr0 = V_ADD_U32_e64 $sgpr0, $sgpr1, 0, implicit $exec ; ! VOP* instruction violates constant bus restriction
+      $vgpr0 = V_CNDMASK_B32_e32 $sgpr0, $vgpr0, implicit $vcc, implicit $exec ; ! VOP* instruction violates constant bus restriction
+      $vgpr0 = V_ADD_U32_e64 65, $vgpr0, 0, implicit $exec ; ! VOP3 instruction uses literal
+      $sgpr0 = S_AND_B32 100, 101, implicit-def $scc ; ! SOP2/SOPC instruction requires too many immediate constants
+      $sgpr0 = S_MOVK_I32 32768 ; ! invalid immediate for SOPK instruction
+      $vgpr0 = V_MOV_B32_dpp $vgpr0, $vgpr0, 256, 15, 15, 0, implicit $exec ; ! Invalid dpp_ctrl value
+      $vgpr0 = V_MOV_B32_sdwa 0, $vgpr0, 0, 7, 0, 6, implicit $exec ; ! Invalid SDWA selection
+      $vgpr0 = V_MOV_B32_sdwa 0, $vgpr0, 0, 5, 2, 6, implicit $exec ; ! Dst register should have tied register
+    """
+    expect(body, "amdgcn", "gfx900", header="")
+
+
+def test_amdgpu_since_gfx10(expect):
+    body = """
+    bb.0:
+      $vgpr0 = V_ADD_U32_e64 $sgpr0, 65, 0, implicit $exec
+      $vgpr0 = V_ADD_U32_e64 66, 65, 0, implicit $exec ; ! VOP2/VOP3 instruction uses more than one literal
+      $vgpr0_vgpr1 = V_LSHLREV_B64_e64 $sgpr0, $sgpr2_sgpr3, implicit $exec ; ! VOP* instruction violates constant bus restriction
+    """
+    expect(body, "amdgcn", "gfx1030", header="")
+
+
+def test_amdgpu_copy_to_a_scalar_register_after_ssa(expect):
+    body = "bb.0:\n  $sgpr0 = COPY $vgpr0 ; ! illegal copy from vector register to SGPR\n"
+    expect(body, "amdgcn", header="isSSA: false")
+
+
+def test_riscv(expect):
+    body = """
+    bb.0:
+      $x10 = ADDI $x0, -2048
+      $x10 = ADDI $x0, 2048 ; ! Invalid immediate
+      $x10 = SLLI $x0, 32 ; ! Invalid immediate
+      $f0_f = FADD_S $f0_f, $f0_f, 7 ; ! dynamic rounding mode should read FRM
+    """
+    expect(body, "riscv32", features="+f", header="")
+
+
+def test_aarch64(expect):
+    body = """
+    bb.0:
+      $x0 = LDRXui $sp, 4095
+      $x0 = LDRXui $sp, 4096 ; ! Unexpected immediate on load/store instruction
+      STPXi $x0, $x1, $sp, -65 ; ! Unexpected immediate on load/store instruction
+    """
+    expect(body, "aarch64", header="")
+
+
+def test_x86(expect):
+    body = """
+    bb.0:
+      $eax = MOV32rm $rdi, 3, $rsi, 0, $noreg ; ! Scale factor in address must be 1, 2, 4 or 8
+      $eax = MOV32rm $rdi, 1, $noreg, 2147483648, $noreg ; ! Displacement in address must fit into 32-bit signed integer
+    """
+    expect(body, "x86_64", header="")
