@@ -14,6 +14,7 @@ from mirkit.version import VERSION
 COMMANDS: dict[str, str] = {
     "run-pass": "run_pass",
     "verify": "verify",
+    "lint": "lint",
     "passes": "passes",
 }
 # These have LLVM's option syntax and never reach typer; they are listed for the help text.

@@ -1,5 +1,6 @@
 """`mirkit filecheck`: LLVM's FileCheck, with its options and its exit statuses."""
 
+import gc
 from collections.abc import Iterable, Sequence
 
 from mirkit.cli.llvm_options import Arguments, Option, help_text, parse_arguments
@@ -74,6 +75,9 @@ def main(call: Invocation) -> int:
     else:
         context = max(arguments.integers("dump-input-context"), default=_DUMP_CONTEXT)
         color = arguments.flag("color", call.stderr.isatty() and not call.environ.get("NO_COLOR"))
+        # The directives are many small objects with no cycles, which the collector would rescan.
+        was_collecting = gc.isenabled()
+        gc.disable()
         try:
             return _check(call, arguments, context, color)
         except CheckFileError as error:
@@ -82,6 +86,9 @@ def main(call: Invocation) -> int:
         except MirkitError as error:
             print(error, file=call.stderr)
             return _MALFORMED
+        finally:
+            if was_collecting:
+                gc.enable()
     return 0
 
 

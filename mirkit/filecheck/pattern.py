@@ -51,9 +51,11 @@ class PatternParser:
         self.options = options
         self.line: int | None = None
         self.pieces: list[Piece] = []
+        self.defined_here: set[str] = set()
 
     def parse(self, start: int, end: int, line: int | None, whole_line: bool) -> list[Piece]:
         self.line = line
+        self.defined_here.clear()
         pieces = self.pieces = []
         blanks = "" if self.options.strict_whitespace else " *"
         if whole_line:
@@ -143,9 +145,13 @@ class PatternParser:
         if name in self.declared.numbers:
             raise self.source.error(f"numeric variable with name '{name}' already exists", offset)
         self.declared.strings.add(name)
+        self.defined_here.add(name)
         self._add_wildcard(regex, offset + len(name) + 1, name)
 
     def _use(self, name: str, offset: int) -> None:
+        if name not in self.defined_here:
+            self.pieces.append(Use(name, offset))
+            return
         group = groups = 0
         for piece in self.pieces:
             if isinstance(piece, Wildcard):
@@ -156,10 +162,7 @@ class PatternParser:
                 groups += 1
         if group > _LAST_BACK_REFERENCE:
             raise self.source.error("Can't back-reference more than 9 variables", offset)
-        if group:
-            self.pieces.append(Wildcard(Regex([[BackReference(group)]]), f"[[{name}]]"))
-        else:
-            self.pieces.append(Use(name, offset))
+        self.pieces.append(Wildcard(Regex([[BackReference(group)]]), f"[[{name}]]"))
 
     def _numeric(self, block: NumericBlock) -> None:
         if block.terms:

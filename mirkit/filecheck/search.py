@@ -41,6 +41,9 @@ Edges = list[int]
 
 
 def search(row: Row, text: str, start: int, end: int, ignore_case: bool) -> Edges | None:
+    if not row:
+        # Only empty variables are left, and to LLVM an empty regex matches nothing.
+        return None
     earliest = start
     if not ignore_case and _leaves_no_choice(row):
         for _ in range(_FALSE_STARTS):
@@ -69,7 +72,7 @@ def _leaves_no_choice(row: Row) -> bool:
             return False
         else:
             tail = part.regex.tail
-    return bool(row)
+    return True
 
 
 def _find_part(part: str | Hole, text: str, start: int, end: int) -> int:
