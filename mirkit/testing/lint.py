@@ -2,10 +2,11 @@
 
 import difflib
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mirkit.errors import Position, did_you_mean
+from mirkit.errors import MirkitError, Position, did_you_mean
 from mirkit.filecheck.directives import SUFFIXES, find_directives
 from mirkit.files import read_text
 from mirkit.testing.run_lines import Command, position_of, read_run_lines
@@ -44,10 +45,10 @@ def lint(path: str) -> list[Finding]:
     ]
     test = _Test(path, calls)
     findings = list(test.misspellings())
-    for line, command in calls:
-        if "%s" in command.args:
-            findings += test.unused_prefixes(line, command)
-            findings += test.unchecked_functions(line, command)
+    own_calls = [(line, command) for line, command in calls if "%s" in command.args]
+    for line, command in own_calls:
+        findings += test.unused_prefixes(line, command)
+    findings += test.unchecked_functions(own_calls)
     # A substitution of the suite's own may run FileCheck, with prefixes that cannot be seen here.
     commands = [c for run in run_lines for pipeline in run.pipelines for c in pipeline.commands]
     hidden = any("%" in prefix for prefix in test.enabled)
@@ -60,6 +61,8 @@ class _Test:
     def __init__(self, path: str, calls: list[tuple[int, Command]]) -> None:
         self.path = path
         self.lines = read_text(path).replace("\r\n", "\n").split("\n")
+        if len(self.lines) == 1 and "\r" in self.lines[0]:
+            raise MirkitError(f"'{path}' ends its lines with CR alone, so lit reads it as one line")
         self.enabled = sorted({name for _, command in calls for name in command.check_prefixes})
         self.comments = [*_LIT_KEYWORDS]
         for _, command in calls:
@@ -166,20 +169,35 @@ class _Test:
             message = f"this RUN line enables the prefix '{prefix}', which has no checks"
             yield Finding(position_of(self.path, line), "unused-prefix", message)
 
-    def unchecked_functions(self, line: int, command: Command) -> Iterator[Finding]:
+    def unchecked_functions(self, calls: list[tuple[int, Command]]) -> Iterator[Finding]:
         if not _MIR_CHECKS_NOTE.search(self.lines[0]):
             return
-        prefixes = command.check_prefixes
-        checked = {
-            label[1]
-            for directive in self.directives.values()
-            if directive["prefix"] in prefixes
-            and (label := _FUNCTION.match(directive["pattern"] or ""))
+        functions = {
+            number: function
+            for number, text in enumerate(self.lines, 1)
+            if (function := _FUNCTION.match(text))
         }
-        # A RUN line that checks no function by name looks at something else, such as errors.
-        if not checked:
-            return
-        for number, text in enumerate(self.lines, 1):
-            if (function := _FUNCTION.match(text)) and function[1] not in checked:
-                message = f"'{function[1]}' has no checks for the RUN line on line {line}"
+        checked = {line: self._checked(call.check_prefixes, functions) for line, call in calls}
+        for number, function in functions.items():
+            # A RUN line that checks no function by name looks at something else, such as errors.
+            runs = [
+                str(line) for line, names in checked.items() if names and function[1] not in names
+            ]
+            if runs:
+                where = f"RUN line {runs[0]}" if len(runs) == 1 else f"RUN lines {', '.join(runs)}"
+                message = f"'{function[1]}' has no checks for {where}"
                 yield self._finding(number, function.start(1), "unchecked-function", message)
+
+    def _checked(self, prefixes: list[str], functions: dict[int, re.Match[str]]) -> set[str]:
+        """The functions that a label names, in full or, from inside the function, in part."""
+        starts = list(functions)
+        names = set()
+        for number, directive in self.directives.items():
+            label = _FUNCTION.match(directive["pattern"] or "")
+            if label and directive["prefix"] in prefixes:
+                index = bisect(starts, number)
+                enclosing = functions[starts[index - 1]][1] if index else ""
+                names.add(label[1])
+                if enclosing.startswith(label[1]):
+                    names.add(enclosing)
+        return names
