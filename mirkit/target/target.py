@@ -196,10 +196,6 @@ class Target(ClassInfo):
         runs = self._mode.get("orders", {}).get(rc.name)
         return rc.registers if runs is None else tuple(expand_runs(runs))
 
-    def pressure_set_limit(self, number: int) -> int:
-        """How many units the set has, before any are reserved."""
-        return int(self._mode["pressure_limits"][number])
-
     def dwarf_number(self, reg: int) -> int | None:
         """The register's number in call frame information."""
         return self._dwarf["numbers"].get(reg)
