@@ -99,6 +99,8 @@ def parse_numeric_block(
 def parse_line_block(cursor: Cursor, declared: Declarations, line: int | None) -> NumericBlock:
     """Read the older `[[@LINE]]`, `[[@LINE+1]]` or `[[@LINE-1]]`."""
     text, offset = cursor.rest, cursor.at
+    if "," in text.partition("(")[0]:
+        raise cursor.error(_BAD_FORMAT)
     parser = _ExpressionParser(cursor, declared, line, infer_format=False)
     name = read_name(cursor)
     if cursor.sees("("):

@@ -140,7 +140,8 @@ def test_agrees_with_llvm(tmp_path):
         statuses.add(status)
         expected = summary(llvm.returncode, llvm.stderr.decode(errors="surrogateescape"))
         actual = summary(status, messages.getvalue().partition("\nInput file:")[0])
-        if actual != expected:
+        llvm_crashed = llvm.returncode < 0
+        if actual != expected and not llvm_crashed:
             disagreements.append(f"{seed} {options}\n{checks}\n{text!r}\n{expected}\n{actual}")
     assert not disagreements, "\n\n".join(sorted(disagreements, key=len)[:20])
     assert statuses == {0, 1, 2}

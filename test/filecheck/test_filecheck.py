@@ -59,6 +59,7 @@ def test_failure_marks_the_difference():
         ("CHECK: {{a|}}", "invalid regex: empty (sub)expression"),
         ("CHECK_NEXT: a", "misspelled directive 'CHECK_NEXT:'"),
         ("CHECK: [[#pow(1,2)]]", "call to undefined function 'pow'"),
+        ("CHECK: [[@LINE,1]]", "invalid matching format specification in expression"),
         ("nothing", "no check strings found with prefix 'CHECK:'"),
     ],
 )
