@@ -59,9 +59,10 @@ const FMA3Group *getFMA3Group(unsigned Opcode, uint64_t TSFlags);
 namespace {
 
 // LLVM keeps only a number for each operand name; operand_names.py knows their spellings.
-template <typename Lookup> void emitOperandIds(const MCInstrDesc &Desc, Lookup NameOf) {
+template <typename Lookup>
+void emitOperandIds(const MCInstrDesc &Desc, Lookup NameOf, unsigned TableWidth = ~0u) {
   Array Ids;
-  for (unsigned Index = 0; Index < Desc.NumOperands; ++Index)
+  for (unsigned Index = 0; Index < Desc.NumOperands && Index < TableWidth; ++Index)
     Ids.push_back(uint8_t(NameOf(Desc.Opcode, Index)));
   emit("operand_ids", Desc.Opcode, std::move(Ids));
 }
@@ -109,7 +110,7 @@ void describeAMDGPU(const Machine &M, unsigned Opcode) {
 }
 
 void describeRISCV(const Machine &M, unsigned Opcode) {
-  emitOperandIds(M.TII->get(Opcode), RISCV::getOperandIdxName);
+  emitOperandIds(M.TII->get(Opcode), RISCV::getOperandIdxName, 5);
   if (unsigned Base = RISCV::getRVVMCOpcode(Opcode))
     emit("related.vector_base", Opcode, Base);
   if (const RISCV::MaskedPair *Pair = RISCV::getMaskedPseudoInfo(Opcode))

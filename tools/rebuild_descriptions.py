@@ -12,35 +12,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from operand_names import EXAMPLES
+from variants import CONVENTIONS, MODES, VARIANTS
+
 from mirkit.description.storage import pack_tables
 
 ROOT = Path(__file__).resolve().parent.parent
 Tables = dict[str, dict[Any, Any]]
 
-# A triple, processor and features for each mode that a target's `choose_mode` can name. The facts
-# that hold for all modes are asked of the first.
-MODES = {
-    "amdgpu": {
-        "wave64": ("amdgcn", "gfx900", ""),
-        "wave32": ("amdgcn", "gfx1010", ""),
-        "wave64-agpr": ("amdgcn", "gfx908", ""),
-        "wave64-aligned-agpr": ("amdgcn", "gfx90a", ""),
-        "wave32-aligned": ("amdgcn", "gfx1250", ""),
-    },
-    "riscv": {
-        "rv64": ("riscv64", "", ""),
-        "rv64c": ("riscv64", "", "+zca"),
-        "rv32": ("riscv32", "", ""),
-        "rv32c": ("riscv32", "", "+zca"),
-    },
-    "aarch64": {"default": ("aarch64", "", "")},
-    "x86": {
-        "64": ("x86_64-linux", "", ""),
-        "x32": ("x86_64-linux-gnux32", "", ""),
-        "32": ("i386-linux", "", ""),
-        "32-darwin": ("i386-darwin", "", ""),
-    },
-}
 LAYOUT_TABLES = ("class_sizes", "subreg_ranges", "bank_sizes")
 # In these fields 0 is a number like any other, and -1 stands for none.
 NUMBERED_FIELDS = ("class", "base_class", "class_by_mode", "tied_to")
@@ -123,14 +102,23 @@ class Pool:
         return record | {name: self.number_of(record[name]) for name in fields if name in record}
 
 
-def compact_opcodes(tables: Tables, lists: Pool) -> None:
-    names = tables.pop("operand_names", {})
+def name_operands(tables: Tables, examples: str) -> None:
+    ids = tables.pop("operand_ids", {})
+    spellings = {}
+    for opcode, *names in map(str.split, examples.strip().splitlines()):
+        pairs = zip(ids[tables["opcode_numbers"][opcode]], names, strict=False)
+        spellings |= {number: name for number, name in pairs if name != "_"}
+    for opcode, numbers in ids.items():
+        for operand, number in zip(tables["opcodes"][opcode]["operands"], numbers, strict=False):
+            operand["name"] = spellings.get(number, "")
+
+
+def compact_opcodes(tables: Tables, lists: Pool, target: str) -> None:
+    tables["opcode_numbers"] = {record["name"]: n for n, record in tables["opcodes"].items()}
+    name_operands(tables, EXAMPLES.get(target, ""))
     for number, record in tables["opcodes"].items():
-        for operand, name in zip(record["operands"], names.get(number, ()), strict=False):
-            operand["name"] = name
         record["operands"] = list(map(without_defaults, record["operands"]))
         tables["opcodes"][number] = lists.share(record, "operands")
-        tables["opcode_numbers"][record["name"]] = number
 
 
 def compact_registers(tables: Tables, lists: Pool) -> None:
@@ -184,15 +172,29 @@ def add_mode(tables: Tables, name: str, answers: Tables, layouts: Pool) -> None:
         tables["dwarf"][f"{name}.{direction}"] = [runs(pairs), runs(pairs.values())]
 
 
+def add_variants(tables: Tables, tool: Path, target: str) -> None:
+    cases = {
+        (variant, convention): "\t".join([*choice, function])
+        for variant, choice in VARIANTS[target].items()
+        for convention, function in CONVENTIONS[target].items()
+    }
+    answers = ask(tool, "probe", text="\n".join(cases.values()))["probes"]
+    for (variant, convention), case in cases.items():
+        tables["callee_saved"][f"{variant} {convention}"] = runs(answers[case]["callee_saved"])
+        widened = enumerate(answers[case]["superclasses"])
+        tables["legal_superclasses"][variant] = [pair for pair in widened if pair[0] != pair[1]]
+
+
 def describe(tool: Path, target: str) -> Tables:
     tables = ask(tool, "facts", *next(iter(MODES[target].values())))
     lists = Pool(tables["lists"])
-    compact_opcodes(tables, lists)
+    compact_opcodes(tables, lists, target)
     compact_registers(tables, lists)
     compact_classes(tables, lists)
     layouts = Pool({})
     for name, choice in MODES[target].items():
         add_mode(tables, name, ask(tool, "mode", *choice), layouts)
+    add_variants(tables, tool, target)
     return tables
 
 

@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import TYPE_CHECKING, ClassVar
 
-from mirkit.target import Hooks
+from mirkit.description.lazy import Lazy
+from mirkit.description.registers import expand_runs
+from mirkit.target import Hooks, Target
 
 if TYPE_CHECKING:
     from mirkit.description import RegisterClass
     from mirkit.ir import Instruction, MachineFunction
 
+_NOT_COMPUTED = 0xFFFF_FFFF
+_ALIGNED_STACKS = ("default", "scalable-vector")
+
 
 class RegisterHooks(Hooks):
     module: ClassVar[str] = "registers"
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._callee_saved = Lazy(self._find_callee_saved)
+        self._superclasses: dict[int, int] | None = None
 
     def reserved_registers(self, function: MachineFunction) -> Container[int]:
         """The registers that are never allocated, and whose liveness is not tracked."""
@@ -21,7 +31,9 @@ class RegisterHooks(Hooks):
 
     def callee_saved_registers(self, function: MachineFunction) -> tuple[int, ...]:
         """The registers that the function must restore if it changes them."""
-        return ()
+        if function.registers.callee_saved is not None:
+            return function.registers.callee_saved
+        return self._callee_saved[self.convention(function)]
 
     def raw_allocation_order(self, function: MachineFunction, rc: RegisterClass) -> tuple[int, ...]:
         """The class's registers in the preferred order, the reserved ones still among them."""
@@ -31,8 +43,72 @@ class RegisterHooks(Hooks):
         self, function: MachineFunction, rc: RegisterClass
     ) -> RegisterClass:
         """The class that a register of `rc` may widen to once nothing constrains it."""
-        return rc
+        if self._superclasses is None:
+            table = self.target.description.table("legal_superclasses")
+            self._superclasses = dict(table.get(self.variant(), ()))
+        return self.target.description.classes[self._superclasses.get(rc.number, rc.number)]
 
     def operand_class(self, instr: Instruction, index: int) -> RegisterClass | None:
         """The class that the opcode demands of this operand, if any."""
         return self.target.operand_class(instr.opcode, index)
+
+    def variant(self) -> str:
+        """The processor's key in the tables of callee-saved registers and legal superclasses."""
+        return self.target.mode
+
+    def convention(self, function: MachineFunction) -> str:
+        """The function's key in the table of callee-saved registers."""
+        return function.ir.calling_convention or "ccc"
+
+    def _find_callee_saved(self, convention: str) -> tuple[int, ...]:
+        table = self.target.description.table("callee_saved")
+        usual = table.get(f"{self.variant()} ccc", ())
+        return tuple(expand_runs(table.get(f"{self.variant()} {convention}", usual)))
+
+    def named(self, names: Iterable[str]) -> set[int]:
+        return set(map(self.target.register, names))
+
+    def with_superregs(self, names: Iterable[str]) -> set[int]:
+        registers = self.named(names)
+        return registers.union(*map(self.target.superregs, registers))
+
+    def with_subregs(self, names: Iterable[str]) -> set[int]:
+        registers = self.named(names)
+        return registers.union(*map(self.target.subregs, registers))
+
+
+def max_call_frame_size(function: MachineFunction) -> int | None:
+    """In bytes, or None while it is not yet known."""
+    size: int = function.frame.info.get("maxCallFrameSize", _NOT_COMPUTED)
+    return None if size == _NOT_COMPUTED else size
+
+
+def realigns_stack(function: MachineFunction, stack_alignment: int) -> bool:
+    """Whether the prologue will align the stack further than callers do."""
+    attributes, frame = function.ir.attributes, function.frame
+    if "no-realign-stack" in attributes:
+        return False
+    alignments = [item.alignment for item in frame.objects if item.stack_id in _ALIGNED_STACKS]
+    is_forced = any(name.startswith(("stackrealign", "alignstack")) for name in attributes)
+    return is_forced or max([frame.info.get("maxAlignment", 1), *alignments]) > stack_alignment
+
+
+def needs_frame_pointer(function: MachineFunction, stack_alignment: int) -> bool:
+    """Whether one of the reasons that all targets share holds."""
+    policy, frame = function.ir.attributes.get("frame-pointer", "none"), function.frame
+    return bool(
+        policy == "all"
+        or (policy.startswith("non-leaf") and frame.info.get("hasCalls"))
+        or frame.has_variable_sized_objects
+        or frame.info.get("isFrameAddressTaken")
+        or realigns_stack(function, stack_alignment)
+    )
+
+
+def sets_frame_pointer_aside(function: MachineFunction) -> bool:
+    """Whether the attributes keep the register from other uses even where no frame needs it."""
+    return function.ir.attributes.get("frame-pointer") in ("all", "non-leaf", "reserved")
+
+
+def has_swift_error(function: MachineFunction) -> bool:
+    return any("swifterror" in argument.split() for argument in function.ir.arguments)

@@ -1,0 +1,75 @@
+"""The processors and functions that LLVM is asked about, for the facts that depend on them."""
+
+from itertools import product
+
+Choice = tuple[str, str, str]
+"""A triple, a processor and features."""
+
+# The modes that a target's `choose_mode` can name. What holds for all is asked of the first.
+MODES: dict[str, dict[str, Choice]] = {
+    "amdgpu": {
+        "wave64": ("amdgcn", "gfx900", ""),
+        "wave32": ("amdgcn", "gfx1010", ""),
+        "wave64-agpr": ("amdgcn", "gfx908", ""),
+        "wave64-aligned-agpr": ("amdgcn", "gfx90a", ""),
+        "wave32-aligned": ("amdgcn", "gfx1250", ""),
+    },
+    "riscv": {
+        "rv64": ("riscv64", "", ""),
+        "rv64c": ("riscv64", "", "+zca"),
+        "rv32": ("riscv32", "", ""),
+        "rv32c": ("riscv32", "", "+zca"),
+    },
+    "aarch64": {"default": ("aarch64", "", "")},
+    "x86": {
+        "64": ("x86_64-linux", "", ""),
+        "x32": ("x86_64-linux-gnux32", "", ""),
+        "32": ("i386-linux", "", ""),
+        "32-darwin": ("i386-darwin", "", ""),
+    },
+}
+
+_X86_SYSTEMS = {"64": "x86_64-linux", "win64": "x86_64-windows", "32": "i386-linux"}
+_X86_VECTORS = ("-sse", "+sse", "+avx", "+avx512f", "+avx512vl")
+_RISCV_EXTENSIONS = {"i": "", "f": "+f", "d": "+d", "iv": "+zve32x", "fv": "+zve32f", "dv": "+v"}
+
+# The names that a target's `RegisterHooks.variant` can give, each with a choice and an ABI.
+VARIANTS: dict[str, dict[str, tuple[str, str, str, str]]] = {
+    "amdgpu": {name: (*choice, "") for name, choice in MODES["amdgpu"].items()},
+    "riscv": {
+        f"{base}{abi} {name}": (triple, "", features + ",+e" * (abi == "e"), base + abi)
+        for base, triple in (("lp64", "riscv64"), ("ilp32", "riscv32"))
+        for abi, (name, features) in product(("", "e", "f", "d"), _RISCV_EXTENSIONS.items())
+        if (base + abi, name[0]) != ("ilp32e", "d")
+    },
+    "aarch64": {name: (f"aarch64-{name}", "", "", "") for name in ("linux", "darwin", "windows")},
+    "x86": {
+        f"{name} {vectors}": (triple, "", vectors, "")
+        for (name, triple), vectors in product(_X86_SYSTEMS.items(), _X86_VECTORS)
+    },
+}
+
+
+def _functions(keywords: str) -> dict[str, str]:
+    return {word: f"define {word} void @f() {{ unreachable }}" for word in keywords.split()}
+
+
+_SHARED = "ccc fastcc coldcc ghccc anyregcc preserve_mostcc preserve_allcc preserve_nonecc"
+_SWIFT = _functions("swiftcc swifttailcc cxx_fast_tlscc") | {
+    "swifterror": "define swiftcc void @f(ptr swifterror %e) { unreachable }"
+}
+
+# The names that a target's `RegisterHooks.convention` can give, each with a function in IR.
+# Any other convention saves the registers that `ccc` does.
+CONVENTIONS = {
+    "amdgpu": _functions(
+        "ccc amdgpu_gfx amdgpu_gfx_whole_wave amdgpu_cs_chain_preserve amdgpu_kernel"
+    ),
+    "riscv": _functions("ccc ghccc preserve_mostcc riscv_vector_cc")
+    | {"interrupt": 'define void @f() "interrupt"="machine" { unreachable }'},
+    "aarch64": _functions(f"{_SHARED} win64cc aarch64_vector_pcs")
+    | _SWIFT
+    | {"aarch64_sve_vector_pcs": "define void @f(<vscale x 4 x i32> %v) { unreachable }"},
+    "x86": _functions(f"{_SHARED} win64cc x86_64_sysvcc x86_regcallcc x86_intrcc intel_ocl_bicc")
+    | _SWIFT,
+}
