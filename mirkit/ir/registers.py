@@ -56,6 +56,7 @@ class Registers:
     """
 
     __slots__ = (
+        "callee_saved",
         "entries",
         "live_ins",
         "mentioned_physicals",
@@ -70,6 +71,8 @@ class Registers:
         self.entries: dict[int, RegisterEntry] = {}
         self.virtual_count = 0
         self.live_ins: list[tuple[int, int]] = []
+        self.callee_saved: tuple[int, ...] | None = None
+        """What the file lists in place of the calling convention's."""
         self.mentioned_physicals: list[int] = []
         """The physical registers that have an entry, oldest first."""
 

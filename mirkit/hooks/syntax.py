@@ -1,0 +1,55 @@
+"""The parts of MIR's text that a target defines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from mirkit.target import Hooks
+
+if TYPE_CHECKING:
+    from mirkit.ir import Instruction, MachineFunction
+
+
+class InfoError(NamedTuple):
+    """The keys and indices that lead to a wrong value, why, and an offset in its text."""
+
+    path: tuple[str | int, ...]
+    message: str
+    within: int | None = None
+
+
+class SyntaxHooks(Hooks):
+    module: ClassVar[str] = "syntax"
+
+    info_schema: ClassVar[Mapping[str, Any]] = {}
+    """The keys of `machineFunctionInfo`, as `mirkit.syntax.schema` describes them."""
+    register_flags: ClassVar[tuple[str, ...]] = ()
+    """The words that `flags:` may give a virtual register."""
+    custom_memory: ClassVar[tuple[str, ...]] = ()
+    """The names that may follow `custom` in a memory operand."""
+    annotated_opcodes: ClassVar[tuple[str, ...]] = ()
+    """How the names start of the opcodes that `format_immediate` is asked about."""
+
+    def info_errors(self, function: MachineFunction) -> Iterator[InfoError]:
+        """What is wrong with `function.info`."""
+        return iter(())
+
+    def loaded(self, function: MachineFunction) -> None:
+        """Work out what the file need not say, once the function has been read."""
+
+    def narrowed_implicit(self, reg: int) -> int:
+        """The register that stands, on this processor, for one that an opcode declares."""
+        return reg
+
+    def address_space_of(self, pseudo_value: str) -> int:
+        """That of `stack`, `constant-pool`, `got`, `jump-table`, `call-entry` or `custom`."""
+        return 0
+
+    def format_immediate(self, instr: Instruction, index: int, value: int) -> str | None:
+        """The operand's text, if it is more than its number."""
+        return None
+
+    def parse_mnemonic(self, opcode: str, text: str) -> int | None:
+        """The value of an immediate that is written as `.text`."""
+        return None

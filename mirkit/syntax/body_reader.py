@@ -1,0 +1,163 @@
+"""Reads a function's `body:`: the labels first, so that any line can name any block."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from mirkit.description import ALL_LANES
+from mirkit.ir import Block, BlockOperand, probability
+from mirkit.syntax.instruction_reader import InstructionReader
+from mirkit.syntax.lalr import Node
+from mirkit.syntax.lines import Fault, integer, parse_line, strip_comment
+from mirkit.syntax.names import unquote
+from mirkit.syntax.operand_reader import ir_block_name
+from mirkit.syntax.scope import Scope, number_and_name
+from mirkit.syntax.source import SourceFile
+
+_LIST: Final = re.compile(r"\s*(successors|liveins)\b(?![-.$])")
+
+
+class BodyReader:
+    def __init__(self, source: SourceFile, span: range, scope: Scope) -> None:
+        self._source = source
+        self._scope = scope
+        self._number = 0
+        self._contents: list[tuple[Block, list[tuple[int, str]]]] = []
+        try:
+            self._read_labels(span)
+        except Fault as fault:
+            raise source.error(fault.message, self._number, fault.at) from None
+
+    def _read_labels(self, span: range) -> None:
+        lines: list[tuple[int, str]] | None = None
+        for number in span:
+            line = strip_comment(self._source.lines[number - 1])
+            text = line.strip()
+            if not text or line[0] == "#":
+                continue
+            self._number = number
+            if text.startswith("bb."):
+                lines = []
+                self._contents.append((self._read_label(parse_line(line, "label")), lines))
+            elif lines is None:
+                message = "expected a basic block definition before instructions"
+                raise Fault(message, line.index(text))
+            else:
+                lines.append((number, line))
+
+    def _read_label(self, tree: Node) -> Block:
+        scope = self._scope
+        label, *attributes = tree.children
+        number, name = number_and_name(label)
+        if name and name not in scope.ir_body.blocks:
+            owner = scope.function.name
+            raise Fault(f"basic block '{name}' is not defined in the function '{owner}'", label.at)
+        block = scope.function.create_block(name)
+        block.line = self._number
+        for attribute in attributes:
+            self._read_attribute(block, attribute)
+        if scope.blocks.setdefault(number, block) is not block:
+            raise Fault(f"redefinition of machine basic block with id #{number}", label.at)
+        return block
+
+    def _read_attribute(self, block: Block, node: Node) -> None:
+        parts, attributes = node.children, block.attributes
+        if node.kind == "IR_BLOCK":
+            spelling = ir_block_name(node, self._scope).removeprefix("%ir-block.")
+            if spelling.isdecimal():
+                attributes["%ir-block"] = spelling
+            else:
+                block.name = unquote(spelling)
+        elif node.kind == "ir_address_taken":
+            attributes["ir-block-address-taken"] = ir_block_name(parts[0], self._scope)
+        elif node.kind == "section":
+            attributes["bbsections"] = parts[0].text
+        elif node.kind == "block_flag":
+            # LLVM 15 and earlier had one kind of taken address.
+            attributes[re.sub("^address", "machine-block-address", parts[0].text)] = ""
+        else:
+            keyword, values = parts[0].text, [integer(part) for part in parts[1:]]
+            if keyword == "align" and (values[0] & (values[0] - 1) or not values[0]):
+                raise Fault("expected a power-of-2 literal after 'align'", parts[1].at)
+            if (keyword, values) not in (("align", [1]), ("call-frame-size", [0])):
+                attributes[keyword] = " ".join(map(str, values))
+
+    def read_contents(self, instructions: InstructionReader) -> None:
+        try:
+            for block, lines in self._contents:
+                self._read_block(block, lines, instructions)
+        except Fault as fault:
+            raise self._source.error(fault.message, self._number, fault.at) from None
+
+    def _read_block(
+        self, block: Block, lines: list[tuple[int, str]], instructions: InstructionReader
+    ) -> None:
+        lists: list[str] = []
+        for self._number, line in lines:
+            if not (match := _LIST.match(line)):
+                break
+            lists.append(match[1])
+            for entry in parse_line(line, match[1]).children:
+                self._read_list_entry(block, entry)
+        in_bundle = False
+        for self._number, line in lines[len(lists) :]:
+            if "{" in line or "}" in line:
+                in_bundle = self._read_bundle_line(block, line, instructions, in_bundle)
+            else:
+                instr = instructions.read(line, self._number)
+                instr.is_inside_bundle = in_bundle
+                block.insert(None, instr)
+        if in_bundle:
+            self._number = block.next.line if block.next else self._number
+            raise Fault("expected '}'", 0 if block.next else len(lines[-1][1]))
+        if "successors" not in lists:
+            for successor in guess_successors(block):
+                block.add_successor(successor)
+        block.probabilities = probability.normalize(block.probabilities)
+
+    def _read_list_entry(self, block: Block, entry: Node) -> None:
+        name, *number = entry.children
+        if entry.kind == "successor":
+            block.add_successor(self._scope.block(name), integer(number[0], 32) if number else 0)
+        else:
+            reg = self._scope.vocabulary.register(name.text[1:], name.at)
+            block.live_ins.append((reg, integer(number[0]) if number else ALL_LANES))
+
+    def _read_bundle_line(
+        self, block: Block, line: str, instructions: InstructionReader, in_bundle: bool
+    ) -> bool:
+        """Read a line that may have braces. Returns whether a bundle is open after it."""
+        start = 0
+        for match in re.finditer(r'"[^"]*"|`[^`]*`|[{}]|$', line):
+            if match[0] not in ("{", "}", ""):
+                continue
+            code = " " * start + line[start : match.start()]
+            start = match.end()
+            if code.strip():
+                block.append(instructions.read(code, self._number)).is_inside_bundle = in_bundle
+            elif match[0] == "{":
+                raise Fault("expected a machine instruction", match.start())
+            if match[0] == "{" and in_bundle:
+                raise Fault("nested instruction bundles are not allowed", match.start())
+            if match[0] == "}" and not in_bundle:
+                raise Fault("extraneous closing brace ('}')", match.start())
+            in_bundle ^= match[0] != ""
+        return in_bundle
+
+
+def guess_successors(block: Block) -> list[Block]:
+    """The blocks that its instructions name, and the next one unless a barrier ends it."""
+    found: dict[Block, None] = {}
+    last = None
+    for instr in block:
+        if instr.is_inside_bundle:
+            continue
+        last = last if instr.opcode.is_debug else instr
+        if len(instr.operands) > len(instr.reg_operands) and not instr.opcode.is_phi:
+            for operand in instr.operands:
+                if isinstance(operand, BlockOperand):
+                    found[operand.block] = None
+    if block.next is not None and not (last and any(i.opcode.is_barrier for i in last.bundle())):
+        found[block.next] = None
+    return list(found)

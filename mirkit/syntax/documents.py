@@ -1,0 +1,195 @@
+"""Cuts a file into its YAML documents, and each into a header for PyYAML and a body.
+
+A YAML library would spend nearly all its time on the two long parts of a document. So the body is
+taken out as lines, and so is `registers:` where it has the layout that llc writes.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any, Final, NamedTuple
+
+from mirkit.errors import MirkitError
+from mirkit.syntax.source import SourceFile
+
+MAX_DEPTH: Final = 64
+
+_MARKER: Final = re.compile(r"(---|\.\.\.)(\s|$)")
+_BODY_KEY: Final = re.compile(r"( *)body *: *\|[-+\d]*\s*(#.*)?$")
+_REGISTER: Final = re.compile(
+    r" *- \{ id: (\d{1,9}), class: (\w+)(?:, preferred-register: '([$%\w]*)')?"
+    r"(?:, flags: \[  \])? \} *$"
+)
+
+
+class Item:
+    """A YAML value with its place: a text, a list of items, or a dictionary of them."""
+
+    __slots__ = ("line", "offset", "value")
+
+    def __init__(self, value: str | list[Item] | dict[str, Item], line: int, offset: int) -> None:
+        self.value = value
+        self.line = line
+        self.offset = offset
+
+
+class RegisterLine(NamedTuple):
+    line: int
+    id: str
+    reg_class: str
+    hint: str
+
+
+class Document(NamedTuple):
+    """`body` is a range of line numbers."""
+
+    header: Item
+    registers: list[RegisterLine]
+    body: range
+
+
+def split_file(source: SourceFile) -> tuple[str, list[range]]:
+    """The IR module's text, and the lines of each function's document."""
+    lines = source.lines
+    marks = [
+        n for n, line in enumerate(lines, 1) if line[:3] in ("---", "...") and _MARKER.match(line)
+    ]
+    ir_text = ""
+    spans: list[range] = []
+    for start, end in zip([0, *marks], [*marks, len(lines) + 1], strict=True):
+        span = range(start + 1, end)
+        first = next((n for n in span if _has_content(lines[n - 1])), None)
+        opener = lines[start - 1][3:].strip() if start else ""
+        if opener.startswith("|") and not spans and not ir_text:
+            ir_text = _literal_text(source, span)
+        elif first is not None and lines[first - 1].strip() == "|" and not spans and not ir_text:
+            ir_text = _literal_text(source, range(first + 1, end))
+        elif first is not None:
+            spans.append(span)
+    return ir_text, spans
+
+
+def _has_content(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "#")
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _literal_text(source: SourceFile, span: range) -> str:
+    lines = [line for line in source.lines[span.start - 1 : span.stop - 1] if line[:1] != "#"]
+    depth = min((_indent(line) for line in lines if line.strip()), default=0)
+    return "\n".join(line[depth:] for line in lines).strip("\n") + "\n"
+
+
+def read_document(source: SourceFile, span: range) -> Document:
+    header = source.lines[span.start - 1 : span.stop - 1]
+    body = range(0)
+    registers: list[RegisterLine] = []
+    place = 0
+    while place < len(header):
+        line = header[place]
+        place += 1
+        if line.rstrip() == "registers:":
+            registers = list(_register_lines(header, place, span.start))
+            header[place : place + len(registers)] = [""] * len(registers)
+            place += len(registers)
+        elif "body" in line and (key := _BODY_KEY.match(line)):
+            end = _end_of_body(header, place, len(key[1]))
+            body = range(span.start + place, span.start + end)
+            header[place - 1 : end] = [f"{key[1]}body: ''"] + [""] * (end - place)
+            place = end
+    return Document(_compose(source, "\n".join(header), span.start), registers, body)
+
+
+def _register_lines(header: list[str], start: int, first_line: int) -> Iterator[RegisterLine]:
+    for place in range(start, len(header)):
+        match = _REGISTER.match(header[place])
+        if match is None:
+            return
+        yield RegisterLine(first_line + place, match[1], match[2], match[3] or "")
+
+
+def _end_of_body(lines: list[str], start: int, key_indent: int) -> int:
+    margin = " " * (key_indent + 1)
+    for place in range(start, len(lines)):
+        line = lines[place]
+        if (
+            not line.startswith(margin)
+            and line.lstrip()[:1] not in ("", "#", ";")
+            and line[0] != "\t"
+        ):
+            return place
+    return len(lines)
+
+
+def _compose(source: SourceFile, text: str, first_line: int) -> Item:
+    """Build items from PyYAML's events: no recursion, and an alias shares what it names."""
+    import yaml
+
+    root: list[Item] = []
+    open_items: list[Item] = [Item(root, first_line, 0)]
+    keys: list[str | None] = [None]
+    anchors: dict[str, Item] = {}
+    try:
+        event: Any
+        for event in yaml.parse(_printable(text), yaml.CSafeLoader):
+            kind = type(event).__name__
+            line, offset = first_line + event.start_mark.line, event.start_mark.column
+            if kind == "ScalarEvent":
+                item = Item(event.value, line, offset)
+            elif kind in ("MappingStartEvent", "SequenceStartEvent"):
+                item = Item({} if kind[0] == "M" else [], line, offset)
+            elif kind == "AliasEvent":
+                item = anchors.get(event.anchor) or Item([], line, offset)
+                if not isinstance(item.value, str):
+                    raise source.error(
+                        "an alias may only name an earlier plain value", line, offset
+                    )
+            else:
+                if kind in ("MappingEndEvent", "SequenceEndEvent"):
+                    del open_items[-1], keys[-1]
+                continue
+            if event.anchor:
+                anchors[event.anchor] = item
+            keys[-1] = _add(source, open_items[-1], keys[-1], item)
+            if not isinstance(item.value, str):
+                open_items.append(item)
+                keys.append(None)
+                if len(keys) > MAX_DEPTH:
+                    raise source.error(f"YAML is nested over {MAX_DEPTH} deep", line, offset)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        line, offset = (first_line + mark.line, mark.column) if mark else (first_line, 0)
+        raise _bad_yaml(source, error.problem or "it cannot be read", line, offset) from None
+    return root[0] if root else Item({}, first_line, 0)
+
+
+def _printable(text: str) -> str:
+    """PyYAML refuses control characters and bytes that are not UTF-8, even in comments."""
+    return re.sub(
+        "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]", "\ufffd", text
+    ).replace("\t", " ")
+
+
+def _add(source: SourceFile, parent: Item, key: str | None, item: Item) -> str | None:
+    """Put the item in its parent. Returns the key that now waits for a value, if any."""
+    if isinstance(parent.value, list):
+        parent.value.append(item)
+    elif isinstance(parent.value, dict) and key is not None:
+        parent.value[key] = item
+    elif not isinstance(item.value, str):
+        raise source.error("a key must be plain text", item.line, item.offset)
+    elif item.value in parent.value:
+        raise source.error(f"duplicated mapping key '{item.value}'", item.line, item.offset)
+    else:
+        return item.value
+    return None
+
+
+def _bad_yaml(source: SourceFile, problem: str, line: int, offset: int) -> MirkitError:
+    from mirkit.syntax.misfits import misfit
+
+    return misfit(source) or source.error(f"this is not valid YAML: {problem}", line, offset)

@@ -1,0 +1,127 @@
+"""llc's words for a syntax error, chosen by the tokens before it. LLVM's tests match them."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from mirkit.syntax.lalr import END, UNKNOWN, UnexpectedToken
+from mirkit.syntax.lines import NOT_A_TYPE
+
+_REGISTER_FLAG: Final = (
+    "(implicit|implicit-def|def|dead|killed|undef|internal|early-clobber|debug-use|renamable)"
+)
+
+# A pattern for the end of the accepted tokens, spelled out, and what should have followed.
+# A token with varying text is spelled as its kind. The first pattern that fits wins.
+_AFTER: Final = (
+    (r"\bBLOCK_LABEL \( (.* )?align", "expected an integer literal after 'align'"),
+    (r"\bcall-frame-size", "expected an integer literal after 'call-frame-size'"),
+    (r"\bir-block-address-taken", "expected basic block after 'ir_block_address_taken'"),
+    (r"^BLOCK_LABEL( \(.* \))?", "expected ':'"),
+    (r"^BLOCK_LABEL \(.*", "expected ')'"),
+    (r"^(successors|liveins)", "expected ':'"),
+    (r"^successors (.* )?[:,]", "expected a machine basic block reference"),
+    (r"^successors .*\(", "expected an integer literal after '('"),
+    (r"^successors .*\( (INT|HEX)", "expected ')'"),
+    (r"^liveins .*PHYSICAL :", "expected a lane mask"),
+    (r"^liveins (.* )?[:,]", "expected a named register"),
+    (r"^(successors|liveins) .*", "expected line break at the end of a list"),
+    (r" \+", "expected an integer literal after '+'"),
+    (r" -", "expected an integer literal after '-'"),
+    (r":: (.* )?(align|basealign)", "expected an integer literal after '\\2'"),
+    (r":: (.* )?addrspace", "expected an integer literal after 'addrspace'"),
+    (r"(:: .*|heap-alloc-marker|pcsections|mmra) ?![a-z.]+", "expected metadata id after '!'"),
+    (r":: (.*\) , )?\(( [-a-z]+(?<!load)(?<!store)| STRING)*", "expected 'load' or 'store' memory operation"),  # noqa: E501
+    (r"\bsyncscope", "expected '(' in syncscope"),
+    (r"\bsyncscope \(", "expected string constant"),
+    (r"\bsyncscope \( STRING", "expected ')' in syncscope"),
+    (r"\b(load|store)( syncscope \( STRING \))?( NAME)*", "expected memory LLT, the size integer literal or 'unknown-size' after memory operation"),  # noqa: E501
+    (r":: .* call-entry", "expected a global value or an external symbol after 'call-entry'"),
+    (r":: .*(\)|INT|unknown-size) NAME", "expected an IR value reference"),
+    (r":: .*\( (NAME|<.* >)", "expected ')'"),
+    (r"::( .*\) ,)?", "expected '('"),
+    (r":: .* ,", "expected 'align' or '!tbaa' or '!alias.scope' or '!noalias' or '!range' or '!noalias.addrspace'"),  # noqa: E501
+    (r"\btarget-flags \((.* ,)?", "expected the name of the target flag"),
+    (r"\btarget-index \(", "expected the name of the target index"),
+    (r"\bblockaddress \(", "expected a global value"),
+    (r"\bblockaddress \( GLOBAL", "expected ','"),
+    (r"\bblockaddress \( GLOBAL ,", "expected an IR block reference"),
+    (r"\bintrinsic( \()?", "expected syntax intrinsic(@llvm.whatever)"),
+    (r"\bintrinsic \( GLOBAL", "expected ')' to terminate intrinsic name"),
+    (r"\b(intpred|floatpred)( \()?", "expected syntax intpred(whatever) or floatpred(whatever"),
+    (r"\b(intpred|floatpred) \( NAME", "predicate should be terminated by ')'."),
+    (r"\bshufflemask", "expected syntax shufflemask(<integer or undef>*)"),
+    (r"\bshufflemask \(([^)]* ,)?", "expected integer constant"),
+    (r"\bshufflemask \([^)]*", "shufflemask should be terminated by ')'."),
+    (r"\bdbg-instr-ref \(", "expected unsigned integer for instruction index"),
+    (r"\bdbg-instr-ref \( INT ,", "expected unsigned integer for operand index"),
+    (r"\bdbg-instr-ref( \( INT( , INT)?)?", "expected syntax dbg-instr-ref(<unsigned>, <unsigned>)"),  # noqa: E501
+    (r"\b(liveout|CustomRegMask) \(([^)]* ,)?", "expected a named register"),
+    (r"\b(same_value|def_cfa_register|restore|undefined|offset|rel_offset|def_cfa|llvm_def_aspace_cfa|register( PHYSICAL ,)?)", "expected a cfi register"),  # noqa: E501
+    (r"\b(offset|rel_offset|def_cfa|llvm_def_aspace_cfa|register) PHYSICAL", "expected ','"),
+    (r"\b(def_cfa_offset|adjust_cfa_offset|(offset|rel_offset|def_cfa|llvm_def_aspace_cfa) PHYSICAL ,)", "expected a cfi offset"),  # noqa: E501
+    (r"\bllvm_def_aspace_cfa PHYSICAL , INT ,", "expected a cfi address space literal"),
+    (r"\bescape", "expected a hexadecimal literal"),
+    (r"\b(pre|post)-instr-symbol", "expected a symbol after '\\1-instr-symbol'"),
+    (r"\b(cfi-type|debug-instr-number)", "expected an integer literal after '\\1'"),
+    (r"\bdebug-location", "expected a metadata node after 'debug-location'"),
+    (r"\b(half|bfloat|float|double|x86_fp80|fp128|ppc_fp128)", "expected a floating point literal"),
+    (r"\btied-def", "expected an integer literal after 'tied-def'"),
+    (r"<( NAME NAME)?( INT( NAME){0,2})?", "expected <M x sN> or <M x pA> for vector type"),
+    (r"NAME .*(VIRTUAL|PHYSICAL)( [.:] \S+)* \(", "expected tied-def or low-level type after '('"),
+    (r"(VIRTUAL|PHYSICAL)( [.:] \S+)* \(", NOT_A_TYPE),
+    (r"(VIRTUAL|PHYSICAL) \.", "expected a subregister index after '.'"),
+    (r"(VIRTUAL|PHYSICAL)( \. NAME)? :", "expected '_', register class, or register bank name"),
+    (rf"(^| ){_REGISTER_FLAG}", "expected a register after register flags"),
+)  # fmt: skip
+
+
+def explain(error: UnexpectedToken, start: str, text: str) -> tuple[str, int]:
+    """The message, and the offset that it is about."""
+    token = error.token
+    if token.kind == UNKNOWN:
+        return _explain_character(text, token.at)
+    recent = error.before if len(error.before) < 200 else error.before[-100:]
+    spelled = " ".join(t.kind if t.kind in _VARYING else t.text for t in recent)
+    for pattern, message in _AFTER:
+        if match := re.search(f"(?:{pattern})$", spelled):
+            return match.expand(message), token.at
+    return _by_expectation(error, spelled), token.at
+
+
+_VARYING: Final = frozenset(
+    {"BLOCK", "BLOCK_LABEL", "GLOBAL", "HEX", "INT", "NAME", "PHYSICAL", "STRING", "VIRTUAL"}
+)
+
+
+def _by_expectation(error: UnexpectedToken, spelled: str) -> str:
+    is_nested = spelled.count("(") > spelled.count(")")
+    has_opcode = bool(re.search(r"(^|= |[a-z] )NAME", spelled))
+    if is_nested:
+        return "expected ')'"
+    if spelled.endswith(("target-flags", "blockaddress", "target-index", "liveout", "RegMask")):
+        return "expected '('"
+    if "::" in spelled:
+        return "expected ',' before the next machine memory operand"
+    if not has_opcode:
+        is_after_register = "=" not in spelled and ("VIRTUAL" in spelled or "PHYSICAL" in spelled)
+        return "expected '='" if is_after_register else "expected a machine instruction"
+    if END in error.expected and not re.search(r"(,|(^|= |[a-z] )NAME)$", spelled):
+        return "expected ',' before the next machine operand"
+    return "expected a machine operand"
+
+
+def _explain_character(text: str, at: int) -> tuple[str, int]:
+    rest = text[at:]
+    if match := re.match(r"%?bb\.", rest):
+        return "expected a number after '%bb.'", at + match.end()
+    if re.match(r'[@&]?"', rest):
+        return "end of machine instruction reached before the closing '\"'", len(text)
+    if rest.startswith("`"):
+        return "end of machine instruction reached before the closing '`'", len(text)
+    if match := re.match(r"![A-Za-z_][-\w.]*", rest):
+        return f"use of unknown metadata keyword '{match[0]}'", at
+    if rest.startswith("!"):
+        return "expected metadata id after '!'", at + 1
+    return f"unexpected character '{rest[0]}'", at

@@ -1,0 +1,149 @@
+"""Prints the keys of a function's document, other than its body."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from mirkit.hooks.syntax import SyntaxHooks
+from mirkit.ir import FIRST_VIRTUAL, MachineFunction, StackObject
+from mirkit.syntax import keys
+from mirkit.syntax.instruction_printer import InstructionPrinter, class_name
+from mirkit.syntax.schema import Flow, FlowList, Plain, Schema, arranged, write_mapping
+
+# Up to here `preferred-register` leaves room on its line for `flags`.
+_SHORT_REGISTER_LINE = 68
+
+
+class HeaderPrinter:
+    def __init__(self, function: MachineFunction, printer: InstructionPrinter, simplify: bool):
+        self._function = function
+        self._printer = printer
+        self._simplify = simplify
+
+    def lines(self) -> list[str]:
+        function = self._function
+        header = function.header
+        top = {"name": function.name, "alignment": header.get("alignment", 1), **self._flags()}
+        unknown = {
+            k: v for k, v in header.items() if k not in keys.FLAGS and k not in keys.STRUCTURES
+        }
+        registers = list(self._registers())
+        if registers or not self._simplify:
+            registers.insert(0, "registers:" if registers else "registers:       []")
+        return [*write_mapping(top), *registers, *write_mapping(self._structures() | unknown)]
+
+    def _flags(self) -> dict[str, bool]:
+        function = self._function
+        flags = {key: function.header.get(key, False) for key in keys.FLAGS}
+        flags |= {key: held in function.properties for key, held in keys.PROPERTIES.items()}
+        return {
+            k: v for k, v in flags.items() if v or not self._simplify or k in keys.COMPUTED_FLAGS
+        }
+
+    def _registers(self) -> Iterator[str]:
+        registers = self._function.registers
+        for reg in registers.virtuals():
+            entry = registers.entries[reg]
+            if entry.name:
+                continue
+            hint = registers.name(entry.hints[0]) if entry.hints and entry.hints[0] else ""
+            line = f"  - {{ id: {reg - FIRST_VIRTUAL}, class: {class_name(entry)}"
+            full = f"{line}, preferred-register: '{hint}'"
+            if self._simplify and not (hint or entry.flags):
+                yield f"{line} }}"
+            elif not (self._simplify or entry.flags) and len(full) <= _SHORT_REGISTER_LINE:
+                yield f"{full}, flags: [  ] }}"
+            else:
+                values = {"preferred-register": hint, "flags": FlowList(entry.flags)}
+                head = {"id": reg - FIRST_VIRTUAL, "class": class_name(entry)}
+                yield write_mapping(
+                    {"registers": [Flow(head | self._flow(values, keys.REGISTER))]}
+                )[1]
+
+    def _flow(self, values: dict[str, Any], schema: Schema) -> Flow:
+        return Flow(arranged(values, schema, self._simplify))
+
+    def _structures(self) -> dict[str, Any]:
+        function, printer = self._function, self._printer
+        header, frame, registers = function.header, function.frame, function.registers
+        live_ins = [
+            self._flow(
+                {
+                    "reg": registers.name(reg),
+                    "virtual-reg": (virtual and registers.name(virtual)) or "",
+                },
+                {"reg": "", "virtual-reg": ""},
+            )
+            for reg, virtual in registers.live_ins
+        ]
+        saved = registers.callee_saved
+        constants = header.get("constants", ())
+        schema = function.target.hooks(SyntaxHooks).info_schema
+        usual = {
+            "liveins": live_ins,
+            "calleeSavedRegisters": None
+            if saved is None
+            else FlowList(map(printer.physical, saved)),
+            "frameInfo": self._frame_info(),
+            "fixedStack": self._objects(frame.fixed_objects[::-1], keys.FIXED_OBJECT),
+            "stack": self._objects(frame.objects, keys.STACK_OBJECT),
+            "entry_values": header.get("entry_values", []),
+            "callSites": [Flow(site) for site in self._calls("callSites")],
+            "debugValueSubstitutions": header.get("debugValueSubstitutions", []),
+            "constants": [
+                c if self._simplify else c | {"isTargetSpecific": False} for c in constants
+            ],
+            "machineFunctionInfo": arranged(function.info, schema, self._simplify),
+            "jumpTable": self._jump_tables(),
+            "machineMetadataNodes": header.get("machineMetadataNodes"),
+            "calledGlobals": self._calls("calledGlobals") or None,
+        }
+        return {
+            key: value
+            for key, value in usual.items()
+            if value is not None and not (self._simplify and type(value) is list and not value)
+        }
+
+    def _frame_info(self) -> dict[str, Any]:
+        info = {"maxAlignment": 1} | self._function.frame.info
+        for key in ("stackProtector", "functionContext"):
+            if isinstance(item := info.get(key), StackObject):
+                info[key] = self._printer.stack_object(item)
+        points: dict[str, Any] = {}
+        for key in ("savePoint", "restorePoint"):
+            blocks: Any = info.pop(key, None)
+            if blocks:
+                points[key] = [{"point": str(block)} for block in blocks]
+        return arranged(info, keys.FRAME_INFO, self._simplify) | points
+
+    def _objects(self, objects: list[StackObject], schema: Schema) -> list[Flow]:
+        return [self._object(n, item, schema) for n, item in enumerate(objects) if not item.is_dead]
+
+    def _object(self, number: int, item: StackObject, schema: Schema) -> Flow:
+        values: dict[str, Any] = {"id": number, "type": Plain(item.kind), "offset": item.offset}
+        values |= {"size": item.size, "alignment": item.alignment, "stack-id": Plain(item.stack_id)}
+        if item.is_fixed:
+            values |= {"isImmutable": item.is_immutable, "isAliased": item.is_aliased}
+        else:
+            values["name"] = item.name
+        flow = self._flow(values | item.details, schema)
+        for key in {"spill-slot": ("isImmutable", "isAliased"), "variable-sized": ("size",)}.get(
+            item.kind, ()
+        ):
+            flow.pop(key, None)
+        return flow
+
+    def _calls(self, key: str) -> list[dict[str, Any]]:
+        calls = self._function.header.get(key)
+        return [
+            {"bb": block.number, "offset": offset, **calls[instr]}
+            for block in (self._function.blocks if calls else ())
+            for offset, instr in enumerate(block)
+            if calls and instr in calls
+        ]
+
+    def _jump_tables(self) -> dict[str, Any] | None:
+        tables = self._function.jump_tables
+        entries = [{"id": n, "blocks": FlowList(map(str, table))} for n, table in enumerate(tables)]
+        return {"kind": self._function.header["jumpTable"], "entries": entries} if tables else None

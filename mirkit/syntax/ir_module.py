@@ -1,0 +1,159 @@
+"""Scans the embedded LLVM IR for the little that machine code needs. It is not an IR parser."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from mirkit.ir import IRFunction
+from mirkit.syntax.names import unquote
+
+_NAME: Final = r'(?:[-\w.$]+|"[^"\n]*")'
+_COMMENT: Final = re.compile(r'("[^"\n]*")|;.*')
+_HEADER: Final = re.compile(rf"^[ \t]*(?:define|declare)\b([^@]*)@({_NAME})\s*\(", re.M)
+_PIECE: Final = re.compile(r'"[^"]*"|[-\w.$#%@!]+|\S')
+_ATTRIBUTE: Final = re.compile(r'"([^"]*)"(?:\s*=\s*"([^"]*)")?|([#\w]+)(?:\(([^)]*)\)|=(\w+))?')
+_CONVENTION: Final = re.compile(
+    r"\b(\w+cc|amdgpu_\w+|spir_\w+|ptx_\w+|aarch64_\w+|cc ?\d+|riscv_vls_cc\(\d+\))(?=\s)"
+)
+_POINTER: Final = r"\bptr\b(?:\s+addrspace\((\d+)\))?|addrspace\((\d+)\)\s*\*|\*"
+_OPENERS, _CLOSERS = "([{<", ")]}>"
+
+
+class IRBody:
+    """A function's named and numbered values, with the text that defines each, and its blocks."""
+
+    def __init__(self, arguments: list[str], text: str) -> None:
+        self.values: dict[str, str] = {}
+        unnamed = 0
+        for argument in arguments:
+            name = re.search(rf"\s%({_NAME})$", argument)
+            self.values[unquote(name[1]) if name else str(unnamed)] = argument
+            unnamed += argument != "..." and (name is None or name[1].isdigit())
+        for match in re.finditer(rf"(?:^|[{{:])\s*%({_NAME})\s*=\s*(.*)", text, re.M):
+            self.values[unquote(match[1])] = match[2]
+        self.blocks = {unquote(name) for name in re.findall(rf"(?:^|{{)\s*({_NAME}):", text, re.M)}
+        # The entry block, and others after a terminator, may go without a label.
+        self._numbered_limit = unnamed + len(self.values) + text.count("\n")
+
+    def has_block(self, name: str) -> bool:
+        is_number = name.isdecimal() and len(name) < 10 and name not in self.values
+        return name in self.blocks or (is_number and int(name) <= self._numbered_limit)
+
+    def address_space(self, name: str) -> int | None:
+        """That of a value's pointer type; None if it is no pointer."""
+        text = self.values[name]
+        opcode, _, rest = text.partition(" ")
+        if opcode == "alloca":
+            space = re.search(r",\s*addrspace\((\d+)\)", rest)
+            return int(space[1]) if space else 0
+        parts = split_list(rest)
+        if opcode in ("getelementptr", "select", "atomicrmw", "va_arg") and len(parts) > 1:
+            text = parts[1]
+        elif opcode in ("bitcast", "addrspacecast", "inttoptr", "ptrtoint"):
+            text = rest.rpartition(" to ")[2]
+        elif opcode == "load" and parts:
+            text = parts[0]
+        return pointer_space(text)
+
+
+def pointer_space(text: str) -> int | None:
+    """The address space of the first pointer type in the text."""
+    match = re.search(_POINTER, text)
+    return None if match is None else int(match[1] or match[2] or 0)
+
+
+def split_list(text: str) -> list[str]:
+    """The items between the commas that are outside all brackets."""
+    items, start = [], 0
+    for match in _outer_pieces(text):
+        if match[0] == ",":
+            items.append(text[start : match.start()].strip())
+            start = match.end()
+    return [*items, text[start:].strip()] if text.strip() else []
+
+
+def _outer_pieces(text: str) -> Iterator[re.Match[str]]:
+    """The pieces outside all brackets, and the outermost brackets themselves."""
+    depth = 0
+    for match in _PIECE.finditer(text):
+        depth -= match[0] in _CLOSERS
+        if depth <= 0:
+            yield match
+        depth += match[0] in _OPENERS
+
+
+class IRModule:
+    def __init__(self, text: str) -> None:
+        self.is_given = bool(text)
+        self._text = _COMMENT.sub(r"\1", text) if ";" in text else text
+        self.triple = self._setting("triple")
+        self.data_layout = self._setting("datalayout")
+        headers = list(_HEADER.finditer(self._text))
+        ends = [*(header.start() for header in headers[1:]), len(self._text)]
+        self._functions = {unquote(h[2]): (h, end) for h, end in zip(headers, ends, strict=False)}
+        self._groups = dict(
+            re.findall(r"^\s*attributes\s+(#\d+)\s*=\s*\{([^}]*)", self._text, re.M)
+        )
+        variables = re.findall(rf"^\s*@({_NAME})\s*=\s*(.*)", self._text, re.M)
+        self._variables = {unquote(name): rest for name, rest in variables}
+        self._metadata: dict[str, str] | None = None
+
+    def _setting(self, name: str) -> str:
+        values = re.findall(rf'^\s*target\s+{name}\s*=\s*"([^"]*)"', self._text, re.M)
+        return values[-1] if values else ""
+
+    def has_function(self, name: str) -> bool:
+        return name in self._functions
+
+    def has_global(self, name: str) -> bool:
+        return name in self._functions or name in self._variables
+
+    def global_space(self, name: str) -> int:
+        head = re.split(r"\b(?:global|constant|alias)\b", self._variables.get(name, ""))[0]
+        space = re.search(r"addrspace\((\d+)\)", head)
+        return int(space[1]) if space else 0
+
+    def metadata(self, reference: str) -> str | None:
+        """The text that defines a node such as `!3`."""
+        if self._metadata is None:
+            self._metadata = dict(re.findall(r"^\s*(![0-9]+)\s*=\s*(.*)", self._text, re.M))
+        return self._metadata.get(reference)
+
+    def function(self, name: str) -> IRFunction:
+        function = IRFunction()
+        if name not in self._functions:
+            return function
+        header, _ = self._functions[name]
+        convention = _CONVENTION.search(header[1])
+        if convention and convention[1] != "ccc":
+            function.calling_convention = convention[1]
+        function.return_type = "void" if header[1].rstrip().endswith("void") else header[1].strip()
+        parameters, rest, _ = self._parts(name)
+        function.arguments = split_list(parameters)
+        self._add_attributes(function.attributes, rest)
+        return function
+
+    def body(self, name: str) -> IRBody:
+        if name not in self._functions:
+            return IRBody([], "entry:")
+        parameters, _, text = self._parts(name)
+        return IRBody(split_list(parameters), text)
+
+    def _parts(self, name: str) -> tuple[str, str, str]:
+        """The parameters, what follows them, and the body."""
+        header, end = self._functions[name]
+        text = self._text[header.end() : end]
+        close = next((m.start() for m in _outer_pieces(f"({text}") if m[0] == ")"), 1) - 1
+        rest, brace, body = text[close + 1 :].partition("{")
+        if "define" not in header[0]:
+            return text[:close], rest.partition("\n")[0], ""
+        return text[:close], rest, brace + body
+
+    def _add_attributes(self, attributes: dict[str, str], text: str) -> None:
+        for key, value, word, argument, number in _ATTRIBUTE.findall(text):
+            if word.startswith("#"):
+                self._add_attributes(attributes, self._groups.get(word, "").replace("#", ""))
+            else:
+                attributes[key or word] = value or argument or number

@@ -1,0 +1,90 @@
+"""Turns a body's lines into syntax trees, and a syntax error into llc's message for it."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import lru_cache
+from typing import Final
+
+from mirkit.ir import flags
+from mirkit.syntax.lalr import Node, Parser, UnexpectedToken
+
+PARSER: Final = Parser(os.path.join(os.path.dirname(__file__), "mir.tables"))
+_FLAGS_AND_OPCODE: Final = re.compile(rf"(?:(?:{'|'.join(flags.BY_KEYWORD)}) )*\S*")
+_CODE: Final = re.compile(r'(?:[^;"]+|"[^"]*"?)*')
+_LONGEST_NUMBER: Final = 4000
+NOT_A_TYPE: Final = (
+    "expected sN, pA, <M x sN>, <M x pA>, <vscale x M x sN>, or <vscale x M x pA> "
+    "for GlobalISel type"
+)
+
+
+class Fault(Exception):
+    """What is wrong, and at which offset of the text that was parsed."""
+
+    def __init__(self, message: str, at: int) -> None:
+        self.message = message
+        self.at = at
+
+
+def parse_line(text: str, start: str) -> Node:
+    try:
+        return PARSER.parse(text, start)
+    except UnexpectedToken as error:
+        from mirkit.syntax.expectations import explain
+
+        raise Fault(*explain(error, start, text)) from None
+
+
+def parse_instruction_quickly(text: str) -> Node:
+    """The tree of an instruction, from those of its operands. Its offsets mean nothing."""
+    code, _, memory = text.partition(" :: (")
+    before, equals, after = code.partition(" = ")
+    rest = after if equals else before
+    head = _FLAGS_AND_OPCODE.match(rest)
+    assert head is not None
+    try:
+        definitions = _operands(before if equals else "")
+        if any(definition.kind != "register" for definition in definitions.children):
+            return parse_line(text, "instruction")
+        accesses = Node("accesses", "", 0, [_piece(f"({memory}", "access")] if memory else [])
+        parts = [definitions, _piece(head[0], "opcode"), _operands(rest[head.end() :]), accesses]
+    except UnexpectedToken:
+        # A comma was not one between operands, or the line is wrong.
+        return parse_line(text, "instruction")
+    return Node("instruction", "", 0, parts)
+
+
+def _operands(text: str) -> Node:
+    pieces = text.lstrip().split(", ") if text else []
+    return Node("operands", "", 0, [_piece(piece, "operand") for piece in pieces])
+
+
+@lru_cache(maxsize=1 << 14)
+def _piece(text: str, start: str) -> Node:
+    return PARSER.parse(text, start)
+
+
+def integer(token: Node, bits: int = 64) -> int:
+    """An unsigned number of at most `bits` bits."""
+    if token.text.startswith("-"):
+        raise Fault("expected unsigned integer", token.at)
+    value = signed_integer(token)
+    if value >> bits:
+        raise Fault(f"expected {bits}-bit integer (too large)", token.at)
+    return value
+
+
+def signed_integer(token: Node) -> int:
+    if len(token.text) > _LONGEST_NUMBER:
+        raise Fault(f"a number may have at most {_LONGEST_NUMBER} digits", token.at)
+    try:
+        return int(token.text, 16 if token.kind == "HEX" else 10)
+    except ValueError:
+        raise Fault("expected an integer literal", token.at) from None
+
+
+def strip_comment(line: str) -> str:
+    match = _CODE.match(line) if ";" in line else None
+    return match[0] if match else line

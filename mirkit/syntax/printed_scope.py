@@ -1,0 +1,26 @@
+"""The scope in which names mean what they do in a function's printed text."""
+
+from __future__ import annotations
+
+from mirkit.ir import FIRST_VIRTUAL, MachineFunction
+from mirkit.syntax.ir_module import IRModule
+from mirkit.syntax.scope import Scope
+from mirkit.syntax.vocabulary import Vocabulary
+
+
+def printed_scope(function: MachineFunction) -> Scope:
+    ir = IRModule(function.module.ir_text)
+    scope = Scope(function, ir, Vocabulary(function.target, ir.data_layout))
+    for reg in function.registers.virtuals():
+        scope.virtuals[function.registers[reg].name or str(reg - FIRST_VIRTUAL)] = reg
+    scope.blocks = {block.number: block for block in function.blocks}
+    scope.stack = dict(enumerate(function.frame.objects))
+    scope.fixed_stack = dict(enumerate(reversed(function.frame.fixed_objects)))
+    scope.constants = {
+        number: number for number in range(len(function.header.get("constants", ())))
+    }
+    scope.jump_tables = {number: number for number in range(len(function.jump_tables))}
+    for node in function.header.get("machineMetadataNodes", ()):
+        name, _, definition = node.partition("=")
+        scope.metadata[name.strip()] = definition
+    return scope

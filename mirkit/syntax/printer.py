@@ -1,0 +1,111 @@
+"""Prints modules, functions and blocks as llc does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final
+
+from mirkit.description import ALL_LANES
+from mirkit.ir import Block, Instruction, MachineFunction, Module, RegOperand, probability
+from mirkit.syntax.body_reader import guess_successors
+from mirkit.syntax.header_printer import HeaderPrinter
+from mirkit.syntax.instruction_printer import InstructionPrinter
+from mirkit.syntax.names import quote
+
+_BLOCK_ATTRIBUTES: Final = (
+    *("machine-block-address-taken", "ir-block-address-taken", "landing-pad"),
+    *("inlineasm-br-indirect-target", "ehfunclet-entry", "ehscope-entry", "align", "bbsections"),
+    *("bb_id", "call-frame-size"),
+)
+
+
+def print_module(module: Module, *, simplify: bool = False) -> str:
+    ir_lines = module.ir_text.splitlines() if module.ir_text else _stand_in_ir(module)
+    documents = [print_function(function, simplify=simplify) for function in module]
+    return "".join(["--- |\n", *(f"  {line}\n" for line in ir_lines), "...\n", *documents])
+
+
+def _stand_in_ir(module: Module) -> Iterator[str]:
+    """IR for a file that has none, so that the output names its target."""
+    name = quote(module.filename).strip('"')
+    yield f"; ModuleID = '{name}'"
+    yield f'source_filename = "{name}"'
+    if not module.functions:
+        return
+    target = module.functions[0].target
+    if target.data_layout:
+        yield f'target datalayout = "{target.data_layout}"'
+    yield f'target triple = "{target.triple}"'
+    choices = ("target-cpu", target.requested_cpu), ("target-features", target.requested_features)
+    attributes = " ".join(f'"{key}"="{value}"' for key, value in choices if value)
+    for function in module:
+        symbol = f'"{function.name}"' if function.name[:1].isdigit() else quote(function.name)
+        yield from ("", f"define void @{symbol}() {'#0 ' if attributes else ''}{{")
+        yield from ("entry:", "  unreachable", "}")
+    if attributes:
+        yield from ("", f"attributes #0 = {{ {attributes} }}")
+
+
+def print_function(function: MachineFunction, *, simplify: bool = False) -> str:
+    printer = InstructionPrinter(function)
+    lines = ["---", *HeaderPrinter(function, printer, simplify).lines(), "body:             |"]
+    for block in function.blocks:
+        if block.prev is not None:
+            lines.append("  ")
+        _add_block(lines, block, printer, simplify)
+    return "\n".join(lines) + "\n...\n"
+
+
+def print_instruction(instr: Instruction, *, verbose: bool = False) -> str:
+    return InstructionPrinter(instr.function, verbose).instruction(instr)
+
+
+def print_operand(instr: Instruction, index: int, *, verbose: bool = False) -> str:
+    printer, operand = InstructionPrinter(instr.function, verbose), instr.operands[index]
+    if isinstance(operand, RegOperand):
+        return printer.register(operand, operand.is_def and not operand.is_implicit)
+    return printer.value(instr, index)
+
+
+def block_label(block: Block) -> str:
+    attributes = block.attributes
+    words = [f"%ir-block.{attributes['%ir-block']}"] if "%ir-block" in attributes else []
+    words += [f"{key} {attributes[key]}".rstrip() for key in _BLOCK_ATTRIBUTES if key in attributes]
+    name = f"bb.{block.number}.{block.name}" if block.name else f"bb.{block.number}"
+    return f"{name} ({', '.join(words)})" if words else name
+
+
+def _add_block(lines: list[str], block: Block, printer: InstructionPrinter, simplify: bool) -> None:
+    lines.append(f"  {block_label(block)}:")
+    lists = [*_successors(block, simplify)]
+    if block.live_ins:
+        live_ins = (
+            printer.physical(reg) + ("" if lanes == ALL_LANES else f":0x{lanes:016X}")
+            for reg, lanes in block.live_ins
+        )
+        lists.append(f"    liveins: {', '.join(live_ins)}")
+    lines += [*lists, "  "] if lists and block.first else lists
+    for instr in block:
+        text = printer.instruction(instr)
+        continues = instr.next is not None and instr.next.is_inside_bundle
+        if instr.is_inside_bundle:
+            lines.append(f"      {text}" if continues else f"      {text}\n    }}")
+        else:
+            lines.append(f"    {text} {{" if continues else f"    {text}")
+
+
+def _successors(block: Block, simplify: bool) -> Iterator[str]:
+    """The line, unless a reader would infer the same without it."""
+    count = len(block.successors)
+    even = probability.normalize([probability.UNKNOWN] * count)
+    shows_chances = not simplify or (
+        count > 1 and probability.normalize(block.probabilities) != even
+    )
+    if (count and shows_chances) or guess_successors(block) != block.successors:
+        edges = (
+            f" {successor}(0x{chance:08x})" if shows_chances else f" {successor}"
+            for successor, chance in zip(
+                block.successors, block.successor_probabilities(), strict=True
+            )
+        )
+        yield f"    successors:{','.join(edges)}"

@@ -1,0 +1,30 @@
+"""RISC-V's parts of MIR's text: its function information, and comments on vector settings."""
+
+from typing import ClassVar
+
+from mirkit.hooks.syntax import SyntaxHooks
+from mirkit.ir import Instruction
+from mirkit.syntax.schema import Schema
+
+# Operand types.
+_VECTOR_TYPES, _POLICY, _ELEMENT_WIDTHS = (67, 68), 80, (81, 82)
+_GROUPINGS = ("m1", "m2", "m4", "m8", "reserved", "mf8", "mf4", "mf2")
+
+
+def _policy(bits: int) -> str:
+    return f"{'ta' if bits & 1 else 'tu'}, {'ma' if bits & 2 else 'mu'}"
+
+
+class RISCVSyntax(SyntaxHooks):
+    info_schema: ClassVar[Schema] = {"varArgsFrameIndex": 0, "varArgsSaveSize": 0}
+    annotated_opcodes = ("PseudoV", "VSET", "PseudoSF_", "PseudoRI_", "PseudoTH_", "PseudoNDS_")
+
+    def format_immediate(self, instr: Instruction, index: int, value: int) -> str | None:
+        infos = instr.opcode.operands
+        kind = infos[index].type if index < len(infos) else 0
+        if kind in _VECTOR_TYPES:
+            width = f"e{8 << (value >> 3 & 7)}{'alt' if value & 0x100 else ''}"
+            return f"{value} /* {width}, {_GROUPINGS[value & 7]}, {_policy(value >> 6)} */"
+        if kind in _ELEMENT_WIDTHS and 0 <= value < 32:
+            return f"{value} /* e{1 << value if value else 8} */"
+        return f"{value} /* {_policy(value)} */" if kind == _POLICY else None

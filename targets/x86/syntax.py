@@ -1,0 +1,10 @@
+"""X86's function information."""
+
+from typing import ClassVar
+
+from mirkit.hooks.syntax import SyntaxHooks
+from mirkit.syntax.schema import Plain, Schema
+
+
+class X86Syntax(SyntaxHooks):
+    info_schema: ClassVar[Schema] = {"amxProgModel": Plain("None")}
