@@ -3,6 +3,7 @@
 from mirkit.analysis.dominators import Dominators
 from mirkit.analysis.live_intervals import LiveIntervals
 from mirkit.analysis.live_range import LiveInterval, LiveRange, Segment, SubRange, Value
+from mirkit.analysis.live_variables import LiveVariables
 from mirkit.analysis.loops import Loop, Loops
 from mirkit.analysis.slot_indexes import SlotIndexes
 from mirkit.analysis.unit_ranges import reserved_registers
@@ -12,6 +13,7 @@ __all__ = [
     "LiveInterval",
     "LiveIntervals",
     "LiveRange",
+    "LiveVariables",
     "Loop",
     "Loops",
     "Segment",

@@ -1,0 +1,40 @@
+"""Copies for PHIs must run under the right `exec` mask."""
+
+from mirkit.hooks.phi_copies import PhiCopies
+from mirkit.ir import Block, Instruction, RegOperand, is_physical
+
+_MASK_PRODUCERS = frozenset({"SI_IF", "SI_ELSE", "SI_IF_BREAK"})
+
+
+class AMDGPUPhiCopies(PhiCopies):
+    def is_prologue(self, instr: Instruction) -> bool:
+        """What restores `exec` at a join, and the scalar reloads that this may need."""
+        name = instr.opcode.name
+        if name.startswith(("SI_SPILL_S", "SI_SPILL_WWM")) and name != "SI_SPILL_S32_TO_VGPR":
+            return True
+        if instr.opcode.is_terminator or instr.opcode.is_copy:
+            return False
+        mask = self.target.register("exec")
+        return any(is_physical(d.reg) and self.target.overlaps(d.reg, mask) for d in instr.defs())
+
+    def place_result_copy(self, block: Block, point: Instruction | None, copy: Instruction) -> None:
+        """The prologue may itself read the PHI: the mask to restore."""
+        instr = block.first
+        while instr is not None and instr is not point:
+            if not instr.opcode.is_phi and instr.reads(copy.reg(0)):
+                break
+            instr = instr.next
+        block.insert(instr, copy)
+
+    def place_input_copy(
+        self, block: Block, point: Instruction | None, copy: Instruction
+    ) -> Instruction:
+        """A mask that a terminator defines is copied after it, by another terminator."""
+        if point is None or point.opcode.name not in _MASK_PRODUCERS:
+            return block.insert(point, copy)
+        if not point.defines(copy.reg(1)):
+            return block.insert(point, copy)
+        width = 32 if self.target.has_feature("wavefrontsize32") else 64
+        mask = RegOperand(self.target.register("exec"), is_implicit=True)
+        operands = [operand.copy() for operand in copy.operands]
+        return point.insert_after(block.function.build(f"S_MOV_B{width}_term", *operands, mask))
