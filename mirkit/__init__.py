@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mirkit.ir import Block, Instruction, MachineFunction, Module, Property
     from mirkit.pipeline import Pass
     from mirkit.syntax import parse_instruction
+    from mirkit.verify.validator import Outcome, Verdict, validate
 
 __version__ = VERSION
 
@@ -23,18 +24,21 @@ __all__ = [
     "MachineFunction",
     "MirkitError",
     "Module",
+    "Outcome",
     "Pass",
     "Property",
     "Unsupported",
+    "Verdict",
     "dump",
     "dumps",
     "load",
     "loads",
     "parse_instruction",
     "run_passes",
+    "validate",
 ]
 
-_HOMES = ("ir", "syntax", "pipeline", "api")
+_HOMES = ("ir", "syntax", "pipeline", "api", "verify.validator")
 
 if not TYPE_CHECKING:
 

@@ -1,4 +1,4 @@
-"""The `mirkit` command. `llc` and `filecheck` are dispatched before typer is imported."""
+"""The `mirkit` command. Those with LLVM's options are dispatched before typer is imported."""
 
 import io
 import os
@@ -8,7 +8,7 @@ from importlib import import_module
 from mirkit.errors import Unsupported
 from mirkit.invocation import Invocation, Tool, run_tool
 
-_LLVM_STYLE_COMMANDS = ("llc", "filecheck")
+_LLVM_STYLE_COMMANDS = ("llc", "filecheck", "validate")
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 

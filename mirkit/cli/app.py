@@ -15,12 +15,14 @@ COMMANDS: dict[str, str] = {
     "run-pass": "run_pass",
     "verify": "verify",
     "lint": "lint",
+    "fuzz": "fuzz",
     "passes": "passes",
 }
 # These have LLVM's option syntax and never reach typer; they are listed for the help text.
 _DISPATCHED_EARLIER = {
     "llc": "Run passes with llc's own options.",
     "filecheck": "Match text against check lines, with FileCheck's own options.",
+    "validate": "Prove that coalescing or allocation kept the meaning of a file's functions.",
 }
 
 

@@ -73,6 +73,8 @@ class Pass:
     """The analyses that it keeps up to date. The others are forgotten after it."""
     changes_nothing: ClassVar[bool] = False
     """True for a pass that only looks, and so preserves every analysis."""
+    keeps_computations: ClassVar[bool] = True
+    """False for a pass that changes what is computed, and not only where: `--validate` skips it."""
     takes_generic: ClassVar[bool] = True
     """False for a pass that cannot work on instructions that are still to be selected."""
 

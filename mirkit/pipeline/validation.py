@@ -1,0 +1,59 @@
+"""The observer behind `--validate`."""
+
+from __future__ import annotations
+
+from mirkit.errors import MirkitError
+from mirkit.ir import MachineFunction, Property
+from mirkit.ir.clone import clone
+from mirkit.pipeline.manager import Observer
+from mirkit.pipeline.passes import Context, Pass
+from mirkit.verify.validator import Outcome, Verdict, validate_function
+
+
+class Refuted(MirkitError):
+    """A pass changed what a function means, as `verdict` tells."""
+
+    def __init__(self, passes: str, verdict: Verdict) -> None:
+        super().__init__(f"'{passes}' changed the meaning of '{verdict.function}'")
+        self.verdict = verdict
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}\n{self.verdict}"
+
+
+class Validation(Observer):
+    """Proves each pass that it covers. It raises `Refuted`, and warns of what it cannot decide.
+
+    An allocator's splitting and spilling are proved after it, and its assignment after the pass
+    that puts it into the code; so a fault there is laid at the door of both.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._snapshot: MachineFunction | None = None
+        self._previous = ""
+        self._uncovered: set[str] = set()
+
+    def before(self, step: Pass, function: MachineFunction) -> None:
+        self._snapshot = None
+        if step.changes_nothing:
+            return
+        if step.keeps_computations and Property.SELECTED not in step.establishes:
+            self._snapshot = clone(function)
+        elif step.name not in self._uncovered:
+            self._uncovered.add(step.name)
+            print(f"note: validation does not cover '{step.name}'", file=self._context.stderr)
+
+    def after(self, step: Pass, function: MachineFunction) -> None:
+        if self._snapshot is None:
+            return
+        is_pair = step.name == "virtregrewriter" and self._previous
+        passes = f"{self._previous},{step.name}" if is_pair else step.name
+        self._previous = step.name
+        self.report(passes, validate_function(self._snapshot, function))
+
+    def report(self, passes: str, verdict: Verdict) -> None:
+        if verdict.outcome is Outcome.REFUTED:
+            raise Refuted(passes, verdict)
+        if verdict.outcome is Outcome.UNDECIDED:
+            print(f"warning: '{passes}' is not proved\n{verdict}", file=self._context.stderr)

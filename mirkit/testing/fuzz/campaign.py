@@ -1,0 +1,144 @@
+"""Runs passes on generated functions, and turns each failure into a test."""
+
+from __future__ import annotations
+
+import shlex
+import subprocess
+import traceback
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from mirkit.errors import MirkitError, Unsupported
+from mirkit.ir import MachineFunction, Property
+from mirkit.ir.clone import clone
+from mirkit.pipeline import Context, PassManager, Registry
+from mirkit.pipeline.observers import Verification
+from mirkit.syntax import parse_module
+from mirkit.target import Target
+from mirkit.testing.fuzz.generator import generate
+from mirkit.verify.machine import verify
+from mirkit.verify.validator import validate_function
+
+_LLC_SECONDS = 60
+_SSA_PASSES = {"livevars", "phi-node-elimination", "detect-dead-lanes", "processimpdefs"}
+
+
+class Failure(NamedTuple):
+    """`test` is the text of a `.mir` file that fails for as long as the fault is there."""
+
+    name: str
+    report: str
+    test: str
+
+
+class Campaign:
+    """The passes to try: mirkit's, or with `llc` those of that program.
+
+    `options` are llc's, by name. `ssa` chooses the form of the input; by default it is the one
+    that the passes need, or each in turn if they take both.
+    """
+
+    def __init__(
+        self,
+        passes: str,
+        *,
+        options: Mapping[str, Sequence[str]] | None = None,
+        plugins: Sequence[str] = (),
+        llc: str = "",
+        ssa: bool | None = None,
+        size: int = 30,
+    ) -> None:
+        self._names = passes
+        self._options = options or {}
+        self._plugins = plugins
+        self._llc = llc
+        self._size = size
+        self._registry = Registry(plugins)
+        self._passes = [] if llc else self._registry.create(passes, Context(self._options))
+        if not llc:
+            self._registry.check_options(self._options, self._passes)
+        for step in self._passes:
+            if not step.keeps_computations or Property.SELECTED in step.establishes:
+                raise Unsupported(f"validation does not cover '{step.name}'")
+        self._ssa = self._needed_form() if ssa is None else ssa
+
+    def _needed_form(self) -> bool | None:
+        if self._llc:
+            return not _SSA_PASSES.isdisjoint(self._names.split(","))
+        for step in self._passes:
+            if Property.IS_SSA in step.requires or step.name in _SSA_PASSES:
+                return True
+            if Property.NO_PHIS in step.requires:
+                return False
+        return None
+
+    def run(self, target: Target, seed: int) -> Failure | None:
+        """Try the function of that seed. None if the result is well formed and proved."""
+        is_ssa = seed.bit_count() % 2 == 0 if self._ssa is None else self._ssa
+        text = generate(target, seed, ssa=is_ssa, size=self._size)
+        name = f"{target.name}-{seed}.mir"
+        function = _read(text, name, target)
+        for problem in verify(function)[:1]:
+            raise Unsupported(f"mirkit cannot generate functions for {target}: {problem.title}")
+        report = self._try_llc(function, text) if self._llc else self._try_passes(function)
+        return Failure(name, report, self._test(target, text, report)) if report else None
+
+    def _try_passes(self, function: MachineFunction) -> str:
+        before = clone(function)
+        try:
+            PassManager(self._passes, [Verification()]).run([function])
+        except MirkitError as error:
+            return str(error)
+        except Exception:
+            # A crash is one of the faults to be found.
+            return traceback.format_exc()
+        return _objection(before, function)
+
+    def _try_llc(self, function: MachineFunction, text: str) -> str:
+        target = function.target
+        command = [self._llc, *self._arguments(target), "-x=mir", "-o", "-"]
+        try:
+            done = subprocess.run(
+                command, input=text, capture_output=True, text=True, timeout=_LLC_SECONDS
+            )
+        except subprocess.TimeoutExpired:
+            return f"{self._llc} gave no answer in {_LLC_SECONDS} s"
+        except OSError as error:
+            raise MirkitError(f"cannot run '{self._llc}': {error.strerror}") from None
+        if done.returncode:
+            return f"{self._llc} exited with {done.returncode}\n{done.stderr}"
+        return _objection(function, _read(done.stdout, "<result>", target))
+
+    def _arguments(self, target: Target) -> list[str]:
+        options = [f"-{n}={v}" if v else f"-{n}" for n, vs in self._options.items() for v in vs]
+        passes = f"-run-pass={self._names}"
+        return [*_target_options(target), passes, *options, "-verify-machineinstrs"]
+
+    def _test(self, target: Target, text: str, report: str) -> str:
+        plugins = [f"--plugin={path}" for path in self._plugins]
+        lines = [
+            f"RUN: llc {shlex.join(self._arguments(target) + plugins)} -o %t %s",
+            f"RUN: mirkit validate {shlex.join(_target_options(target))} %s %t",
+            "",
+            *report.splitlines()[:1],
+        ]
+        return "".join(f"# {line}".rstrip() + "\n" for line in lines) + text
+
+
+def _objection(before: MachineFunction, after: MachineFunction) -> str:
+    verdict = validate_function(before, after)
+    return "" if verdict else str(verdict)
+
+
+def _read(text: str, name: str, target: Target) -> MachineFunction:
+    cpu, features = target.requested_cpu, target.requested_features
+    return parse_module(text, name, triple=target.triple, cpu=cpu, features=features).functions[0]
+
+
+def _target_options(target: Target) -> list[str]:
+    given = {
+        "mtriple": target.triple,
+        "mcpu": target.requested_cpu,
+        "mattr": target.requested_features,
+    }
+    return [f"-{name}={value}" for name, value in given.items() if value]

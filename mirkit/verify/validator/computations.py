@@ -1,0 +1,251 @@
+"""The meaning of an instruction that computes: what it reads and defines, and whether it must run.
+
+Allocation adds implicit operands for the register around a part: `$eax = …, implicit-def $rax`.
+Such a *wrapper* is no result of its own. If the instruction reads the wrapper too, the other bits
+stay; if not, they are whatever lies around the result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+from mirkit.description import Opcode
+from mirkit.hooks.semantics import DEFINITION, Form, Memory, Semantics
+from mirkit.ir import (
+    FIRST_VIRTUAL,
+    BlockOperand,
+    FrameOperand,
+    ImmOperand,
+    Instruction,
+    MachineFunction,
+    MaskOperand,
+    MemoryOperand,
+    MetadataOperand,
+    Operand,
+    RegOperand,
+    StackObject,
+    SymbolOperand,
+    flags,
+    inline_asm,
+)
+from mirkit.verify.validator import moves
+from mirkit.verify.validator.locations import Locations
+from mirkit.verify.validator.places import Place, locate, overlap, width
+from mirkit.verify.validator.values import UNDEFINED, Computation, Constant, Read, Result, Value
+
+Item = Operand | tuple[Place, bool]
+"""An operand, or a place that stands in for one, with whether it is written."""
+_Definition = tuple[Place, RegOperand | None, bool]
+"""Also whether the operand's physical register is the only one that will do."""
+
+_MARKERS = frozenset(
+    [
+        "EH_LABEL",
+        "GC_LABEL",
+        "ANNOTATION_LABEL",
+        "CFI_INSTRUCTION",
+        "LOCAL_ESCAPE",
+        "FAKE_USE",
+        "INLINEASM_BR",
+    ]
+)
+_CONSTANT_MEMORY = ("constant-pool", "got", "jump-table")
+_ASM_EFFECTS = inline_asm.HAS_SIDE_EFFECTS | inline_asm.MAY_STORE | inline_asm.MAY_LOAD
+
+
+def is_plain_load(instr: Instruction) -> bool:
+    """Whether its access to memory is a load that may be dropped or done on its own."""
+    return not instr.opcode.may_store and _are_unordered(instr.memory_operands)
+
+
+def _are_unordered(accesses: Sequence[MemoryOperand]) -> bool:
+    return bool(accesses) and all(access.is_unordered for access in accesses)
+
+
+def _never_changes(access: MemoryOperand) -> bool:
+    if access.is_invariant and access.is_dereferenceable:
+        return True
+    base = access.base
+    return base.is_immutable if isinstance(base, StackObject) else base in _CONSTANT_MEMORY
+
+
+def _is_effect(instr: Instruction, opcode: Opcode, accesses: Sequence[MemoryOperand]) -> bool:
+    if opcode.may_store or opcode.has_side_effects or opcode.is_call or opcode.is_terminator:
+        return True
+    if opcode.may_raise_fp_exception and not instr.flags & flags.NO_FP_EXCEPTION:
+        return True
+    if opcode.is_inline_asm and inline_asm.effects(instr) & _ASM_EFFECTS:
+        return True
+    return opcode.name in _MARKERS or (opcode.may_load and not _are_unordered(accesses))
+
+
+class Interpreter:
+    def __init__(self, function: MachineFunction, locations: Locations) -> None:
+        self._function = function
+        self._target = function.target
+        self._semantics = function.target.hooks(Semantics)
+        self._locations = locations
+
+    def load(
+        self, instr: Instruction, address: Sequence[Operand], into: Item | Memory
+    ) -> Computation:
+        """The bits at an address, however many are taken. Its opcode is COPY."""
+        assert not isinstance(into, Memory)
+        implicit = [each for each in instr.reg_operands if each.is_implicit]
+        items = [into, *address, *(implicit if isinstance(into, Operand) else ())]
+        step = self.computation(instr, self._target.opcode("COPY"), items, ())
+        step.is_pinned = step.reads_memory = not all(map(_never_changes, instr.memory_operands))
+        return step
+
+    def computation(
+        self,
+        instr: Instruction,
+        opcode: Opcode,
+        items: Sequence[Item],
+        accesses: Sequence[MemoryOperand],
+    ) -> Computation:
+        step = Computation(instr)
+        step.is_effect = _is_effect(instr, opcode, accesses)
+        step.reads_memory = opcode.may_load and not all(map(_never_changes, accesses))
+        step.is_pinned = step.reads_memory or opcode.is_convergent or opcode.is_inline_asm
+        definitions, wrappers = self._read_operands(step, opcode, items)
+        if definitions:
+            self._add_results(step, definitions, wrappers)
+        return step
+
+    def _read_operands(
+        self, step: Computation, opcode: Opcode, items: Sequence[Item]
+    ) -> tuple[list[_Definition], list[RegOperand]]:
+        operands: list[Hashable] = []
+        definitions: list[_Definition] = []
+        wrappers: list[RegOperand] = []
+        declared = 0 if opcode.is_inline_asm else len(opcode.operands)
+        grouped = _end_of_groups(step.instr) if opcode.is_inline_asm else 0
+        names_registers = opcode.is_inline_asm or opcode.is_call
+        for index, item in enumerate(items):
+            if isinstance(item, RegOperand):
+                reg = item.reg
+                is_implicit = item.is_implicit and index >= grouped
+                if not reg:
+                    operands += [] if is_implicit else [None]
+                    continue
+                place = self._locations.of(item)
+                is_fixed = (
+                    reg < FIRST_VIRTUAL
+                    and (is_implicit or (names_registers and index >= declared))
+                    and not item.is_renamable
+                )
+                if not item.is_def:
+                    read = Read(place, item, reg if is_fixed else 0)
+                    step.reads.append(read)
+                    if is_implicit:
+                        step.implicit.append(read)
+                    else:
+                        operands.append(read)
+                elif not is_implicit:
+                    operands.append(DEFINITION)
+                    definitions.append((place, item, is_fixed))
+                elif reg not in opcode.implicit_defs and _wrapped(place, definitions) >= 0:
+                    wrappers.append(item)
+                else:
+                    definitions.append((place, item, is_fixed))
+            elif isinstance(item, Operand):
+                operands.append(self._key(item))
+                if isinstance(item, MaskOperand):
+                    step.mask = item.mask
+            elif item[1]:
+                operands.append(DEFINITION)
+                definitions.append((item[0], None, False))
+            else:
+                step.reads.append(Read(item[0]))
+                operands.append(step.reads[-1])
+        step.form = Form(opcode, tuple(operands))
+        return definitions, wrappers
+
+    def _key(self, operand: Operand) -> Hashable:
+        """What must be equal in both functions. Blocks are compared along with the edges."""
+        if isinstance(operand, ImmOperand) and not operand.target_flags:
+            return operand.value
+        key: Hashable
+        if isinstance(operand, BlockOperand):
+            key = operand.target_flags
+        elif isinstance(operand, FrameOperand):
+            key = self._locations.identity(operand.object)
+        elif isinstance(operand, MaskOperand):
+            key = operand.mask.preserved
+        elif isinstance(operand, MetadataOperand) and operand.text[1:].isdecimal():
+            key = None
+        elif isinstance(operand, SymbolOperand) and operand.kind == "const":
+            key = operand.key(), self._pool_entry(operand.symbol)
+        else:
+            key = operand.key()
+        return type(operand).__name__, key
+
+    def _pool_entry(self, symbol: str) -> str:
+        entries = self._function.header.get("constants") or ()
+        named = (entry for entry in entries if f"%const.{entry.get('id')}" == symbol)
+        return next((str(entry.get("value")) for entry in named), "")
+
+    def _add_results(
+        self, step: Computation, definitions: list[_Definition], wrappers: list[RegOperand]
+    ) -> None:
+        instr, locations, writes = step.instr, self._locations, step.writes
+        for index, (_, operand, is_fixed) in enumerate(definitions):
+            fixed = operand.reg if operand is not None and is_fixed else 0
+            step.results.append(Result(step, index, operand, fixed))
+        named = [operand for _, operand, _ in definitions if operand is not None]
+        for place in moves.abandoned(instr, named, locations):
+            writes.append((place, ((UNDEFINED, 0, width(place)),)))
+        for wrapper in wrappers:
+            if not moves.is_carried(wrapper, locations):
+                place = locations.of(wrapper)
+                index = _wrapped(place, definitions)
+                inside = locate(definitions[index][0], place)
+                around = (step.results[index], -inside[0][0]) if inside else (UNDEFINED, 0)
+                writes.append((place, ((*around, width(place)),)))
+        for index, (place, operand, _) in enumerate(definitions):
+            if operand is not None and operand.is_early_clobber:
+                self._clobber_early(step, index, place, operand)
+            if operand is None or not self._is_constant(operand.reg):
+                value, offset = self._first_result(step) if index == 0 else (step.results[index], 0)
+                writes.append((place, ((value, offset, width(place)),)))
+        if len(definitions) > 1:
+            _spoil_shared_bits(step, definitions)
+
+    def _is_constant(self, reg: int) -> bool:
+        return reg < FIRST_VIRTUAL and self._target.is_constant_register(reg)
+
+    def _first_result(self, step: Computation) -> tuple[Value, int]:
+        if step.is_effect or not step.form.opcode.is_rematerializable:
+            return step.results[0], 0
+        number = self._semantics.constant(step.form)
+        if number is not None:
+            return Constant(number, step.instr), 0
+        step.form, offset = self._semantics.window(step.form) or (step.form, 0)
+        return step.results[0], offset
+
+    def _clobber_early(
+        self, step: Computation, index: int, place: Place, definition: RegOperand
+    ) -> None:
+        step.early_clobbers += (index,)
+        for read in step.reads:
+            is_tied = read.operand is not None and read.operand.tied is definition
+            if not is_tied and overlap(read.place, place):
+                read.destroyer = definition
+
+
+def _end_of_groups(instr: Instruction) -> int:
+    return max((group.start + group.size + 1 for group in inline_asm.groups(instr)), default=0)
+
+
+def _wrapped(place: Place, definitions: list[_Definition]) -> int:
+    """The index of the first definition that overlaps `place`, or -1."""
+    return next((i for i, each in enumerate(definitions) if overlap(place, each[0])), -1)
+
+
+def _spoil_shared_bits(step: Computation, definitions: list[_Definition]) -> None:
+    """Where two results were given the same register, neither can be relied on."""
+    for index, (place, _, is_fixed) in enumerate(definitions):
+        for earlier, _, is_earlier_fixed in definitions[:index]:
+            if not (is_fixed and is_earlier_fixed) and overlap(place, earlier):
+                step.writes.append((place, ((UNDEFINED, 0, width(place)),)))

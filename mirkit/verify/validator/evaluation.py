@@ -1,0 +1,246 @@
+"""Finds what each input of each computation holds, by putting every place into SSA form.
+
+Places are cut into *cells* at every boundary that the function uses, so that a step reads or
+writes a cell whole or not at all. A cell gets a `Merge` in the iterated dominance frontier of the
+blocks that write it. One walk of the dominator tree then runs every step once, which gives the
+fixed point of the dataflow problem without iterating.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Container, Iterator, Mapping
+
+from mirkit.analysis.dominators import Dominators
+from mirkit.description import RegisterMask
+from mirkit.ir import Block, Instruction
+from mirkit.verify.validator.lowering import Body, Program
+from mirkit.verify.validator.places import STORAGE_SHIFT, VIRTUAL_ADDRESSES, Place, Span, width
+from mirkit.verify.validator.values import (
+    ENTRY,
+    UNDEFINED,
+    Bits,
+    Computation,
+    Content,
+    Merge,
+    Move,
+    Read,
+    Result,
+    Step,
+    cut,
+    joined,
+)
+
+CLOBBERED = -1
+"""The index of the `Result` that a call leaves where its mask preserves nothing."""
+
+
+def evaluate(
+    program: Program, regions: Mapping[Block, tuple[int, int]], unchanging: Container[int]
+) -> None:
+    """Fill in each `Read`. Calls leave the storages in `unchanging` alone."""
+    _add_clobbers(program, unchanging)
+    _Evaluation(program, regions).run()
+
+
+def _reads(step: Step) -> list[Place]:
+    if isinstance(step, Move):
+        return [origin for _, origin in step.pairs if origin]
+    return [read.place for read in step.reads + step.reserved if not read.is_undef]
+
+
+def _writes(step: Step) -> list[Place]:
+    if isinstance(step, Move):
+        return [place for place, _ in step.pairs]
+    return [place for place, _ in step.writes]
+
+
+def _add_clobbers(program: Program, unchanging: Container[int]) -> None:
+    layout, bodies = program.locations.layout, program.bodies.values()
+    calls = [(call, call.mask) for body in bodies for call in body.effects if call.mask is not None]
+    if not calls:
+        return
+    places = [layout.physical(reg) for reg in program.function.registers.physicals()]
+    places += [read.place for call, _ in calls for read in call.reserved]
+    storages = sorted({address >> STORAGE_SHIFT for place in places for address, _ in place})
+    lost: dict[RegisterMask, list[Span]] = {}
+    for call, mask in calls:
+        if mask not in lost:
+            changing = [storage for storage in storages if storage not in unchanging]
+            lost[mask] = [span for each in changing for span in layout.clobbered(mask, each)]
+        leftovers = Result(call, CLOBBERED, None)
+        call.results.append(leftovers)
+        call.writes.insert(0, (tuple(lost[mask]), tuple((leftovers, *s) for s in lost[mask])))
+
+
+class _Evaluation:
+    def __init__(self, program: Program, regions: Mapping[Block, tuple[int, int]]) -> None:
+        self._bodies = program.bodies
+        self._regions = regions
+        self._tree = Dominators(program.function)
+        self._accesses = {
+            block: [(_reads(step), _writes(step)) for step in body.steps]
+            + [([read.place for read in body.reserved], [])]
+            for block, body in program.bodies.items()
+        }
+        self._cells = self._cut_into_cells()
+        self._merges: dict[Block, dict[Span, Merge]] = {block: {} for block in program.bodies}
+        self._state: dict[Span, Content | None] = {}
+        self._undo: list[tuple[Span, Content | None]] = []
+
+    def _cut_into_cells(self) -> dict[Place, Place]:
+        places = {
+            place
+            for accesses in self._accesses.values()
+            for reads, writes in accesses
+            for place in reads + writes
+        }
+        spans = {span for place in places for span in place}
+        bounds = sorted({start for start, _ in spans} | {start + size for start, size in spans})
+        pieces: dict[Span, list[Span]] = {}
+        for start, size in spans:
+            first, last = bisect_left(bounds, start), bisect_left(bounds, start + size)
+            pieces[start, size] = [
+                (bounds[i], bounds[i + 1] - bounds[i]) for i in range(first, last)
+            ]
+        return {place: tuple([cell for s in place for cell in pieces[s]]) for place in places}
+
+    # Where values merge
+
+    def _place_merges(self) -> None:
+        writers: dict[Span, list[Block]] = {}
+        readers: dict[Span, list[Block]] = {}
+        for block, accesses in self._accesses.items():
+            written: set[Span] = set()
+            exposed: set[Span] = set()
+            for reads, writes in accesses:
+                for place in reads:
+                    exposed.update([cell for cell in self._cells[place] if cell not in written])
+                for place in writes:
+                    written.update(self._cells[place])
+            for cell in written:
+                writers.setdefault(cell, []).append(block)
+            for cell in exposed:
+                readers.setdefault(cell, []).append(block)
+        for successor, cell in self._written_after_leaving():
+            if cell in readers:
+                self._merges[successor][cell] = Merge(successor, self._regions[successor][0])
+                writers[cell].append(successor)
+        frontiers = self._frontiers()
+        for cell, blocks in readers.items():
+            pending = writers.get(cell, [])
+            if len(pending) == 1 and self._strictly_dominates(pending[0], blocks):
+                continue
+            while pending:
+                for join in frontiers[pending.pop()]:
+                    if cell not in self._merges[join]:
+                        self._merges[join][cell] = Merge(join, self._regions[join][0])
+                        pending.append(join)
+
+    def _written_after_leaving(self) -> Iterator[tuple[Block, Span]]:
+        """A landing pad does not see what its predecessor writes after the call."""
+        for block, body in self._bodies.items():
+            for successor, count in body.early_exits.items():
+                for _, writes in self._accesses[block][count:]:
+                    yield from ((successor, c) for place in writes for c in self._cells[place])
+
+    def _strictly_dominates(self, above: Block, blocks: list[Block]) -> bool:
+        return all(block is not above and self._tree.dominates(above, block) for block in blocks)
+
+    def _frontiers(self) -> dict[Block, set[Block]]:
+        parents = self._tree.parent
+        frontiers: dict[Block, set[Block]] = {block: set() for block in parents}
+        for join, parent in parents.items():
+            for predecessor in join.predecessors:
+                block = predecessor if predecessor in parents else parent
+                while block is not None and block is not parent and join not in frontiers[block]:
+                    frontiers[block].add(join)
+                    block = parents[block]
+        return frontiers
+
+    # Running the steps
+
+    def run(self) -> None:
+        entry = self._tree.preorder[0]
+        if entry.successors:
+            self._place_merges()
+        self._feed(entry, None)
+        path: list[tuple[Block, int]] = []
+        for block in self._tree.preorder:
+            while path and path[-1][0] is not self._tree.parent[block]:
+                mark = path.pop()[1]
+                self._state.update(reversed(self._undo[mark:]))
+                del self._undo[mark:]
+            path.append((block, len(self._undo)))
+            self._run_block(block, self._bodies[block])
+
+    def _run_block(self, block: Block, body: Body) -> None:
+        for cell, merge in self._merges[block].items():
+            self._undo.append((cell, self._state.get(cell)))
+            self._state[cell] = ((merge, 0, cell[1]),), None
+        for count, step in enumerate(body.steps, 1):
+            if isinstance(step, Move):
+                self._move(step)
+            else:
+                self._compute(step, self._regions[block])
+            for successor, last in body.early_exits.items():
+                if last == count:
+                    self._feed(successor, block)
+        for read in body.reserved:
+            self._fill(read)
+        for successor in block.successors:
+            if successor not in body.early_exits:
+                self._feed(successor, block)
+
+    def _feed(self, block: Block, predecessor: Block | None) -> None:
+        for cell, merge in self._merges[block].items():
+            merge.incoming[predecessor] = self._state.get(cell) or _initial(cell)
+
+    def _move(self, step: Move) -> None:
+        values = [joined(self._contents(origin)) if origin else () for _, origin in step.pairs]
+        for (place, _), bits in zip(step.pairs, values, strict=True):
+            self._write(place, bits, step.instr)
+
+    def _compute(self, step: Computation, region: tuple[int, int]) -> None:
+        depth, height = -1, 0
+        for read in step.reads:
+            self._fill(read)
+            for bits, _ in read.contents:
+                for value, _, _ in bits:
+                    if value.depth > depth:
+                        depth = value.depth
+                    if isinstance(value, Result) and value.computation.height >= height:
+                        height = value.computation.height + 1
+        for read in step.reserved:
+            self._fill(read)
+        step.region, step.height = region, 0 if step.is_effect else height
+        for result in step.results:
+            result.depth = region[0] if step.is_effect or step.is_pinned else depth
+        for place, bits in step.writes:
+            self._write(place, bits, step.instr)
+
+    def _fill(self, read: Read) -> None:
+        if read.is_undef:
+            read.contents = [(((UNDEFINED, 0, width(read.place)),), None)]
+        else:
+            read.contents = self._contents(read.place)
+
+    def _contents(self, place: Place) -> list[Content]:
+        state = self._state
+        return [state.get(cell) or _initial(cell) for cell in self._cells[place]]
+
+    def _write(self, place: Place, bits: Bits, writer: Instruction) -> None:
+        state, offset = self._state, 0
+        cells = self._cells[place]
+        is_one_each = len(bits) == len(cells)
+        for index, cell in enumerate(cells):
+            size = cell[1]
+            is_one_each = is_one_each and bits[index][2] == size
+            self._undo.append((cell, state.get(cell)))
+            state[cell] = (bits[index],) if is_one_each else cut(bits, offset, size), writer
+            offset += size
+
+
+def _initial(cell: Span) -> Content:
+    address, size = cell
+    return ((ENTRY, address, size) if address < VIRTUAL_ADDRESSES else (UNDEFINED, 0, size),), None

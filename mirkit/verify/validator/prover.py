@@ -1,0 +1,240 @@
+"""Proves that values of the new function are those of the old one, wherever those are defined.
+
+A *goal* claims that two values are equal at every point that both definitions dominate. It holds
+if all the needs of one of its options hold:
+
+- two results: their computations match in some way, and each pair of inputs is equal;
+- a merge and a value from above it, or two merges of one block: they are equal on each edge.
+
+Results of the same effect are equal outright, since the effects' inputs are proved on their own.
+Goals are assumed to hold until they fail, and a failure makes the goals that needed it try their
+next option. What is left is the greatest fixed point. A cycle of goals passes through an edge, so
+it is an induction over the steps of a run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mirkit.ir import Block
+from mirkit.verify.validator.flow import Flow
+from mirkit.verify.validator.matching import Matcher, Matching
+from mirkit.verify.validator.values import (
+    ENTRY,
+    UNDEFINED,
+    Bits,
+    Computation,
+    Constant,
+    Content,
+    Merge,
+    Read,
+    Result,
+    Slice,
+    Value,
+    cut,
+)
+from mirkit.verify.validator.verdict import note, undecided
+
+Claim = tuple[Value, int, Value, int, int]
+"""An old value and an offset in it, a new value and an offset, and a size."""
+
+
+class Goal:
+    """`failed_at` orders the failures from 1, and is 0 while it holds."""
+
+    __slots__ = ("dependents", "failed_at", "is_started", "needs", "options", "skew")
+
+    def __init__(self, options: Iterator[list[Goal]], skew: int = 0) -> None:
+        self.options = options
+        self.skew = skew
+        """How unlike its two sides look. It only orders the options."""
+        self.needs: list[Goal] | None = None
+        self.dependents: list[tuple[Goal, list[Goal]]] = []
+        self.is_started = False
+        self.failed_at = 0
+
+
+class Arrival(NamedTuple):
+    """What a claim about a merge comes to on one edge."""
+
+    predecessor: Block | None
+    old: Content
+    new: Content
+
+
+def claims(old: Bits, new: Bits) -> Iterator[tuple[int, Claim]]:
+    """The slices side by side, with their offsets, wherever the old ones are defined."""
+    start = 0
+    for value, offset, size in old:
+        if value is not UNDEFINED:
+            done = 0
+            for other, other_offset, length in cut(new, start, size):
+                yield start + done, (value, offset + done, other, other_offset, length)
+                done += length
+        start += size
+
+
+def as_read(old: Read, new: Read) -> Bits:
+    """What `new` really reads, given that an early-clobber result is written first."""
+    return () if new.destroyer is not None and old.destroyer is None else new.bits()
+
+
+class Prover:
+    def __init__(self, flow: Flow, matcher: Matcher, budget: int) -> None:
+        self._flow = flow
+        self._matcher = matcher
+        self._budget = budget
+        self._merge_goals: dict[Claim, Goal] = {}
+        self._pair_goals: dict[tuple[Computation, Computation, bool], Goal] = {}
+        self._failures = 1
+        self._false = Goal(iter(()))
+        self._false.is_started, self._false.failed_at = True, 1
+
+    # Questions
+
+    def holds(self, goal: Goal | None) -> bool:
+        if goal is not None and not goal.is_started:
+            goal.is_started = True
+            self._solve(goal)
+        return goal is None or not goal.failed_at
+
+    def same_computation(self, old: Computation, new: Computation, exact: bool) -> Goal:
+        goal = self._pair_goals.get((old, new, exact))
+        if goal is None:
+            goal = Goal(self._ways_to_match(old, new, exact), abs(old.height - new.height))
+            self._pair_goals[old, new, exact] = goal
+        return goal
+
+    def proved_computations(self) -> set[Computation]:
+        return {
+            step
+            for (old, new, _), goal in self._pair_goals.items()
+            if goal.is_started and not goal.failed_at
+            for step in (old, new)
+        }
+
+    def goal(self, claim: Claim) -> Goal | None:
+        """None if the claim is plainly true."""
+        old, old_offset, new, new_offset, size = claim
+        if isinstance(old, Merge) or isinstance(new, Merge):
+            goal = self._merge_goals.get(claim)
+            if goal is None:
+                goal = self._merge_goals[claim] = Goal(self._ways_to_merge(claim))
+            return goal
+        if isinstance(old, Result) and isinstance(new, Result):
+            if old_offset != new_offset or not is_same_result(old, new):
+                return self._false
+            first, second = old.computation, new.computation
+            if not (first.is_effect and second.is_effect):
+                return self.same_computation(first, second, old.fixed != 0)
+            is_same = first.region == second.region and first.moment == second.moment
+        elif isinstance(old, Constant) and isinstance(new, Constant):
+            is_same = not (old.number >> old_offset ^ new.number >> new_offset) & (1 << size) - 1
+        else:
+            is_same = old is ENTRY and new is ENTRY and old_offset == new_offset
+        return None if is_same else self._false
+
+    def arrivals(self, claim: Claim) -> list[Arrival] | None:
+        """The claim on each edge into the later merge; None if the other value is later still."""
+        old, old_offset, new, new_offset, size = claim
+        depth = max(old.depth, new.depth)
+        if any(each.depth == depth and not isinstance(each, Merge) for each in (old, new)):
+            return None
+
+        def on_edge(value: Value, offset: int, block: Block | None) -> Content:
+            if isinstance(value, Merge) and value.depth == depth:
+                bits, writer = value.incoming[block]
+                return cut(bits, offset, size), writer
+            return ((value, offset, size),), None
+
+        return [
+            Arrival(second, on_edge(old, old_offset, first), on_edge(new, new_offset, second))
+            for first, second in self._flow.edges[depth]
+        ]
+
+    # Options
+
+    def _needs(self, old: Bits, new: Bits) -> list[Goal]:
+        return [goal for _, claim in claims(old, new) if (goal := self.goal(claim)) is not None]
+
+    def _needs_of(self, matching: Matching) -> list[Goal]:
+        return [
+            goal for old, new in matching for goal in self._needs(old.bits(), as_read(old, new))
+        ]
+
+    def _ways_to_match(
+        self, old: Computation, new: Computation, exact: bool
+    ) -> Iterator[list[Goal]]:
+        """Those whose inputs look alike come first, or a chain of sums would try every pair."""
+        unlikely = []
+        for matching in self._matcher.matchings(old, new, exact):
+            needs = self._needs_of(matching)
+            if any(goal.skew for goal in needs):
+                unlikely.append(needs)
+            else:
+                yield needs
+        yield from sorted(unlikely, key=lambda needs: sum(goal.skew for goal in needs))
+
+    def _ways_to_merge(self, claim: Claim) -> Iterator[list[Goal]]:
+        old, old_offset, new, new_offset, size = claim
+        arrivals = self.arrivals(claim)
+        if arrivals is not None:
+            yield [goal for each in arrivals for goal in self._needs(each.old[0], each.new[0])]
+        elif isinstance(old, Merge):
+            # A merge in name only: of nothing, or of one value from above it.
+            yield self._needs(((old, old_offset, size),), ())
+            if (only := _only_source((old, old_offset, size))) is not None:
+                yield self._needs((only,), ((new, new_offset, size),))
+
+    # The fixed point
+
+    def _solve(self, root: Goal) -> None:
+        pending = [root]
+        while pending:
+            goal = pending.pop()
+            self._budget -= 1
+            if self._budget < 0:
+                raise undecided(note("there are too many ways to pair the instructions"))
+            for needs in goal.options:
+                if not any(need.failed_at for need in needs):
+                    goal.needs = needs
+                    for need in needs:
+                        need.dependents.append((goal, needs))
+                        if not need.is_started:
+                            need.is_started = True
+                            pending.append(need)
+                    break
+            else:
+                self._failures += 1
+                goal.failed_at = self._failures
+                for dependent, needs in goal.dependents:
+                    if dependent.needs is needs:
+                        dependent.needs = None
+                        pending.append(dependent)
+
+
+def is_same_result(old: Result, new: Result) -> bool:
+    if old.fixed:
+        return new.operand is not None and new.operand.reg == old.fixed
+    return old.index == new.index
+
+
+def _only_source(merged: Slice) -> Slice | None:
+    seen, pending = {merged}, [merged]
+    only = None
+    while pending:
+        value, offset, size = piece = pending.pop()
+        if not isinstance(value, Merge):
+            if only is not None:
+                return None
+            only = piece
+            continue
+        for bits, _ in value.incoming.values():
+            first, *rest = cut(bits, offset, size)
+            if rest:
+                return None
+            if first not in seen:
+                seen.add(first)
+                pending.append(first)
+    return only

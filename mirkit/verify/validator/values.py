@@ -1,0 +1,187 @@
+"""Symbolic values, and the steps that compute and move them.
+
+What a place holds is `Bits`: slices of values, from its lowest bit up. A value stands for its most
+recent instance. Its `depth` numbers the last block that it depends on, in an order in which a
+block comes after its dominators; it is -1 for a value that is the same all through the function.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from mirkit.description import RegisterMask
+from mirkit.hooks.semantics import Form, Input
+from mirkit.ir import Block, Instruction, RegOperand
+from mirkit.verify.validator.places import Place
+
+
+class Value:
+    __slots__ = ("depth",)
+
+    def __init__(self, depth: int = -1) -> None:
+        self.depth = depth
+
+
+UNDEFINED: Final = Value()
+ENTRY: Final = Value()
+"""All physical registers as the function finds them. A slice's offset is a register's address."""
+
+Slice = tuple[Value, int, int]
+"""A value, an offset in it and a size."""
+Bits = tuple[Slice, ...]
+Content = tuple[Bits, Instruction | None]
+"""What a place holds, and the instruction that put it there."""
+
+
+class Constant(Value):
+    __slots__ = ("instr", "number")
+
+    def __init__(self, number: int, instr: Instruction) -> None:
+        self.depth = -1
+        self.number = number
+        self.instr = instr
+
+
+class Merge(Value):
+    """What a place holds at the start of a block. The function's entry is the predecessor None."""
+
+    __slots__ = ("block", "incoming")
+
+    def __init__(self, block: Block, depth: int) -> None:
+        self.depth = depth
+        self.block = block
+        self.incoming: dict[Block | None, Content] = {}
+
+
+class Result(Value):
+    """What a computation defines. Without an operand, what a call leaves in clobbered registers.
+
+    `fixed` is the physical register that alone can receive it, or 0. Otherwise `index` tells it
+    from the computation's other results.
+    """
+
+    __slots__ = ("computation", "fixed", "index", "operand")
+
+    def __init__(
+        self, computation: Computation, index: int, operand: RegOperand | None, fixed: int = 0
+    ) -> None:
+        self.depth = -1
+        self.computation = computation
+        self.index = index
+        self.operand = operand
+        self.fixed = fixed
+
+
+class Read(Input):
+    """An input of a computation. `contents` holds what each piece of its place has there.
+
+    `operand` is None for memory or a reserved register that the instruction does not name.
+    `fixed` is as for `Result`. `destroyer` is an early-clobber definition that overlaps it.
+    """
+
+    __slots__ = ("contents", "destroyer", "fixed", "is_undef", "operand", "place")
+
+    def __init__(self, place: Place, operand: RegOperand | None = None, fixed: int = 0) -> None:
+        self.place = place
+        self.operand = operand
+        self.fixed = fixed
+        self.is_undef = operand is not None and operand.is_undef
+        self.destroyer: RegOperand | None = None
+        self.contents: list[Content] = []
+
+    def is_same_register(self, other: object) -> bool:
+        return isinstance(other, Read) and other.place == self.place
+
+    def bits(self) -> Bits:
+        return joined(self.contents)
+
+
+class Computation:
+    """An instruction that does more than move values.
+
+    An *effect* must happen, in its order. Any other is a function of its inputs, and may be
+    dropped or repeated; but one that `reads_memory` must stay between the same two effects, and
+    one that `is_pinned` in the same block. `moment` counts the effects before it in its block.
+    """
+
+    __slots__ = (
+        "early_clobbers",
+        "form",
+        "height",
+        "implicit",
+        "instr",
+        "is_effect",
+        "is_pinned",
+        "mask",
+        "moment",
+        "reads",
+        "reads_memory",
+        "region",
+        "reserved",
+        "results",
+        "writes",
+    )
+    form: Form
+
+    def __init__(self, instr: Instruction) -> None:
+        self.instr = instr
+        self.reads: list[Read] = []
+        self.implicit: list[Read] = []
+        """Those of `reads` that are not in `form`."""
+        self.reserved: list[Read] = []
+        """The reserved registers, if it hands them to a callee."""
+        self.results: list[Result] = []
+        self.writes: list[tuple[Place, Bits]] = []
+        self.early_clobbers: tuple[int, ...] = ()
+        self.mask: RegisterMask | None = None
+        self.is_effect = self.is_pinned = self.reads_memory = False
+        self.moment = 0
+        self.region = (0, 0)
+        self.height = 0
+        """The length of the longest chain of computations that ends in it."""
+
+
+class Move:
+    """Reads every source, then writes each destination in order. No source means undefined."""
+
+    __slots__ = ("instr", "pairs")
+
+    def __init__(self, instr: Instruction, pairs: list[tuple[Place, Place | None]]) -> None:
+        self.instr = instr
+        self.pairs = pairs
+
+
+Step = Computation | Move
+
+
+def joined(contents: list[Content]) -> Bits:
+    if len(contents) == 1:
+        return contents[0][0]
+    slices: list[Slice] = []
+    last: Value | None = None
+    end = 0
+    for bits, _ in contents:
+        for value, offset, size in bits:
+            if value is last and (offset == end or value is UNDEFINED):
+                _, start, length = slices[-1]
+                slices[-1] = value, start, length + size
+            else:
+                slices.append((value, offset, size))
+            last, end = value, offset + size
+    return tuple(slices)
+
+
+def cut(bits: Bits, start: int, size: int) -> Bits:
+    """`size` of the bits from `start` up. Those beyond the end are undefined."""
+    slices: list[Slice] = []
+    for value, offset, length in bits:
+        if start < length:
+            taken = min(length - start, size)
+            slices.append((value, offset + start, taken))
+            size -= taken
+            if not size:
+                return tuple(slices)
+            start = 0
+        else:
+            start -= length
+    return (*slices, (UNDEFINED, 0, size))

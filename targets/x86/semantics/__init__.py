@@ -1,0 +1,49 @@
+"""What X86's spills, folded operands and rewritten instructions mean, for the validator."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from mirkit.hooks.semantics import Form, Semantics, Unfolded
+from mirkit.ir import Instruction
+
+from .memory import unfold
+from .rewritings import commuted, converted
+
+_MOVE_IMMEDIATE = re.compile(r"MOV(8|16|32|64)(ri|ri32|ImmSExti8)")
+_ZERO = re.compile(r"MOV32r0|(V|AVX|AVX512_\d+)_SET0|(AVX512_)?FsFLD0(S[HSD]|F128)")
+_ALL_ONES = re.compile(r"MOV32r_1|(V|AVX[12]|AVX512_\d+)_SETALLONES")
+
+
+class X86Semantics(Semantics):
+    storage_classes = ("gr64", "vr512", "vk64", "rfp80")
+    status_registers = ("fpsw",)
+
+    def is_foldable_move(self, instr: Instruction) -> bool:
+        return instr.opcode.is_move_register and len(instr.opcode.operands) == 2
+
+    def unfold(self, instr: Instruction) -> Unfolded | None:
+        return unfold(self, instr)
+
+    def constant(self, form: Form) -> int | None:
+        name = form.opcode.name
+        if len(form.operands) == 1:
+            if _ZERO.fullmatch(name):
+                return 0
+            return -1 if _ALL_ONES.fullmatch(name) else 1 if name == "MOV32r1" else None
+        number = form.operands[1] if form.operands else None
+        if not isinstance(number, int):
+            return None
+        if name == "MOV32ri64":
+            return number & 0xFFFFFFFF
+        return number if _MOVE_IMMEDIATE.fullmatch(name) else None
+
+    def equivalents(self, form: Form) -> Iterator[Form]:
+        if form.opcode.is_commutable:
+            yield from filter(None, commuted(self, form))
+        yield from filter(None, converted(self, form))
+
+    def opposite(self, form: Form) -> Form | None:
+        condition = form.operands[-1] if form.opcode.name == "JCC_1" else None
+        return form.changed(1, condition ^ 1) if isinstance(condition, int) else None

@@ -1,0 +1,104 @@
+"""An instruction with a memory operand, as the same one on a register.
+
+Opcodes spell their operands' kinds in lower case, so `ADD32rm` and `ADD32mr` are both `ADD32rr`.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from mirkit.description import Opcode
+from mirkit.description.opcodes import MEMORY_OPERAND
+from mirkit.hooks.semantics import Memory, Semantics, Unfolded
+from mirkit.ir import FrameOperand, ImmOperand, Instruction, Operand, RegOperand
+from mirkit.target import Target
+
+_ADDRESS_LENGTH = 5
+_WHOLE_MOVE = re.compile(
+    r"(MOV\d+|MMX_MOVQ64|V?MOV([AU]P[SD]|DQ[AU]\d*)(Y|Z\d*)?)(rm|mr)(_NOREX|_NOVLX)?"
+    r"|V?MOVS[SD]Z?rm_alt"
+)
+_PARTIAL_MOVES = {
+    8: re.compile(r"KMOVB(km|mk)(_EVEX)?"),
+    16: re.compile(r"KMOVW(km|mk)(_EVEX)?|VMOVSHZ(rm|mr|rm_alt)"),
+    32: re.compile(r"KMOVD(km|mk)(_EVEX)?|V?MOVSSZ?(rm|mr)|(LD|ST)_Fp32m"),
+    64: re.compile(r"KMOVQ(km|mk)(_EVEX)?|V?MOVSDZ?(rm|mr)|(LD|ST)_Fp64m"),
+    80: re.compile(r"LD_Fp80m|ST_FpP80m"),
+}
+# These do something else with memory than with a register. `mb` is a broadcast.
+_UNLIKE = re.compile(r"^(BT[CRS]?\d|XCHG|XADD|CMPXCHG|V?INSERTPS|VP?EXPAND|VP?COMPRESS|POP\d)|mb")
+# These store the whole of the register that they would define.
+_WHOLE_STORE = re.compile(
+    r"[A-Z]+(8|16|32|64)m|SETCCm|VEXTRACT[FI]|V?PEXTR[DQ]|V?MOV(PDI2DI|PQIto64)"
+)
+
+
+class _Rule(NamedTuple):
+    """`opcode` is None for a move. `is_exact` is false for one that leaves bits unexplained."""
+
+    start: int
+    opcode: Opcode | None
+    size: int
+    is_exact: bool = True
+    loads: bool = True
+    stores: bool = False
+
+
+def unfold(semantics: Semantics, instr: Instruction) -> Unfolded | None:
+    rule = _rule(semantics.target, instr.opcode)
+    if rule is None:
+        return None
+    end = rule.start + _ADDRESS_LENGTH
+    memory = _memory(tuple(instr.operands[rule.start : end]), rule)
+    if rule.opcode is None:
+        return semantics.transfer(instr.reg_operand(0 if rule.start else end), memory)
+    accesses = [memory._replace(is_def=True)] * rule.stores + [memory] * rule.loads
+    return Unfolded(rule.opcode, (*instr.operands[: rule.start], *accesses, *instr.operands[end:]))
+
+
+def _memory(address: tuple[Operand, ...], rule: _Rule) -> Memory:
+    base, _, index, displacement, segment = address
+    memory = Memory(None, size=rule.size, address=address if rule.is_exact else ())
+    is_direct = all(isinstance(each, RegOperand) and not each.reg for each in (index, segment))
+    offset = displacement.value if isinstance(displacement, ImmOperand) else -1
+    if isinstance(base, FrameOperand) and is_direct and offset >= 0:
+        return memory._replace(slot=base.object, offset=8 * offset)
+    return memory
+
+
+@cache
+def _rule(target: Target, opcode: Opcode) -> _Rule | None:
+    name, kinds = opcode.name, [info.type for info in opcode.operands]
+    if kinds.count(MEMORY_OPERAND) != _ADDRESS_LENGTH or _UNLIKE.search(name):
+        return None
+    start = kinds.index(MEMORY_OPERAND)
+    if _WHOLE_MOVE.fullmatch(name):
+        return _Rule(start, None, _size(target, opcode, 0 if start else _ADDRESS_LENGTH))
+    for size, pattern in _PARTIAL_MOVES.items():
+        if pattern.fullmatch(name):
+            return _Rule(start, None, size, is_exact=False)
+    spellings = [f"{name[:i]}r{name[i + 1 :]}" for i, letter in enumerate(name) if letter == "m"]
+    for spelling in [name.removesuffix("mm")] if name.startswith("PUSH") else spellings:
+        plain = target.find_opcode(spelling)
+        if plain is not None and (rule := _register_form(target, opcode, plain, start)):
+            return rule
+    return None
+
+
+def _register_form(target: Target, folded: Opcode, plain: Opcode, start: int) -> _Rule | None:
+    stores = folded.may_store and not plain.may_store
+    loads = folded.may_load
+    if stores and (start or plain.num_defs != 1 or not _WHOLE_STORE.match(folded.name)):
+        return None
+    if len(plain.operands) != len(folded.operands) - _ADDRESS_LENGTH + stores + loads:
+        return None
+    size = _size(target, plain, start)
+    is_alike = plain.num_defs == folded.num_defs + stores and not plain.may_load
+    return _Rule(start, plain, size, loads=loads, stores=stores) if size and is_alike else None
+
+
+def _size(target: Target, opcode: Opcode, index: int) -> int:
+    rc = target.operand_class(opcode, index)
+    return 0 if rc is None else rc.size
