@@ -315,9 +315,11 @@ class HeaderReader:
         if not 0 <= number < len(function.blocks):
             problem = f"instruction block out of range. Unable to reference bb:{number}"
         elif not 0 <= offset < len(instrs := list(function.blocks[number])):
-            problem = f"instruction offset out of range. Unable to reference instruction at bb: {number} at offset:{offset}"
+            problem = "instruction offset out of range. Unable to reference instruction"
+            problem += f" at bb: {number} at offset:{offset}"
         elif not instrs[offset].opcode.is_call:
-            problem = f"{what} should reference call instruction. Instruction at bb:{number} at offset:{offset} is not a call instruction"
+            problem = f"{what} should reference call instruction. Instruction at bb:{number}"
+            problem += f" at offset:{offset} is not a call instruction"
         else:
             return instrs[offset]
         raise self._items.error(f"{function.name} {problem}", entry["bb"])

@@ -153,14 +153,16 @@ class InstructionPrinter:
         if isinstance(operand, ir.PredicateOperand):
             return f"{'float' if operand.is_float else 'int'}pred({operand.name})"
         if isinstance(operand, ir.ShuffleMaskOperand):
-            return f"shufflemask({', '.join('undef' if e == -1 else str(e) for e in operand.elements)})"
+            elements = ("undef" if each == -1 else str(each) for each in operand.elements)
+            return f"shufflemask({', '.join(elements)})"
         if isinstance(operand, ir.MetadataOperand):
             return operand.text
         if isinstance(operand, ir.CFIOperand):
             numbers = [
                 f"0x{n:02x}" if operand.directive == "escape" else str(n) for n in operand.numbers
             ]
-            return f"{operand.directive} {', '.join([*map(self.physical, operand.registers), *numbers])}"
+            arguments = [*map(self.physical, operand.registers), *numbers]
+            return f"{operand.directive} {', '.join(arguments)}"
         if isinstance(operand, ir.InstrRefOperand):
             return f"dbg-instr-ref({operand.instruction}, {operand.operand})"
         if isinstance(operand, ir.LiveOutOperand):
