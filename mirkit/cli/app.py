@@ -16,6 +16,8 @@ COMMANDS: dict[str, str] = {
     "verify": "verify",
     "lint": "lint",
     "fuzz": "fuzz",
+    "test": "test",
+    "update-checks": "update_checks",
     "passes": "passes",
 }
 # These have LLVM's option syntax and never reach typer; they are listed for the help text.

@@ -1,0 +1,99 @@
+"""Where check lines go in a test, and which old lines they replace.
+
+Checks go at the top of an IR function or of a MIR body, or, in a MIR function of one block,
+after that block's label and lists. Inside a function or a MIR document, old checks of the
+prefixes being written are dropped, as are the lone `;` lines between them.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from mirkit.testing.update.patterns import function_name
+
+_IR_FUNCTION = re.compile(r'\s*define\s[^@]*@("[^"]*"|[\w.$-]+)\s*\(')
+_CHECK = re.compile(r"\s*(?://|[;#])\s*([^:]+?)(?:-NEXT|-NOT|-DAG|-LABEL|-SAME|-EMPTY)?:")
+_NAME = re.compile(r" *name:")
+_BODY = re.compile(r" *body: *\|")
+_BLOCK_LABEL = re.compile(r" *bb\.\d.*:$")
+_BLOCK_PREAMBLE = re.compile(r" *(;|bb\.\d.*:$|[a-z]+:( |$)|$)")
+_IR_PREAMBLE = re.compile(r" *(;|$)")
+
+
+class Slot(NamedTuple):
+    """The place for a function's checks: before `lines[index]` of the layout."""
+
+    function: str
+    index: int
+    inside_block: bool = False
+    # The indentation of the YAML text around the slot, which a comment has to respect.
+    least_indent: int = 0
+    most_indent: int = 80
+
+
+class Layout(NamedTuple):
+    """A test without its old checks."""
+
+    lines: list[str]
+    slots: list[Slot]
+
+
+def lay_out(lines: list[str], prefixes: Collection[str]) -> Layout:
+    layout = Layout([], [])
+    for kind, section in _sections(lines):
+        if kind != "other":
+            section = [line for line in section if not _is_old_check(line, prefixes)]
+            slot = _ir_slot(section) if kind == "ir" else _mir_slot(section)
+            if slot is not None:
+                layout.slots.append(slot._replace(index=len(layout.lines) + slot.index))
+        layout.lines.extend(section)
+    return layout
+
+
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
+def _sections(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Cut the file into IR functions, YAML documents, and other text."""
+    kind, start = "other", 0
+    for index, line in enumerate(lines):
+        opens_document = line.startswith("---") and not line[3:].strip("| ")
+        if opens_document or (kind == "other" and _IR_FUNCTION.match(line)):
+            yield kind, lines[start:index]
+            kind, start = "document" if opens_document else "ir", index
+        elif (kind, line.strip()) in (("ir", "}"), ("document", "...")):
+            yield kind, lines[start : index + 1]
+            kind, start = "other", index + 1
+    yield kind, lines[start:]
+
+
+def _is_old_check(line: str, prefixes: Collection[str]) -> bool:
+    check = _CHECK.match(line)
+    return check[1] in prefixes if check else line.strip() == ";"
+
+
+def _ir_slot(lines: list[str]) -> Slot | None:
+    header = _IR_FUNCTION.match(lines[0])
+    assert header is not None
+    return Slot(header[1], _end_of(_IR_PREAMBLE, lines, 1))
+
+
+def _mir_slot(lines: list[str]) -> Slot | None:
+    body = next((index for index, line in enumerate(lines) if _BODY.match(line)), None)
+    if body is None:
+        return None
+    name = next((function_name(line) for line in lines[:body] if _NAME.match(line)), None)
+    if name is None:
+        return None
+    text = [line for line in lines[body + 1 :] if line.startswith(" ")]
+    if sum(1 for line in text if _BLOCK_LABEL.match(line)) == 1:
+        return Slot(name, _end_of(_BLOCK_PREAMBLE, lines, body + 1), True, indent_of(text[0]))
+    most_indent = indent_of(text[0]) if text else 2
+    return Slot(name, body + 1, False, indent_of(lines[body]) + 1, most_indent)
+
+
+def _end_of(preamble: re.Pattern[str], lines: list[str], index: int) -> int:
+    while index < len(lines) and preamble.match(lines[index]):
+        index += 1
+    return index
