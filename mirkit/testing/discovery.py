@@ -152,7 +152,7 @@ class _DefaultConfig(TestingConfig):  # type: ignore[misc]
     """The defaults, with what LLVM's `lit.local.cfg` files usually read from a build tree."""
 
     def __init__(self, lit_config: LitConfig, root: str) -> None:
-        vars(self).update(vars(TestingConfig.fromdefaults(lit_config)))
+        self.__dict__.update(vars(TestingConfig.fromdefaults(lit_config)))
         self.name = "mirkit"
         self.test_source_root = root
         self.suffixes = set(_DEFAULT_SUFFIXES)

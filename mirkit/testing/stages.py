@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 import traceback
 from collections.abc import Mapping
-from typing import IO, Any, TextIO
+from typing import Any, TextIO
 
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.invocation import Invocation, Tool, run_tool
@@ -115,7 +115,7 @@ def _call(tool: Tool, name: str, call: Invocation) -> int:
         raise BrokenCommand(f"'{name}' raised an unexpected exception\n{details}") from None
 
 
-def _file_holding(text: str) -> IO[str]:
+def _file_holding(text: str) -> Any:
     file = tempfile.TemporaryFile("w+", **_AS_TEXT)  # noqa: SIM115 (the caller closes it)
     file.write(text)
     file.seek(0)
@@ -127,7 +127,7 @@ def _redirect(
 ) -> tuple[TextIO, TextIO, TextIO]:
     """Standard input, output and error after the redirections, which apply from left to right."""
 
-    def opened(path: str, mode: str) -> IO[str]:
+    def opened(path: str, mode: str) -> Any:
         return files.enter_context(open(path, mode, **_AS_TEXT))
 
     for stream, operator, target in redirects:

@@ -32,8 +32,8 @@ def write_checks(lines: list[str], runs: Sequence[Run], print_fixed_stack: bool)
     result = Checked([], [], [])
     copied = 0
     for slot in layout.slots:
-        result.lines.extend(layout.lines[copied : slot.index])
-        copied = slot.index
+        result.lines.extend(layout.lines[copied : slot.line])
+        copied = slot.line
         name = unquoted(slot.function)
         chosen: dict[str, Patterns] = {}
         for run in runs:

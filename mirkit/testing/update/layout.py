@@ -21,10 +21,10 @@ _IR_PREAMBLE = re.compile(r" *(;|$)")
 
 
 class Slot(NamedTuple):
-    """The place for a function's checks: before `lines[index]` of the layout."""
+    """The place for a function's checks: before `lines[line]` of the layout."""
 
     function: str
-    index: int
+    line: int
     inside_block: bool = False
     # The indentation of the YAML text around the slot, which a comment has to respect.
     least_indent: int = 0
@@ -45,7 +45,7 @@ def lay_out(lines: list[str], prefixes: Collection[str]) -> Layout:
             section = [line for line in section if not _is_old_check(line, prefixes)]
             slot = _ir_slot(section) if kind == "ir" else _mir_slot(section)
             if slot is not None:
-                layout.slots.append(slot._replace(index=len(layout.lines) + slot.index))
+                layout.slots.append(slot._replace(line=len(layout.lines) + slot.line))
         layout.lines.extend(section)
     return layout
 
