@@ -1,0 +1,312 @@
+"""Matches a rule's pattern: a tree of instructions whose root is the one being selected.
+
+The root is matched first, and each other instruction is found as the definition of a register
+that is already bound. Every commutative instruction doubles the orders that are tried, the written
+order first. An inner instruction may have other users: it stays for them, or is found dead when
+its turn comes.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from mirkit.errors import did_you_mean
+from mirkit.ir import (
+    ImmOperand,
+    Instruction,
+    IntOperand,
+    IntrinsicOperand,
+    LowLevelType,
+    Operand,
+    PredicateOperand,
+    RegOperand,
+    effects,
+    flags,
+)
+from mirkit.select.nodes import Call, Register, Shape, Term
+from mirkit.select.parser import parse_shape
+from mirkit.select.rule_file import Line
+from mirkit.select.values import signed
+
+if TYPE_CHECKING:
+    from mirkit.select.selector import Selector
+    from mirkit.target import Target
+
+_TYPE = re.compile(r"[sb]\d+|p\d*|<(vscale x )?\d+ x [sp]\d+>")
+_PREDICATES: Final = ("intpred", "floatpred")
+_ORDER_WORDS: Final = ("commutative", "ordered")
+_LOAD_FOLD_DISTANCE: Final = 20
+
+
+class Miss(NamedTuple):
+    """Why a rule did not apply. `progress` counts what did hold, to tell the nearest rules."""
+
+    progress: int
+    line: Line
+    cause: str
+
+
+class Match:
+    """The operands that a rule's names stand for, and the instructions that its pattern covers."""
+
+    __slots__ = ("bindings", "instructions", "progress")
+
+    def __init__(self) -> None:
+        self.bindings: dict[str, object] = {}
+        self.instructions: list[Instruction] = []
+        self.progress = 0
+
+
+class _Step(NamedTuple):
+    """One instruction of the pattern, found through the register named `via`."""
+
+    line: Line
+    shape: Shape
+    via: str
+    flags: int
+
+
+class Pattern:
+    __slots__ = ("_orders", "_steps", "variables")
+
+    def __init__(self, lines: list[Line], target: Target, passed_to_code: Iterable[str]) -> None:
+        """`passed_to_code` are the variables that functions see, for which order may matter."""
+        shapes = [(line, _checked(line, parse_shape(line), target)) for line in lines]
+        self._steps = _from_root(shapes)
+        mentions = Counter(name for _, shape in shapes for name in _names(shape))
+        self.variables = frozenset(mentions)
+        mentions.update(passed_to_code)
+        constants = {s.results[0].name for _, s in shapes if s.opcode.endswith("CONSTANT")}
+        self._orders = [0]
+        for index in reversed(range(len(shapes))):
+            if _is_worth_commuting(self._steps[index].shape, target, mentions, constants):
+                self._orders += [order | 1 << index for order in self._orders]
+
+    def attempts(self, selector: Selector) -> Iterable[Match | Miss]:
+        """The result for each order of the commutative instructions' operands."""
+        return (self._match(selector, order) for order in self._orders)
+
+    def _match(self, selector: Selector, order: int) -> Match | Miss:
+        match = Match()
+        for index, step in enumerate(self._steps):
+            instr = _inner(selector, step, match) if index else selector.root
+            if isinstance(instr, str):
+                return Miss(match.progress, step.line, instr)
+            cause = _match_instruction(selector, step, instr, bool(order >> index & 1), match)
+            if cause:
+                return Miss(match.progress, step.line, cause)
+            match.instructions.append(instr)
+        return match
+
+
+# Matching
+
+
+def key_of(instr: Instruction) -> str:
+    """`@llvm.trap` for a call of that intrinsic; for anything else, the opcode's name."""
+    name = instr.opcode.name
+    if name.startswith("G_INTRINSIC"):
+        for operand in instr.operands:
+            if isinstance(operand, IntrinsicOperand):
+                return f"@{operand.name}"
+    return name
+
+
+def _inner(selector: Selector, step: _Step, match: Match) -> Instruction | str:
+    bound = match.bindings[step.via]
+    if not isinstance(bound, RegOperand):
+        return f"{step.via} is not a register"
+    reg = selector.source(bound.reg) if step.shape.through_copies else bound.reg
+    instr = selector.definition(reg)
+    if instr is None or step.shape.opcode not in (instr.opcode.name, key_of(instr)):
+        return f"{step.via} is not defined by {step.shape.opcode}"
+    if not is_safe_to_fold(instr, selector.root):
+        return f"it is not safe to move {step.shape.opcode} to its user"
+    match.bindings[step.via] = instr.reg_operand(0) if len(step.shape.results) == 1 else bound
+    return instr
+
+
+def _match_instruction(
+    selector: Selector, step: _Step, instr: Instruction, is_swapped: bool, match: Match
+) -> str:
+    """The cause of the mismatch, or nothing."""
+    shape = step.shape
+    operands = instr.explicit_operands()
+    first = len(shape.results)
+    if shape.opcode[0] == "@":
+        if first >= len(operands) or not isinstance(operands[first], IntrinsicOperand):
+            return "the number of results differs"
+        del operands[first]
+    terms = shape.results + shape.operands
+    if len(operands) < len(terms) or (len(operands) > len(terms) and not shape.is_open):
+        return f"it has {len(operands)} operands, not {len(terms)}"
+    if is_swapped:
+        operands[first], operands[first + 1] = operands[first + 1], operands[first]
+    for term, operand in zip(terms, operands, strict=False):
+        cause = _match_operand(selector, term, operand, match)
+        if cause:
+            return cause
+    return "" if instr.flags & step.flags == step.flags else "a flag is missing"
+
+
+def _match_operand(selector: Selector, term: Term, operand: Operand, match: Match) -> str:
+    if isinstance(term, int):
+        if not _equals(selector, operand, term):
+            return f"an operand is not the constant {term}"
+    elif isinstance(term, Call):
+        if not (isinstance(operand, PredicateOperand) and operand.name in term.arguments):
+            return f"the predicate is not {' or '.join(map(str, term.arguments))}"
+    elif term.name[0] == "$":
+        physical = selector.target.register(term.name[1:])
+        if not (isinstance(operand, RegOperand) and operand.reg == physical):
+            return f"an operand is not {term.name}"
+    else:
+        if term.types or term.banks:
+            cause = _match_annotations(selector, term, operand, match)
+            if cause:
+                return cause
+        earlier = match.bindings.setdefault(term.name, operand) if term.name != "_" else operand
+        if not _is_same_value(earlier, operand):
+            return f"the operands named {term.name} differ"
+    match.progress += 1
+    return ""
+
+
+def _match_annotations(selector: Selector, term: Register, operand: Operand, match: Match) -> str:
+    if not isinstance(operand, RegOperand):
+        return f"{term.name} is not a register"
+    if term.types:
+        actual = selector.registers[operand.reg].type
+        if actual is None or _spellings(actual).isdisjoint(term.types):
+            return f"{term.name} has the type {actual or 'of no value'}, not {'|'.join(term.types)}"
+        match.progress += 1
+    if term.banks and (bank := selector.bank(operand.reg)) not in term.banks:
+        return f"{term.name} is on the bank {bank or '_'}, not {'|'.join(term.banks)}"
+    return ""
+
+
+@cache
+def _spellings(value_type: LowLevelType) -> frozenset[str]:
+    return frozenset([value_type.text, f"b{value_type.size}", "p" * value_type.is_pointer])
+
+
+def _is_same_value(first: object, second: Operand) -> bool:
+    if isinstance(first, RegOperand) and isinstance(second, RegOperand):
+        return first.reg == second.reg and first.subreg == second.subreg
+    return isinstance(first, Operand) and first.same_as(second)
+
+
+def _equals(selector: Selector, operand: Operand, value: int) -> bool:
+    if isinstance(operand, RegOperand):
+        found = selector.constant(operand.reg)
+        return found is not None and _is_spelling_of(value, found, selector.size(operand.reg))
+    if isinstance(operand, IntOperand):
+        return _is_spelling_of(value, operand.value, operand.size)
+    return isinstance(operand, ImmOperand) and operand.value == value
+
+
+def _is_spelling_of(written: int, value: int, size: int) -> bool:
+    """A constant may be written signed or unsigned."""
+    return written == value or (written >> size == 0 and signed(written, size) == value)
+
+
+def is_safe_to_fold(instr: Instruction, user: Instruction) -> bool:
+    """Whether `instr` would give the same result at the place of `user`."""
+    if instr.next is user:
+        return True
+    if (instr.opcode.is_convergent and instr.block is not user.block) or _bars_loads(instr):
+        return False
+    if effects.may_load(instr):
+        return not effects.has_ordered_access(instr) and _load_reaches(instr, user)
+    has_implicit_operands = any(operand.is_implicit for operand in instr.reg_operands)
+    return not (has_implicit_operands or effects.may_raise_fp_exception(instr))
+
+
+def _bars_loads(instr: Instruction) -> bool:
+    return effects.may_store(instr) or effects.is_call(instr) or effects.has_side_effects(instr)
+
+
+def _load_reaches(load: Instruction, user: Instruction) -> bool:
+    instr, distance = load.next, 0
+    while instr is not None and instr is not user and distance < _LOAD_FOLD_DISTANCE:
+        if _bars_loads(instr):
+            return False
+        distance += not instr.opcode.is_debug
+        instr = instr.next
+    return instr is user
+
+
+# Compiling
+
+
+def _names(shape: Shape) -> list[str]:
+    terms = shape.results + shape.operands
+    return [term.name for term in terms if isinstance(term, Register) and term.name[0] == "%"]
+
+
+def _from_root(shapes: list[tuple[Line, Shape]]) -> list[_Step]:
+    """The instructions in an order in which each is reached from one before it."""
+    steps: list[_Step] = []
+    bound: set[str] = set()
+    for line, shape in reversed(shapes):
+        via = next((result.name for result in shape.results if result.name in bound), "")
+        if steps and not via:
+            raise line.error("no later line of the pattern uses this instruction's result")
+        required = sum(flags.BY_KEYWORD.get(word, 0) for word in set(shape.words))
+        steps.append(_Step(line, shape, via, required))
+        bound.update(_names(shape))
+    return steps
+
+
+def _is_worth_commuting(
+    shape: Shape, target: Target, mentions: Counter[str], constants: set[str]
+) -> bool:
+    if "commutative" in shape.words:
+        return True
+    if "ordered" in shape.words or shape.opcode[0] == "@" or len(shape.operands) < 2:
+        return False
+    left, right = shape.operands[:2]
+    # As in LLVM, a constant is looked for on the right only: that is where earlier passes put it.
+    if not isinstance(right, Register) or right.name in constants:
+        return False
+    if isinstance(left, Register) and left[1:] == right[1:]:
+        is_symmetric = mentions[left.name] <= 1 and mentions[right.name] <= 1
+        return not is_symmetric and target.opcode(shape.opcode).is_commutable
+    return target.opcode(shape.opcode).is_commutable
+
+
+def _checked(line: Line, shape: Shape, target: Target) -> Shape:
+    if shape.opcode[0] != "@":
+        opcode = line.look_up(target.opcode, shape.opcode)
+        written = len(shape.results) + len(shape.operands)
+        if not (opcode.is_variadic or shape.is_open) and written != len(opcode.operands):
+            message = f"{shape.opcode} has {len(opcode.operands)} operands, not {written}"
+            raise line.error(message, shape.opcode)
+    for word in shape.words:
+        if word not in flags.BY_KEYWORD and word not in _ORDER_WORDS:
+            hint = did_you_mean(word, [*flags.BY_KEYWORD, *_ORDER_WORDS])
+            raise line.error(f"unknown flag '{word}'{hint}", word)
+    if "commutative" in shape.words and len(shape.operands) < 2:
+        raise line.error("it takes two operands to commute", "commutative")
+    for term in shape.results + shape.operands:
+        if isinstance(term, Register):
+            _check_register(line, term, target)
+        elif isinstance(term, Call) and term.function not in _PREDICATES:
+            raise line.error("a pattern holds no calls: use an 'if' or a 'let' line", term.function)
+    return shape
+
+
+def _check_register(line: Line, term: Register, target: Target) -> None:
+    if term.flags or term.subreg:
+        raise line.error("a pattern's register takes only banks and types", term.name)
+    if term.name[0] == "$":
+        line.look_up(target.register, term.name[1:])
+    for bank in term.banks:
+        line.look_up(target.register_bank, bank)
+    for name in term.types:
+        if not _TYPE.fullmatch(name):
+            raise line.error(f"'{name}' is not a type such as s32, p1, v2s16, b64 or p", name)

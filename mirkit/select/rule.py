@@ -1,0 +1,225 @@
+"""A rule: features that it needs, a pattern, conditions, and an output. Compiled as needed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from mirkit.select.calls import BoundCall, Resolver, fails
+from mirkit.select.nodes import Binding, Call, Condition, Test
+from mirkit.select.output import Output
+from mirkit.select.parser import parse_condition, parse_shape
+from mirkit.select.pattern import Match, Miss, Pattern
+from mirkit.select.rule_file import Delegation, Line, Template
+
+if TYPE_CHECKING:
+    from mirkit.select.selector import Selector
+
+_ARGUMENTS = re.compile(r"\w\([^)]*%[^)]*\)")
+_VARIABLE = re.compile(r"%\w+")
+
+
+class Rule:
+    """Rules are tried in the order of `rank`, and of their files where that is equal."""
+
+    __slots__ = ("header", "name", "rank")
+
+    def __init__(self, name: str, header: Line, priority: int, size: int) -> None:
+        self.name = name
+        self.header = header
+        self.rank = (-priority, -size)
+
+    def apply(self, selector: Selector) -> Miss | None:
+        """Select the root, or say why not."""
+        raise NotImplementedError
+
+    def is_available(self, selector: Selector) -> bool:
+        """Whether the processor has the features for it."""
+        return True
+
+    def check(self, selector: Selector) -> None:
+        """Raise any error that is in it."""
+        raise NotImplementedError
+
+
+class PythonRule(Rule):
+    __slots__ = ("_resolve",)
+
+    def __init__(self, delegation: Delegation, resolve: Resolver) -> None:
+        super().__init__(delegation.function, delegation.header, delegation.priority, 1)
+        self._resolve = resolve
+
+    def apply(self, selector: Selector) -> Miss | None:
+        if fails(self.header.look_up(self._resolve, self.name)(selector, selector.root)):
+            return Miss(1, self.header, f"'{self.name}' does not take it")
+        return None
+
+    def check(self, selector: Selector) -> None:
+        self.header.look_up(self._resolve, self.name)
+
+
+class _Check(NamedTuple):
+    """A choice of an `if` line that calls functions, or a `let` line, which has `names`."""
+
+    line: Line
+    tests: list[tuple[str | BoundCall, bool]]
+    names: tuple[str, ...] = ()
+
+
+class PatternRule(Rule):
+    """One instance of a template, for one processor."""
+
+    __slots__ = (
+        "_bound",
+        "_cells",
+        "_checks",
+        "_lack",
+        "_outputs",
+        "_pattern",
+        "_resolve",
+        "_template",
+    )
+
+    def __init__(self, template: Template, cells: Mapping[str, str], resolve: Resolver) -> None:
+        name = template.header.filled(cells).text.split()[1]
+        super().__init__(name, template.header, template.priority, len(template.pattern))
+        self._template = template
+        self._cells = cells
+        self._resolve = resolve
+        self._lack: tuple[Line, str] | None = None
+        self._pattern: Pattern | None = None
+        self._checks: list[_Check] | None = None
+        self._outputs: list[Output] | None = None
+        self._bound: set[str] = set()
+
+    def is_available(self, selector: Selector) -> bool:
+        for line in self._lines(self._template.conditions):
+            condition = parse_condition(line)
+            for choice in condition.choices if isinstance(condition, Condition) else ():
+                if _is_lacking(selector, line, choice):
+                    self._lack = line, " or ".join(map(_spelling, choice))
+                    return False
+        return True
+
+    def apply(self, selector: Selector) -> Miss | None:
+        nearest = None
+        for attempt in self._compiled_pattern(selector).attempts(selector):
+            miss = attempt if isinstance(attempt, Miss) else self._finish(selector, attempt)
+            if miss is None:
+                return None
+            if nearest is None or miss.progress > nearest.progress:
+                nearest = miss
+        return nearest
+
+    def check(self, selector: Selector) -> None:
+        self.is_available(selector)
+        self._compiled_outputs(selector)
+
+    def _finish(self, selector: Selector, match: Match) -> Miss | None:
+        if self._lack is not None:
+            return Miss(match.progress, self._lack[0], f"it needs {self._lack[1]} of the processor")
+        for check in self._compiled_checks(selector):
+            if not _passes(selector, check, match):
+                subjects = " or ".join(_spelling(test) for test in check.tests)
+                return Miss(match.progress, check.line, f"{subjects} does not hold")
+            match.progress += 1
+        ready = []
+        for output in self._compiled_outputs(selector):
+            values = output.evaluate(selector, match)
+            if isinstance(values, Miss):
+                return values
+            ready.append((output, values))
+        for output, values in ready:
+            output.emit(selector, match, values)
+        selector.root.erase()
+        return None
+
+    def _lines(self, lines: list[Line]) -> list[Line]:
+        return [line.filled(self._cells) for line in lines]
+
+    def _compiled_pattern(self, selector: Selector) -> Pattern:
+        if self._pattern is None:
+            template = self._template
+            rest = " ".join(
+                line.text for line in self._lines(template.conditions + template.outputs)
+            )
+            passed = _VARIABLE.findall(" ".join(_ARGUMENTS.findall(rest)))
+            self._pattern = Pattern(self._lines(template.pattern), selector.target, passed)
+        return self._pattern
+
+    def _compiled_checks(self, selector: Selector) -> list[_Check]:
+        if self._checks is None:
+            self._bound = set(self._compiled_pattern(selector).variables)
+            lines = self._lines(self._template.conditions)
+            self._checks = [check for line in lines for check in self._checks_of(selector, line)]
+        return self._checks
+
+    def _checks_of(self, selector: Selector, line: Line) -> list[_Check]:
+        parsed = parse_condition(line)
+        if isinstance(parsed, Binding):
+            call = BoundCall(parsed.call, line, self._resolve, self._bound)
+            self._bound.update(parsed.names)
+            return [_Check(line, [(call, True)], parsed.names)]
+        checks = []
+        for choice in parsed.choices:
+            tests: list[tuple[str | BoundCall, bool]] = []
+            for subject, expected in choice:
+                if isinstance(subject, Call):
+                    tests.append((BoundCall(subject, line, self._resolve, self._bound), expected))
+                else:
+                    line.look_up(selector.has, subject)
+                    tests.append((subject, expected))
+            checks.append(_Check(line, tests))
+        return checks
+
+    def _compiled_outputs(self, selector: Selector) -> list[Output]:
+        if self._outputs is None:
+            self._compiled_checks(selector)
+            bound = set(self._bound)
+            lines = self._lines(self._template.outputs)
+            outputs = [Output(line, selector, self._resolve, bound, self._bound) for line in lines]
+            root = self._template.pattern[-1].filled(self._cells)
+            defined = {name for output in outputs for name in output.results}
+            for result in parse_shape(root).results:
+                if result.name == "_" or result.name not in defined:
+                    raise root.error(f"the output does not define {result.name}", result.name)
+            self._outputs = outputs
+        return self._outputs
+
+
+def _is_lacking(selector: Selector, line: Line, choice: tuple[Test, ...]) -> bool:
+    """Whether the processor alone rules the choice out."""
+    return all(
+        isinstance(subject, str) and line.look_up(selector.has, subject) != expected
+        for subject, expected in choice
+    )
+
+
+def _passes(selector: Selector, check: _Check, match: Match) -> bool:
+    for subject, expected in check.tests:
+        if isinstance(subject, str):
+            result: object = selector.has(subject)
+        else:
+            result = subject(selector, match.bindings)
+        if fails(result) != expected:
+            if check.names:
+                _bind(check, result, match)
+            return True
+    return False
+
+
+def _bind(check: _Check, result: object, match: Match) -> None:
+    values = result if len(check.names) > 1 and isinstance(result, (tuple, list)) else [result]
+    if len(values) != len(check.names):
+        raise check.line.error(
+            f"the function gave {len(values)} values for {len(check.names)} names"
+        )
+    match.bindings.update(zip(check.names, values, strict=True))
+
+
+def _spelling(test: tuple[str | Call | BoundCall, bool]) -> str:
+    subject, expected = test
+    if not isinstance(subject, str):
+        subject = subject.function if isinstance(subject, Call) else subject.name
+    return f"'{subject}'" if expected else f"'!{subject}'"

@@ -1,0 +1,128 @@
+"""A target's rules and a user's, indexed by the opcode or intrinsic at their root."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from functools import cache, partial
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+
+from mirkit.errors import MirkitError, did_you_mean
+from mirkit.select import predicates
+from mirkit.select.calls import Function
+from mirkit.select.pattern import Miss, key_of
+from mirkit.select.rule import PatternRule, PythonRule, Rule
+from mirkit.select.rule_file import Delegation, Tables, Template, read_rule_file
+from mirkit.select.selector import Selector
+from mirkit.target import Target
+
+
+class RuleSet:
+    """The `*.rules` files of the Python package `package`, after those at `user_paths`."""
+
+    def __init__(self, package: str, user_paths: Sequence[str] = ()) -> None:
+        self._package = package
+        self._user_paths = user_paths
+        self._tables: Tables = {}
+        self._entries: dict[str, list[Template | Delegation]] = {}
+        self._available: dict[tuple[Target, str], list[Rule]] = {}
+        paths = [*user_paths, *_rule_files(package)]
+        for entry in [entry for path in paths for entry in read_rule_file(path, self._tables)]:
+            keys = (
+                entry.root_opcodes(self._tables) if isinstance(entry, Template) else entry.opcodes
+            )
+            for key in keys:
+                self._entries.setdefault(key, []).append(entry)
+
+    def select(self, selector: Selector) -> Rule | list[tuple[Rule, Miss]]:
+        """Select `selector.root`. The rule that did, or else why each that was tried did not."""
+        misses = []
+        for key in _keys(selector):
+            rules = self._available.get((selector.target, key))
+            if rules is None:
+                rules = [rule for rule in self._rules(key) if rule.is_available(selector)]
+                self._available[selector.target, key] = rules
+            for rule in rules:
+                miss = rule.apply(selector)
+                if miss is None:
+                    return rule
+                misses.append((rule, miss))
+        return misses
+
+    def knows(self, opcode: str) -> bool:
+        return opcode in self._entries
+
+    def unavailable(self, selector: Selector) -> list[tuple[Rule, Miss]]:
+        """How near the rules for other processors come to `selector.root`."""
+        rules = [rule for key in _keys(selector) for rule in self._rules(key)]
+        tried = [(rule, rule.apply(selector)) for rule in rules if not rule.is_available(selector)]
+        return [(rule, miss) for rule, miss in tried if miss is not None]
+
+    def check(self, selector: Selector, users_only: bool = False) -> int:
+        """Compile the rules against the target's description, and count them."""
+        count = 0
+        for key, entries in self._entries.items():
+            for entry in entries:
+                if users_only and entry.header.file not in self._user_paths:
+                    continue
+                if isinstance(entry, Delegation) and key[0] != "@":
+                    entry.header.look_up(selector.target.opcode, key)
+                for rule in self._instances(entry, key):
+                    rule.check(selector)
+                    count += 1
+        return count
+
+    def _rules(self, key: str) -> list[Rule]:
+        rules = [
+            rule for entry in self._entries.get(key, ()) for rule in self._instances(entry, key)
+        ]
+        return sorted(rules, key=lambda rule: (rule.header.file not in self._user_paths, rule.rank))
+
+    def _instances(self, entry: Template | Delegation, key: str) -> list[Rule]:
+        path = entry.header.file
+        own_module = "" if path in self._user_paths else os.path.basename(path).partition(".")[0]
+        resolve = partial(_find_function, self._package, own_module)
+        if isinstance(entry, Delegation):
+            return [PythonRule(entry, resolve)]
+        return [PatternRule(entry, cells, resolve) for cells in entry.instances(key, self._tables)]
+
+
+def _keys(selector: Selector) -> list[str]:
+    """The rules for an intrinsic come before those for the opcode that calls it."""
+    return list(dict.fromkeys([key_of(selector.root), selector.root.opcode.name]))
+
+
+def _rule_files(package: str) -> list[str]:
+    if not package:
+        return []
+    folder = import_module(package).__path__[0]
+    return [
+        os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".rules")
+    ]
+
+
+@cache
+def _find_function(package: str, own_module: str, name: str) -> Function:
+    """`module.function`; or a function of the module named like the rule file, or a built-in."""
+    module, _, function = name.rpartition(".")
+    places = [_module(package, module)] if module else [_module(package, own_module), predicates]
+    if module and places == [None]:
+        raise MirkitError(f"the target's selector has no module '{module}'")
+    known = {
+        key: value
+        for place in reversed(places)
+        if place is not None
+        for key, value in vars(place).items()
+        if callable(value) and getattr(value, "__module__", "") == place.__name__ and key[0] != "_"
+    }
+    if function not in known:
+        raise MirkitError(f"there is no function '{name}'{did_you_mean(function, known)}")
+    found: Function = known[function]
+    return found
+
+
+def _module(package: str, name: str) -> ModuleType | None:
+    exists = package and name and find_spec(f"{package}.{name}")
+    return import_module(f"{package}.{name}") if exists else None

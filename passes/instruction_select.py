@@ -1,0 +1,224 @@
+"""Turns generic instructions into the target's, by the target's rules.
+
+Blocks are taken in post-order and instructions from last to first, so an instruction's turn comes
+after that of its users. A rule may fold the definitions of its operands into what it builds:
+
+    %3 = G_ADD %0, %1          (dead by the time its turn comes, and erased)
+    %4 = G_ADD %3, %2    =>    %4 = V_ADD3_U32_e64 %0, %1, %2
+
+What a rule builds is final, and is not looked at again. At the end, copies within one register
+class go, and so do the types.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import ClassVar, Final
+
+from mirkit.errors import MirkitError, Position, Unsupported
+from mirkit.hooks.selection import Selection
+from mirkit.ir import Block, Instruction, MachineFunction, Property, effects, inline_asm, is_virtual
+from mirkit.pipeline import Context, Pass
+from mirkit.select import Selector
+from mirkit.select.dialect import apply_dialect, find_dialect
+from mirkit.select.pattern import Miss
+from mirkit.select.rule import Rule
+from mirkit.select.rule_set import RuleSet
+from mirkit.select.values import HINTS
+
+_TRANSPARENT: Final = HINTS | {"G_CONSTANT_FOLD_BARRIER"}
+_NEVER_DEAD: Final = frozenset({"LOCAL_ESCAPE", "LIFETIME_START", "LIFETIME_END", "FAKE_USE"})
+_REMARK_CATEGORY: Final = "gisel-select"
+_NEAREST_RULES: Final = 3
+
+
+class CannotSelect(Unsupported):
+    def __init__(self, message: str, position: Position | None, notes: list[str]) -> None:
+        super().__init__(message, position)
+        self.notes = notes
+
+    def __str__(self) -> str:
+        return "\n".join([super().__str__(), *self.notes])
+
+
+class InstructionSelect(Pass):
+    """Select the target's instructions for generic ones."""
+
+    name = "instruction-select"
+    options: ClassVar = {
+        "rules": "A file of selection rules, which are tried before the target's own",
+        "dialect": "Select by the conventions of another LLVM, such as llvm-12-dev",
+        "global-isel-abort": "1 stops at what cannot be selected; 0 and 2 mark it failedISel",
+        "pass-remarks-missed": "Report what cannot be selected, if this matches 'gisel-select'",
+    }
+    establishes = (Property.SELECTED,)
+    keeps_computations = False
+
+    def __init__(self, context: Context | None = None, parameter: str = "") -> None:
+        super().__init__(context, parameter)
+        self._rule_sets: dict[str, RuleSet] = {}
+        abort = self.context.option("global-isel-abort", "1")
+        if abort not in ("0", "1", "2"):
+            raise MirkitError(f"the option '-global-isel-abort' takes 0, 1 or 2, not '{abort}'")
+        self._aborts = abort == "1"
+        self._remarks = _wants_remarks(self.context.option("pass-remarks-missed", ""))
+
+    def run(self, function: MachineFunction) -> None:
+        if Property.FAILED_ISEL in function.properties:
+            return
+        name = self.context.option("dialect", "")
+        dialect = find_dialect(function.target, name) if name else None
+        given = set(function.instructions()) if dialect else ()
+        selector = Selector(function, dialect, self.context)
+        if self._select_function(selector, self._rules(selector)):
+            _finish(function)
+        if dialect is not None:
+            selected = [instr for instr in function.instructions() if instr not in given]
+            apply_dialect(dialect, function.target, selected)
+
+    def _rules(self, selector: Selector) -> RuleSet:
+        target, paths = selector.target, self.context.options.get("rules", ())
+        if not (selector.hooks.package or paths):
+            raise Unsupported(f"mirkit has no selection rules for the target '{target.name}'")
+        if target.name not in self._rule_sets:
+            rules = self._rule_sets[target.name] = RuleSet(selector.hooks.package, paths)
+            if paths:
+                rules.check(selector, users_only=True)
+        return self._rule_sets[target.name]
+
+    def _select_function(self, selector: Selector, rules: RuleSet) -> bool:
+        reachable = _post_order(selector.function)
+        for block in reachable:
+            for instr in list(reversed(block)):
+                if instr.is_placed and not self._select(selector, rules, instr):
+                    return False
+        # An unreachable block stays, since its address may be taken, but nothing in it is selected.
+        for block in set(selector.function.blocks).difference(reachable):
+            for instr in block:
+                instr.erase()
+        return True
+
+    def _select(self, selector: Selector, rules: RuleSet, instr: Instruction) -> bool:
+        opcode = instr.opcode
+        if _is_dead(instr) or opcode.name == "G_INVOKE_REGION_START":
+            _erase_dead(instr)
+        elif opcode.name in _TRANSPARENT:
+            _dissolve(instr)
+        elif opcode.is_generic or rules.knows(opcode.name):
+            before = _debug_text(instr) if self.is_traced else ""
+            selector.root = instr
+            outcome = rules.select(selector)
+            if not isinstance(outcome, Rule):
+                is_told = self._aborts or self.is_traced
+                self._fail(instr, outcome + rules.unavailable(selector) if is_told else [])
+                return False
+            if instr.is_placed and instr.opcode.is_generic:
+                instr.erase()
+            if before:
+                reason = f"{before}: by '{outcome.name}' ({outcome.header.place})"
+                self.decide(selector.function, "selected", reason)
+        return True
+
+    def _fail(self, instr: Instruction, misses: list[tuple[Rule, Miss]]) -> None:
+        function = instr.function
+        message = f"cannot select: {_debug_text(instr)} (in function: {function.name})"
+        if self._aborts:
+            raise CannotSelect(message, instr.position(), _nearest_rules(misses))
+        function.properties.add(Property.FAILED_ISEL)
+        self.decide(function, "failed", "\n".join([message, *_nearest_rules(misses)]), at=instr)
+        if self._remarks:
+            print(f"remark: <unknown>:0:0: {message}", file=self.context.stderr)
+
+
+def _wants_remarks(pattern: str) -> bool:
+    try:
+        return bool(pattern and re.search(pattern, _REMARK_CATEGORY))
+    except re.error as error:
+        message = f"the option '-pass-remarks-missed' takes a regular expression: {error}"
+        raise MirkitError(message) from None
+
+
+def _debug_text(instr: Instruction) -> str:
+    return str(instr)
+
+
+def _nearest_rules(misses: list[tuple[Rule, Miss]]) -> list[str]:
+    if not misses:
+        return ["note: no rule has this operation at its root"]
+    misses = sorted(misses, key=lambda each: -each[1].progress)
+    notes = [
+        f"{miss.line.place}: note: '{rule.name}' does not apply: {miss.cause}\n{miss.line.text}"
+        for rule, miss in misses
+    ]
+    return list(dict.fromkeys(notes))[:_NEAREST_RULES]
+
+
+def _post_order(function: MachineFunction) -> list[Block]:
+    order: list[Block] = []
+    path = [(block, iter(block.successors)) for block in function.blocks[:1]]
+    seen = set(function.blocks[:1])
+    while path:
+        following = next((block for block in path[-1][1] if block not in seen), None)
+        if following is None:
+            order.append(path.pop()[0])
+        else:
+            seen.add(following)
+            path.append((following, iter(following.successors)))
+    return order
+
+
+def _is_dead(instr: Instruction) -> bool:
+    registers = instr.function.registers
+    for operand in instr.reg_operands:
+        if operand.is_def and (not is_virtual(operand.reg) or registers[operand.reg].uses):
+            return False
+    if instr.opcode.name in _NEVER_DEAD:
+        return False
+    return instr.opcode.is_phi or effects.is_safe_to_move(instr)
+
+
+def _erase_dead(instr: Instruction) -> None:
+    """Debug values follow a copy to its source. Others lose their place."""
+    for result in instr.defs():
+        for watcher in instr.function.registers.debug_uses(result.reg):
+            if instr.opcode.is_copy:
+                watcher.set_reg(instr.reg(1))
+                watcher.subreg = instr.reg_operand(1).subreg
+    instr.erase()
+
+
+def _dissolve(hint: Instruction) -> None:
+    registers = hint.function.registers
+    result, source = hint.reg(0), hint.reg(1)
+    rc = registers[result].reg_class
+    if rc is not None:
+        registers.set_class(source, rc)
+    hint.erase()
+    registers.replace(result, source)
+
+
+def _finish(function: MachineFunction) -> None:
+    registers = function.registers
+    for block in function.blocks:
+        for instr in reversed(block):
+            opcode = instr.opcode
+            if opcode.is_copy and _is_within_class(instr):
+                instr.erase()
+                registers.replace(instr.reg(0), instr.reg(1))
+            elif (opcode.is_call and not opcode.is_return) or _aligns_stack(instr):
+                function.frame.info["hasCalls"] = True
+    function.target.hooks(Selection).finish(function)
+    for reg in registers.virtuals():
+        registers[reg].type = None
+
+
+def _is_within_class(copy: Instruction) -> bool:
+    result, source = copy.reg_operand(0), copy.reg_operand(1)
+    if result.subreg or source.subreg or not (is_virtual(result.reg) and is_virtual(source.reg)):
+        return False
+    registers = copy.function.registers
+    return registers[result.reg].reg_class is registers[source.reg].reg_class
+
+
+def _aligns_stack(instr: Instruction) -> bool:
+    return bool(inline_asm.effects(instr) & inline_asm.ALIGNS_STACK)
