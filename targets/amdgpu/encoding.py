@@ -26,9 +26,9 @@ GATHER4: Final = 1 << 37
 GWS: Final = 1 << 62
 
 # The bits of `RegisterClass.target_flags`.
-VGPR: Final = 1 << 5
-AGPR: Final = 1 << 6
-SGPR: Final = 1 << 7
+VGPR: Final = 1 << 2
+AGPR: Final = 1 << 3
+SGPR: Final = 1 << 4
 
 # Operand types.
 INLINE_ONLY_OPERANDS: Final = frozenset({*range(27, 37), 41, 42, 43})

@@ -1,0 +1,64 @@
+"""The order in which an allocator tries the registers of a class."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import Final
+
+from mirkit.description import RegisterClass
+from mirkit.description.lazy import Lazy
+from mirkit.hooks.registers import RegisterHooks
+from mirkit.ir import MachineFunction
+
+STRESS_OPTION: Final = {"stress-regalloc": "limit every register class to this many registers"}
+"""For an allocator's `options`; it passes the value to `AllocationOrders`."""
+
+
+class AllocationOrders:
+    """`orders[rc]` is a class's registers without the reserved ones, the callee-saved ones last.
+
+    A `limit` above 0 keeps only so many of each class, as `-stress-regalloc` does.
+    """
+
+    def __init__(self, function: MachineFunction, limit: int = 0) -> None:
+        self.function = function
+        self.limit = limit
+        target = self._target = function.target
+        self._hooks = target.hooks(RegisterHooks)
+        self.reserved: Container[int] = self._hooks.reserved_registers(function)
+        self._saved_by_unit = {
+            unit: reg
+            for reg in self._hooks.callee_saved_registers(function)
+            for unit in target.units(reg)
+        }
+        self._orders = Lazy(self._compute)
+
+    def __getitem__(self, rc: RegisterClass) -> tuple[int, ...]:
+        return self._orders[rc]
+
+    def of(self, reg: int) -> tuple[int, ...]:
+        """The order of a virtual register's class."""
+        return self._orders[self.function.registers.class_of(reg)]
+
+    def is_allocatable(self, reg: int) -> bool:
+        """Whether a physical register is in an allocatable class and is not reserved."""
+        return self._target.is_allocatable(reg) and reg not in self.reserved
+
+    def callee_saved_alias(self, reg: int) -> int:
+        """The callee-saved register that overlaps `reg`, or 0."""
+        saved = self._saved_by_unit
+        return next((saved[unit] for unit in self._target.units(reg) if unit in saved), 0)
+
+    def is_proper_subclass(self, rc: RegisterClass) -> bool:
+        """Whether the class that `rc` may widen to has more registers to offer."""
+        widest = self._hooks.largest_legal_superclass(self.function, rc)
+        return widest is not rc and len(self[widest]) > len(self[rc])
+
+    def _compute(self, rc: RegisterClass) -> tuple[int, ...]:
+        scratch: list[int] = []
+        saved: list[int] = []
+        reserved, units, saved_units = self.reserved, self._target.units, self._saved_by_unit.keys()
+        for reg in self._hooks.raw_allocation_order(self.function, rc):
+            if reg not in reserved:
+                (scratch if saved_units.isdisjoint(units(reg)) else saved).append(reg)
+        return tuple(scratch + saved)[: self.limit if self.limit > 0 else None]

@@ -1,0 +1,153 @@
+"""The instructions that save a register in a stack slot and bring it back."""
+
+from __future__ import annotations
+
+from typing import ClassVar, NamedTuple
+
+from mirkit.description import RegisterClass
+from mirkit.errors import Unsupported
+from mirkit.ir import (
+    Block,
+    FrameOperand,
+    ImmOperand,
+    Instruction,
+    MachineFunction,
+    MemoryOperand,
+    Operand,
+    RegOperand,
+    StackObject,
+    define,
+    is_virtual,
+    scalar,
+    use,
+)
+from mirkit.target import Hooks
+
+
+class SpillOpcodes(NamedTuple):
+    """How a class is spilled. `within` names the class that the opcodes narrow a register to."""
+
+    store: str
+    load: str
+    stack_id: str = "default"
+    within: str = ""
+
+
+class StackAccess(NamedTuple):
+    """A whole register that is stored to the start of a stack object, or loaded from there."""
+
+    reg: int
+    slot: StackObject
+
+
+class Spills(Hooks):
+    """By default, a spill is `OPCODE reg, slot` and a reload is `reg = OPCODE slot`.
+
+    `reg` may be virtual or physical, `rc` is the class that it is spilled as, and `before` is None
+    for the end of the block. A spill or a reload is always one instruction.
+    """
+
+    module: ClassVar[str] = "spills"
+    stack_alignment: ClassVar[int] = 16
+
+    def create_slot(self, function: MachineFunction, rc: RegisterClass) -> StackObject:
+        alignment = rc.spill_alignment
+        if alignment > self.stack_alignment and not self.can_realign_stack(function):
+            alignment = self.stack_alignment
+        return function.frame.create_spill_slot(rc.spill_size, alignment)
+
+    def store(
+        self,
+        block: Block,
+        before: Instruction | None,
+        reg: int,
+        kill: bool,
+        slot: StackObject,
+        rc: RegisterClass,
+    ) -> Instruction:
+        return self._insert(block, before, use(reg, kill=kill), slot, rc)
+
+    def reload(
+        self,
+        block: Block,
+        before: Instruction | None,
+        reg: int,
+        slot: StackObject,
+        rc: RegisterClass,
+    ) -> Instruction:
+        return self._insert(block, before, define(reg), slot, rc)
+
+    def stack_store(self, instr: Instruction) -> StackAccess | None:
+        return self._access(instr) if instr.opcode.may_store and not instr.opcode.num_defs else None
+
+    def stack_load(self, instr: Instruction) -> StackAccess | None:
+        return self._access(instr) if instr.opcode.may_load and instr.opcode.num_defs else None
+
+    # What a target overrides
+
+    def can_realign_stack(self, function: MachineFunction) -> bool:
+        return "no-realign-stack" not in function.ir.attributes
+
+    def opcodes(
+        self, function: MachineFunction, reg: int, rc: RegisterClass, slot: StackObject
+    ) -> SpillOpcodes | None:
+        """None for a class that cannot be spilled."""
+        names = self.target.description.table("spills").get(rc.name)
+        return names and SpillOpcodes(*names)
+
+    def is_spill_opcode(self, name: str) -> bool:
+        """Whether it only moves a register to or from memory."""
+        return any(name in pair for pair in self.target.description.table("spills").values())
+
+    def operands(
+        self, function: MachineFunction, opcode: str, value: RegOperand, slot: StackObject
+    ) -> list[Operand | int]:
+        return [value, FrameOperand(slot)]
+
+    def memory_operand(self, slot: StackObject, is_store: bool) -> MemoryOperand:
+        size = scalar(8 * slot.size)
+        return MemoryOperand(not is_store, is_store, size, slot, base_alignment=slot.alignment)
+
+    def finish(self, instr: Instruction, slot: StackObject) -> None:
+        """Called with each new spill or reload once it is in its block."""
+
+    def is_within(self, rc: RegisterClass, name: str) -> bool:
+        return self.target.register_class(name).has_subclass(rc)
+
+    def _insert(
+        self,
+        block: Block,
+        before: Instruction | None,
+        value: RegOperand,
+        slot: StackObject,
+        rc: RegisterClass,
+    ) -> Instruction:
+        function = block.function
+        opcodes = self.opcodes(function, value.reg, rc, slot)
+        name = opcodes and (opcodes.load if value.is_def else opcodes.store)
+        if not opcodes or not name or self.target.find_opcode(name) is None:
+            raise Unsupported(
+                f"in function '{function.name}': a register of class {rc.name} cannot be spilled"
+            )
+        if opcodes.within and is_virtual(value.reg):
+            function.registers.constrain(value.reg, self.target.register_class(opcodes.within))
+        slot.stack_id = opcodes.stack_id
+        instr = function.build(name, *self.operands(function, name, value, slot))
+        instr.memory_operands = (self.memory_operand(slot, not value.is_def),)
+        self.finish(block.insert(before, instr), slot)
+        return instr
+
+    def _access(self, instr: Instruction) -> StackAccess | None:
+        slots = [each.object for each in instr.operands if isinstance(each, FrameOperand)]
+        if len(slots) != 1 or not self.is_spill_opcode(instr.opcode.name):
+            return None
+        named = [each for each in instr.reg_operands if each.reg and not each.is_implicit]
+        if not named or named[0].subreg:
+            return None
+        expected = self.operands(instr.function, instr.opcode.name, named[0], slots[0])
+        is_plain = all(
+            operand.same_as(ImmOperand(model) if isinstance(model, int) else model)
+            for operand, model in zip(instr.operands, expected, strict=False)
+            if not (isinstance(model, RegOperand) and model.reg and model is not named[0])
+        )
+        return StackAccess(named[0].reg, slots[0]) if is_plain else None
