@@ -14,6 +14,7 @@
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 
 #include <iostream>
 #include <map>
@@ -233,6 +234,9 @@ void describeProcessors(const MCSubtargetInfo &STI) {
     emit("processors", CPU.Key,
          Object{{"features", featureNames(STI, CPU.Implies.getAsBitset())},
                 {"tuning", featureNames(STI, CPU.TuneImplies.getAsBitset())}});
+  if (STI.getTargetTriple().isAArch64())
+    for (const AArch64::Alias &Alias : AArch64::CpuAliases)
+      emit("processor_aliases", Alias.AltName, Alias.Name);
 }
 
 void describeIntrinsics(Machine &M) {
