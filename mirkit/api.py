@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 
 from mirkit.files import read_text, write_text
@@ -28,6 +29,8 @@ def loads(
     module = parse_module(
         text, filename, triple=triple, cpu=cpu, features=features, abi=abi, lenient=lenient
     )
+    for warning in module.warnings:
+        warnings.warn(warning, stacklevel=2)
     for function in module if verify else ():
         check(function)
     return module

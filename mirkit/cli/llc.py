@@ -24,7 +24,7 @@ Example:
 """
 
 
-def read_module(text: str, path: str, arguments: Arguments) -> Module:
+def read_module(call: Invocation, text: str, path: str, arguments: Arguments) -> Module:
     """Parse a file for the target that llc's options name."""
     module = parse_module(
         text,
@@ -36,6 +36,8 @@ def read_module(text: str, path: str, arguments: Arguments) -> Module:
         abi=arguments.value("target-abi"),
         lenient=arguments.flag("lenient"),
     )
+    for warning in module.warnings:
+        print(f"warning: {warning}", file=call.stderr)
     for function in module:
         for option in llc_options.ATTRIBUTE_OPTIONS:
             if option.name in arguments:
@@ -84,7 +86,7 @@ class Compilation:
         """Read and verify the input's text, and run the passes on it."""
         if self.arguments.value("x", "ir" if self.path.endswith(".ll") else "mir") != "mir":
             raise Unsupported("mirkit reads MIR, not LLVM IR: lower it with llc -stop-before=PASS")
-        module = read_module(text, self.path, self.arguments)
+        module = read_module(self.call, text, self.path, self.arguments)
         for function in module:
             check(function)
         if "run-pass" not in self.arguments:

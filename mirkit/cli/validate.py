@@ -54,7 +54,7 @@ def _run(call: Invocation) -> int:
     paths = arguments.positional
     if len(paths) != 2:
         raise MirkitError(f"validate needs two files, BEFORE and AFTER, and got {len(paths)}")
-    before, after = (read_module(call.read(path), path, arguments) for path in paths)
+    before, after = (read_module(call, call.read(path), path, arguments) for path in paths)
     verdicts = validate(before, after)
     for verdict in verdicts:
         if not verdict:

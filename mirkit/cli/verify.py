@@ -33,7 +33,7 @@ def command(
     arguments, _ = parse_llc_arguments(
         inputs.with_target(call, args, inputs.llc_run_line(file, text))
     )
-    module = read_module(text, file, arguments)
+    module = read_module(call, text, file, arguments)
     problems: list[Problem] = []
     checked = 0
     for function in module:

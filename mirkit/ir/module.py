@@ -39,14 +39,18 @@ class IRFunction:
 
 
 class Module:
-    """Iterate over it for the functions, or index it by a function's name."""
+    """Iterate over it for the functions, or index it by a function's name.
 
-    __slots__ = ("filename", "functions", "ir_text")
+    `warnings` says what the reader was given and ignored.
+    """
+
+    __slots__ = ("filename", "functions", "ir_text", "warnings")
 
     def __init__(self, filename: str = "<string>", ir_text: str = "") -> None:
         self.filename = filename
         self.ir_text = ir_text
         self.functions: list[MachineFunction] = []
+        self.warnings: list[str] = []
 
     def __iter__(self) -> Iterator[MachineFunction]:
         return iter(self.functions)

@@ -56,6 +56,7 @@ class Registers:
     """
 
     __slots__ = (
+        "always_defined",
         "callee_saved",
         "entries",
         "live_ins",
@@ -73,6 +74,8 @@ class Registers:
         self.live_ins: list[tuple[int, int]] = []
         self.callee_saved: tuple[int, ...] | None = None
         """What the file lists in place of the calling convention's."""
+        self.always_defined: tuple[int, ...] = ()
+        """Registers that were still reserved while the file was read, and so need no definition."""
         self.mentioned_physicals: list[int] = []
         """The physical registers that have an entry, oldest first."""
 

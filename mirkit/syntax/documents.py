@@ -16,7 +16,7 @@ from mirkit.syntax.source import SourceFile
 MAX_DEPTH: Final = 64
 
 _MARKER: Final = re.compile(r"(---|\.\.\.)(\s|$)")
-_BODY_KEY: Final = re.compile(r"( *)body *: *\|[-+\d]*\s*(#.*)?$")
+_BODY_KEY: Final = re.compile(r"( *)body\s*:\s*\|[-+\d]*\s*(#.*)?$")
 _REGISTER: Final = re.compile(
     r" *- \{ id: (\d{1,9}), class: (\w+)(?:, preferred-register: '([$%\w]*)')?"
     r"(?:, flags: \[  \])? \} *$"
@@ -61,13 +61,20 @@ def split_file(source: SourceFile) -> tuple[str, list[range]]:
         span = range(start + 1, end)
         first = next((n for n in span if _has_content(lines[n - 1])), None)
         opener = lines[start - 1][3:].strip() if start else ""
-        if opener.startswith("|") and not spans and not ir_text:
-            ir_text = _literal_text(source, span)
-        elif first is not None and lines[first - 1].strip() == "|" and not spans and not ir_text:
-            ir_text = _literal_text(source, range(first + 1, end))
-        elif first is not None:
+        is_bare = first is not None and lines[first - 1].strip() == "|"
+        if (is_bare or opener.startswith("|")) and not (spans or ir_text):
+            literal = _literal_lines(lines, range(first + 1, end) if first and is_bare else span)
+            ir_text, span = _literal_text(source, literal), range(literal.stop, end)
+        if any(_has_content(lines[n - 1]) for n in span):
             spans.append(span)
     return ir_text, spans
+
+
+def _literal_lines(lines: list[str], span: range) -> range:
+    """A key at the margin ends the IR and starts a document, even without a `---`."""
+    stop = next((n for n in span if lines[n - 1].startswith("name:")), span.stop)
+    is_indented = all(lines[n - 1][:1] in " \t#" for n in range(span.start, stop))
+    return range(span.start, stop) if is_indented else span
 
 
 def _has_content(line: str) -> bool:

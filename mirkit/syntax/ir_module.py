@@ -98,6 +98,7 @@ class IRModule:
         )
         variables = re.findall(rf"^\s*@({_NAME})\s*=\s*(.*)", self._text, re.M)
         self._variables = {unquote(name): rest for name, rest in variables}
+        self._stand_ins: set[str] = set()
         self._metadata: dict[str, str] | None = None
 
     def _setting(self, name: str) -> str:
@@ -108,7 +109,11 @@ class IRModule:
         return name in self._functions
 
     def has_global(self, name: str) -> bool:
-        return name in self._functions or name in self._variables
+        return name in self._functions or name in self._variables or name in self._stand_ins
+
+    def add_stand_in(self, name: str) -> None:
+        """In a file without IR, a machine function is a global from its own document on."""
+        self._stand_ins.add(name)
 
     def global_space(self, name: str) -> int:
         head = re.split(r"\b(?:global|constant|alias)\b", self._variables.get(name, ""))[0]

@@ -10,6 +10,8 @@ from mirkit.syntax.vocabulary import Vocabulary
 
 def printed_scope(function: MachineFunction) -> Scope:
     ir = IRModule(function.module.ir_text)
+    for each in function.module:
+        ir.add_stand_in(each.name)
     scope = Scope(function, ir, Vocabulary(function.target, ir.data_layout))
     for reg in function.registers.virtuals():
         scope.virtuals[function.registers[reg].name or str(reg - FIRST_VIRTUAL)] = reg

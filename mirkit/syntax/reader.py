@@ -45,6 +45,7 @@ def parse_module(
     ir = IRModule(ir_text)
     target = find_target(triple or ir.triple, march, cpu, features, abi)
     reader = _ModuleReader(source, Module(filename, ir_text), ir, target)
+    reader.module.warnings += target.architecture.feature_warnings(features)
     for document in documents:
         reader.read_function(document)
     return reader.module
@@ -94,6 +95,7 @@ class _ModuleReader:
         if "body" in given and given["body"].value != "":
             raise items.error("write the body as a literal block, after 'body: |'", given["body"])
         facts = ir.function(name)
+        ir.add_stand_in(name)
         function = MachineFunction(name, self._target_for(facts.attributes), self.module)
         function.ir, function.source, function.line = facts, self._source, given["name"].line
         return function

@@ -11,9 +11,14 @@ def split_flags(features: str) -> list[str]:
     return [flag if flag[0] in "+-" else f"+{flag}" for flag in flags if flag]
 
 
+def find_processor(description: Description, name: str) -> Mapping[str, list[str]]:
+    """The record of a processor, by any of its names. It is empty for an unknown one."""
+    name = description.records("processor_aliases")[name] or name
+    return description.records("processors")[name] or {}
+
+
 def resolve_features(description: Description, cpu: str, tune: str, flags: list[str]) -> set[str]:
     """A feature brings those that it implies, and takes away with it those that imply it."""
-    processors = description.records("processors")
     implied: Mapping[str, list[str]] = description.records("facts")["features"] or {}
     enabled: set[str] = set()
 
@@ -32,8 +37,8 @@ def resolve_features(description: Description, cpu: str, tune: str, flags: list[
             enabled.difference_update(gone)
             gone = {other for other, needs in implied.items() if not gone.isdisjoint(needs)}
 
-    enable((processors[cpu] or {}).get("features", ()))
-    enable((processors[tune] or {}).get("tuning", ()))
+    enable(find_processor(description, cpu).get("features", ()))
+    enable(find_processor(description, tune).get("tuning", ()))
     for flag in flags:
         if flag[1:] not in implied:
             continue

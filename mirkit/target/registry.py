@@ -9,7 +9,7 @@ from functools import cache
 
 from mirkit.description import Description
 from mirkit.errors import MirkitError, Unsupported, did_you_mean
-from mirkit.target.features import split_flags
+from mirkit.target.features import find_processor, split_flags
 from mirkit.target.register_info import unknown
 from mirkit.target.target import Target
 
@@ -49,7 +49,9 @@ class Architecture:
         return self._description
 
     def processors(self) -> list[str]:
-        return list(self.description.table("processors"))
+        """With their other names."""
+        table = self.description.table
+        return sorted([*table("processors"), *table("processor_aliases")])
 
     def features(self) -> list[str]:
         return list(self.description.records("facts")["features"] or ())
@@ -61,12 +63,20 @@ class Architecture:
             self._targets[key] = self._target_class()(self, *key)
         return self._targets[key]
 
-    def check_names(self, cpu: str, features: str) -> None:
-        if cpu and self.description.records("processors")[cpu] is None:
+    def check_processor(self, cpu: str) -> None:
+        if cpu and not find_processor(self.description, cpu) and cpu not in self.processors():
             raise unknown(f"{self.name} processor", cpu, self.processors())
-        for flag in split_flags(features):
-            if flag[1:] not in self.features():
-                raise unknown(f"{self.name} feature", flag[1:], self.features())
+
+    def feature_warnings(self, features: str) -> list[str]:
+        """llc's warning for each feature that it would ignore, with the nearest known name."""
+        flags = split_flags(features)
+        known = self.features() if flags else []
+        return [
+            f"'{flag}' is not a recognized feature for this target (ignoring feature)"
+            + did_you_mean(flag[1:], known)
+            for flag in flags
+            if flag[1:] not in known
+        ]
 
     def _folder(self) -> str:
         return importlib.import_module(self.package).__path__[0]
@@ -99,7 +109,7 @@ def find_target(
         architecture = _architecture_of_triple(triple)
     else:
         raise MirkitError("no target is given: name one with a triple, as in -mtriple=TRIPLE")
-    architecture.check_names(cpu, features)
+    architecture.check_processor(cpu)
     return architecture.target(triple, cpu, features, abi)
 
 

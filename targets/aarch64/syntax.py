@@ -26,8 +26,9 @@ class AArch64Syntax(SyntaxHooks):
         for key in ("hasStackFrame", "hasStreamingModeChanges"):
             if not info.get(key):
                 info.pop(key, None)
-        # Which registers are reserved depends on this, so llc works it out at once.
+        # Until this is known the frame pointer is reserved, so llc works it out at once.
         if max_call_frame_size(function) is None:
+            function.registers.always_defined = (self.target.register("fp"),)
             markers = self.target.call_frame_setup_opcode, self.target.call_frame_destroy_opcode
             sizes = [
                 size.value

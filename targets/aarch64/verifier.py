@@ -8,7 +8,7 @@ from functools import partial
 
 from mirkit.description import Opcode
 from mirkit.hooks.verifier import Check, InstructionChecks
-from mirkit.ir import ImmOperand, Instruction
+from mirkit.ir import FrameOperand, ImmOperand, Instruction
 
 # The offset, in units of the encoding, is the last declared operand of these opcodes.
 _OFFSETS = (
@@ -29,10 +29,10 @@ class AArch64Checks(InstructionChecks):
     def checks_for(self, opcode: Opcode) -> list[Check]:
         checks: list[Check] = []
         if opcode.name.startswith(("LD", "ST", "PRF")):
-            last, title = len(opcode.operands) - 1, "Unexpected immediate on load/store instruction"
+            last = len(opcode.operands) - 1
             ranges = (offsets for names, offsets in _OFFSETS if re.fullmatch(names, opcode.name))
             if (offsets := next(ranges, None)) is not None:
-                checks.append(partial(_among, last, offsets, title))
+                checks.append(partial(_offset_among, last, offsets))
         for index, info in enumerate(opcode.operands):
             if info.type in _BY_OPERAND_TYPE:
                 checks.append(partial(_among, index, *_BY_OPERAND_TYPE[info.type]))
@@ -40,6 +40,13 @@ class AArch64Checks(InstructionChecks):
 
     def vector_index_size(self) -> int:
         return 64
+
+
+def _offset_among(index: int, offsets: Container[int], instr: Instruction) -> str | None:
+    """The offset from a stack object is brought into range when the frame is laid out."""
+    if isinstance(instr.operands[index - 1], FrameOperand):
+        return None
+    return _among(index, offsets, "Unexpected immediate on load/store instruction", instr)
 
 
 def _among(index: int, values: Container[int], title: str, instr: Instruction) -> str | None:

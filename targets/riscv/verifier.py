@@ -12,6 +12,7 @@ from mirkit.ir import ImmOperand, Instruction, RegOperand, is_virtual
 
 _INVALID = "Invalid immediate"
 _DYNAMIC_ROUNDING = 7
+_VECTOR_ROUNDING = 83
 
 # Operand types.
 _SHIFT, _NONZERO_SHIFT, _ROUNDING_MODE, _VECTOR_ROUNDING, _LENGTH = 43, 44, 76, 83, 90
@@ -67,7 +68,7 @@ class RISCVChecks(InstructionChecks):
             elif FIRST_TARGET_OPERAND <= info.type < _LENGTH:
                 values = self._values(opcode, info.type)
                 checks.append(partial(_immediate, index, values, info.type in _MAY_BE_SYMBOLIC))
-            if info.name == "frm":
+            if info.type == _VECTOR_ROUNDING and opcode.name.startswith("PseudoVF"):
                 rounding.append(partial(_dynamic_rounding, index))
         return checks + rounding
 

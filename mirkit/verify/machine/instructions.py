@@ -20,12 +20,15 @@ class OpcodeRules:
         self.standard = standard.RULES.get(opcode.name)
         self.generic: standard.Rule | None = None
         self.target_checks: list[Check] = []
-        if opcode.is_generic:
+        target = example.function.target
+        last_shared = target.find_opcode("G_UBFX")
+        # A target's own generic opcodes come after those that all targets share, and keep no rules.
+        if opcode.is_generic and (last_shared is None or opcode.number <= last_shared.number):
             from mirkit.verify.machine.generic.rules import check_generic
 
             self.generic = check_generic
         else:
-            self.target_checks = example.function.target.hooks(InstructionChecks).checks_for(opcode)
+            self.target_checks = target.hooks(InstructionChecks).checks_for(opcode)
 
     def check(self, instr: Instruction, found: Findings) -> None:
         opcode = instr.opcode

@@ -58,6 +58,7 @@ class Liveness:
         self.covered = Lazy[int, frozenset[int]](lambda reg: frozenset((reg, *subregs(reg))))
         """Each physical register with all its sub-registers."""
         self._pristine = self.expand(_pristine_registers(function)) if self.is_tracked else set()
+        self._always_defined = self.expand(function.registers.always_defined)
         # The effects of the current bundle, which all happen at its end.
         self._kills: list[int] = []
         self._dead: list[int] = []
@@ -128,7 +129,7 @@ class Liveness:
     def _is_partly_live(self, operand: RegOperand) -> bool:
         """A part of it is live, or an implicit operand that holds it answers for it."""
         reg = operand.reg
-        if not self.facts.physical.isdisjoint(self.covered[reg]):
+        if reg in self._always_defined or not self.facts.physical.isdisjoint(self.covered[reg]):
             return True
         units = self.function.target.units
         return any(

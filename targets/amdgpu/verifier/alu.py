@@ -68,7 +68,7 @@ def _is_literal(instr: Instruction, index: int) -> bool:
     if isinstance(operand, ImmOperand):
         kind = instr.opcode.operands[index].type
         return not fits_inline(instr.function.target, operand.value, kind)
-    return not isinstance(operand, RegOperand)
+    return not isinstance(operand, (RegOperand, FrameOperand))
 
 
 def _bus_limit(target: Target, opcode: Opcode) -> int:
@@ -108,7 +108,7 @@ class _ConstantBus:
             if isinstance(operand, RegOperand):
                 if _is_on_bus(operand):
                     scalars.add(operand.reg)
-            elif _is_literal(instr, index) and not isinstance(operand, FrameOperand):
+            elif _is_literal(instr, index):
                 if literal is not None and not literal.same_as(operand):
                     return "VOP2/VOP3 instruction uses more than one literal"
                 literal = operand

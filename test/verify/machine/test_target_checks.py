@@ -39,7 +39,7 @@ def test_riscv(expect):
       $x10 = ADDI $x0, -2048
       $x10 = ADDI $x0, 2048 ; ! Invalid immediate
       $x10 = SLLI $x0, 32 ; ! Invalid immediate
-      $f0_f = FADD_S $f0_f, $f0_f, 7 ; ! dynamic rounding mode should read FRM
+      $f0_f = FADD_S $f0_f, $f0_f, 7, implicit $frm
     """
     expect(body, "riscv32", features="+f", header="")
 

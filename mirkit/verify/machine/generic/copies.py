@@ -18,7 +18,7 @@ def size_mismatch(function: MachineFunction, result: int, source: int) -> str:
     if is_virtual(other):
         rc = function.registers[other].reg_class
     else:
-        rc = _class_for(function.target, other, held) if other else None
+        rc = _misfit_class(function.target, other, held) if other else None
     if rc is None or not (rc.size and held.size):
         return ""
     if is_physical(other) if held.is_scalable else rc.size == held.size:
@@ -28,16 +28,13 @@ def size_mismatch(function: MachineFunction, result: int, source: int) -> str:
 
 
 @cache
-def _class_for(target: Target, reg: int, held: LowLevelType) -> RegisterClass | None:
-    """The smallest class of the register that can hold the type, or else its smallest of all."""
+def _misfit_class(target: Target, reg: int, held: LowLevelType) -> RegisterClass | None:
+    """The smallest class of the register, unless it has the size or some class holds the type."""
     smallest = target.minimal_class(reg)
     if smallest is None or smallest.size == held.size:
-        return smallest
-    best = None
-    for rc in target.register_classes():
-        if reg in rc and _can_hold(rc, held) and (best is None or best.has_subclass(rc)):
-            best = rc
-    return best or smallest
+        return None
+    fits = any(reg in rc and _can_hold(rc, held) for rc in target.register_classes())
+    return None if fits else smallest
 
 
 def _can_hold(rc: RegisterClass, held: LowLevelType) -> bool:
