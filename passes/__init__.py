@@ -3,6 +3,7 @@
 # Each name, llc's or the new pass manager's, with its `module:class`. A pass's own name is first.
 PASSES: dict[str, str] = {
     "instruction-select": ".instruction_select:InstructionSelect",
+    "regallocfast": ".fast_allocator:FastAllocator",
     "machineverifier": ".verifier:MachineVerifier",
     "verify": ".verifier:MachineVerifier",
     "liveintervals": ".analyses:ComputeLiveIntervals",
