@@ -17,8 +17,12 @@ class Position(NamedTuple):
 
     def annotate(self, severity: str, message: str) -> str:
         """A compiler-style diagnostic: the place and message, the line, and a caret."""
+        return f"{self}: {severity}: {message}\n{self.excerpt()}"
+
+    def excerpt(self) -> str:
+        """The line, and a caret under the place."""
         indent = "".join(char if char == "\t" else " " for char in self.text[: self.column - 1])
-        return f"{self}: {severity}: {message}\n{self.text}\n{indent}^"
+        return f"{self.text}\n{indent}^"
 
 
 class MirkitError(Exception):

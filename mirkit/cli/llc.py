@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mirkit.cli import llc_options
 from mirkit.cli.llvm_options import Arguments, help_text
-from mirkit.errors import Unsupported
+from mirkit.errors import MirkitError, Unsupported
 from mirkit.invocation import Invocation
 from mirkit.ir import Module
 from mirkit.pipeline import Context, Observer, PassManager, Registry
@@ -111,5 +111,12 @@ def main(call: Invocation) -> int:
     except BadMachineCode as error:
         print(error, file=call.stderr)
         return ABORTED
+    except MirkitError as error:
+        if isinstance(error, Unsupported) or error.position is None:
+            raise
+        # llc puts the severity first, and LLVM's tests expect the message right after the column.
+        place = error.position
+        print(f"error: {place}: {error.message}\n{place.excerpt()}", file=call.stderr)
+        return 1
     call.write(compilation.arguments.value("o", "-"), compilation.text_of(module))
     return 0
