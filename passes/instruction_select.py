@@ -117,6 +117,8 @@ class InstructionSelect(Pass):
             if before:
                 reason = f"{before}: by '{outcome.name}' ({outcome.header.place})"
                 self.decide(selector.function, "selected", reason)
+            if selector.root.is_placed and selector.root.opcode.is_generic:
+                return self._select(selector, rules, selector.root)
         return True
 
     def _fail(self, instr: Instruction, misses: list[tuple[Rule, Miss]]) -> None:

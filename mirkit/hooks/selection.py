@@ -63,5 +63,9 @@ class Selection(Hooks):
         """A mask of the bits of the first result that only the target knows to be 0."""
         return 0
 
+    def sign_bits(self, instr: Instruction) -> int:
+        """How many of the first result's highest bits only the target knows to be equal."""
+        return 1
+
     def finish(self, function: MachineFunction) -> None:
         """Called once every instruction of the function is selected."""

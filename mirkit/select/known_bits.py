@@ -14,7 +14,7 @@ from mirkit.hooks.selection import Selection
 from mirkit.ir import FrameOperand, Instruction, MachineFunction
 from mirkit.select.values import constant, definition, signed, unsigned
 
-_MAX_DEPTH: Final = 6
+MAX_DEPTH: Final = 6
 
 
 class KnownBits(NamedTuple):
@@ -146,7 +146,7 @@ def known_bits(function: MachineFunction, reg: int, depth: int = 0) -> KnownBits
     value_type = function.registers[reg].type
     size = 0 if value_type is None else value_type.element.size
     instr = definition(function.registers, reg)
-    if instr is None or not size or depth >= _MAX_DEPTH:
+    if instr is None or not size or depth >= MAX_DEPTH:
         return KnownBits(size)
     # Copies are counted too, but lightly, so that a cycle of them ends.
     below = depth if instr.opcode.name == "COPY" and _is_short_copy(instr) else depth + 1

@@ -22,6 +22,7 @@ from mirkit.ir import (
 from mirkit.pipeline import Context
 from mirkit.select import values
 from mirkit.select.known_bits import KnownBits, known_bits
+from mirkit.select.sign_bits import sign_bits
 
 
 class Selector:
@@ -123,6 +124,9 @@ class Selector:
 
     def known_bits(self, reg: int) -> KnownBits:
         return known_bits(self.function, reg)
+
+    def sign_bits(self, reg: int) -> int:
+        return sign_bits(self.function, reg)
 
     # Classes
 

@@ -10,6 +10,9 @@ from mirkit.hooks.selection import Selection
 from mirkit.ir import Instruction
 
 _VECTOR_CLASSES: Final = {128: "vrm2", 256: "vrm4", 512: "vrm8"}
+_WORD_OPERATIONS: Final = frozenset(
+    {"G_SLLW", "G_SRLW", "G_SRAW", "G_ROLW", "G_RORW", "G_DIVW", "G_DIVUW", "G_REMUW"}
+)
 
 
 class RISCVSelection(Selection):
@@ -30,3 +33,6 @@ class RISCVSelection(Selection):
 
     def known_zeros(self, instr: Instruction) -> int:
         return ~1 if instr.opcode.name in ("G_ICMP", "G_FCMP") else 0
+
+    def sign_bits(self, instr: Instruction) -> int:
+        return 33 if instr.opcode.name in _WORD_OPERATIONS else 1

@@ -44,7 +44,8 @@ def bound(selector: Selector, value: int, predicate: str) -> int | None:
     """The least value that is not on the lower side of the comparison."""
     if predicate.endswith(("lt", "ge")):
         return value
-    return None if value == -1 and predicate[0] == "u" else value + 1
+    # Zero is better taken from $x0, and no unsigned value is above -1.
+    return None if value == 0 or (value == -1 and predicate[0] == "u") else value + 1
 
 
 def _predicate(comparison: Instruction) -> str:
@@ -95,7 +96,10 @@ def floating(selector: Selector, instr: Instruction) -> bool:
         nonlocal remaining
         remaining -= 1
         result = selector.new("gpr") if remaining else instr.reg(0)
-        selector.replace(opcode, define(result), use(left), use(right))
+        built = selector.emit(opcode, define(result), use(left), use(right))
+        selector.constrain_operands(built)
+        if predicate in ("oeq", "olt", "ole"):
+            selector.inherit(built)
         return result
 
     results = [step(f"{name}_{suffix}", instr.reg(a), instr.reg(b)) for name, a, b in comparisons]

@@ -31,6 +31,36 @@ def leading_ones(selector: Selector, mask: int, bits: int) -> int | None:
     return (~mask).bit_length() if is_run else None
 
 
+def word_leading_ones(selector: Selector, mask: int) -> int | None:
+    """The number of zeros under a run of ones that ends at bit 31."""
+    lowest = mask & -mask
+    return lowest.bit_length() - 1 if mask + lowest == 1 << 32 and lowest > 1 else None
+
+
+def sign_extended(selector: Selector, reg: int, bits: int) -> RegOperand | None:
+    """A register whose low `bits`, with their sign extended, are the value."""
+    extension = selector.definition(reg, "G_SEXT_INREG")
+    if extension and extension.imm(2) == bits:
+        return use(extension.reg(1))
+    return use(reg) if selector.size(reg) - selector.sign_bits(reg) < bits else None
+
+
+def zero_extended(selector: Selector, reg: int, bits: int) -> RegOperand | None:
+    """A register whose low `bits`, with zeros above them, are the value."""
+    masking, extension = selector.definition(reg, "G_AND"), selector.definition(reg, "G_ZEXT")
+    if masking and selector.constant(masking.reg(2)) == (1 << bits) - 1:
+        return use(masking.reg(1))
+    if extension and selector.size(extension.reg(1)) == bits:
+        return use(extension.reg(1))
+    known = selector.known_bits(reg)
+    return use(reg) if known.size and known.maximum >> bits == 0 else None
+
+
+def extension_shift(selector: Selector, reg: int) -> int | None:
+    """How far left the value must go to end at the register's highest bit."""
+    return max(selector.target.pointer_size() - selector.size(reg), 0) or None
+
+
 def shift_amount(selector: Selector, reg: int, width: int) -> RegOperand | Callable[[], RegOperand]:
     """A shift reads its amount modulo `width`, so what cannot change that is left out."""
     extension = selector.definition(reg, "G_ZEXT")
