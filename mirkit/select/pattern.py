@@ -99,6 +99,8 @@ class Pattern:
             cause = _match_instruction(selector, step, instr, bool(order >> index & 1), match)
             if cause:
                 return Miss(match.progress, step.line, cause)
+            if not index and _drops_used_result(selector, step.shape):
+                return Miss(match.progress, step.line, "the result written as _ is in use")
             match.instructions.append(instr)
         return match
 
@@ -114,6 +116,13 @@ def key_of(instr: Instruction) -> str:
             if isinstance(operand, IntrinsicOperand):
                 return f"@{operand.name}"
     return name
+
+
+def _drops_used_result(selector: Selector, root: Shape) -> bool:
+    return any(
+        result.name == "_" and selector.registers[selector.root.reg(index)].uses
+        for index, result in enumerate(root.results)
+    )
 
 
 def _inner(selector: Selector, step: _Step, match: Match) -> Instruction | str:

@@ -182,7 +182,7 @@ class PatternRule(Rule):
             root = self._template.pattern[-1].filled(self._cells)
             defined = {name for output in outputs for name in output.results}
             for result in parse_shape(root).results:
-                if result.name == "_" or result.name not in defined:
+                if result.name != "_" and result.name not in defined:
                     raise root.error(f"the output does not define {result.name}", result.name)
             self._outputs = outputs
         return self._outputs

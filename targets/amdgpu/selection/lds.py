@@ -1,0 +1,61 @@
+"""The addressing modes of DS instructions, which reach local and region memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from mirkit.ir import RegOperand, define, use
+from mirkit.select import Selector
+
+from .operands import part
+from .pointers import Lazy, split_offset
+
+
+def can_offset(selector: Selector, base: int) -> bool:
+    """gfx6 goes wrong with an offset from a negative base."""
+    is_safe = selector.has("gfx7-plus") or selector.has("unsafe-ds-offset-folding")
+    return is_safe or selector.known_bits(base).is_non_negative
+
+
+def _base(selector: Selector, reg: int) -> RegOperand:
+    """Before gfx9, `$m0` limits the addresses, and has to be opened."""
+    if not selector.has("gfx9-plus"):
+        selector.emit("S_MOV_B32", define(selector.physical("m0")), -1)
+    return use(reg)
+
+
+def split(selector: Selector, pointer: int) -> tuple[int, int]:
+    base, offset = split_offset(selector, pointer)
+    return (base, offset) if 0 < offset <= 0xFFFF and can_offset(selector, base) else (pointer, 0)
+
+
+def address(selector: Selector, pointer: int) -> tuple[Lazy, int]:
+    base, offset = split(selector, pointer)
+    return partial(_base, selector, base), offset
+
+
+def pair_address(selector: Selector, pointer: int, size: int) -> tuple[Lazy, tuple[int, int]]:
+    """For two neighbours of `size` bytes each, whose offsets count in that size."""
+    base, offset = split_offset(selector, pointer)
+    if not (offset % size == 0 and 0 < offset // size < 0xFF and can_offset(selector, base)):
+        base, offset = pointer, 0
+    return partial(_base, selector, base), (offset // size, offset // size + 1)
+
+
+def is_whole(selector: Selector, size: int) -> bool:
+    """Whether one access of `size` bytes will do. Where the alignment allows, a pair is faster."""
+    alignment = min(access.alignment for access in selector.root.memory_operands)
+    if alignment >= size or size <= 4:
+        return True
+    is_unaligned_legal = selector.has("unaligned-access-mode") and selector.has("gfx9-plus")
+    return is_unaligned_legal and (size == 12 or alignment < 4)
+
+
+def halves(selector: Selector, reg: int, rc: str, low: str, high: str) -> Callable[[], object]:
+    def build() -> tuple[RegOperand, RegOperand]:
+        selector.constrain(reg)
+        upper = part(selector, rc, reg, high)
+        return use(part(selector, rc, reg, low)), use(upper)
+
+    return build
