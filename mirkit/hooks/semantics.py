@@ -10,7 +10,15 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import ClassVar, Final, NamedTuple
 
 from mirkit.description import Opcode
-from mirkit.ir import FrameOperand, ImmOperand, Instruction, Operand, RegOperand, StackObject
+from mirkit.ir import (
+    FrameOperand,
+    ImmOperand,
+    Instruction,
+    Operand,
+    RegOperand,
+    StackObject,
+    SymbolOperand,
+)
 from mirkit.target import Hooks
 
 DEFINITION: Final = "definition"
@@ -60,7 +68,8 @@ class Memory(NamedTuple):
 
     `slot` is the stack object that it is in, if that is certain. `size` is 0 for as many bits as
     the register that it is copied to or from. `address` is given if the unfolding is exact for
-    any memory, and not only for the bits that a spill slot holds.
+    any memory, and not only for the bits that a spill slot holds. `symbol` is given if the
+    address is just that symbol.
     """
 
     slot: StackObject | None
@@ -68,6 +77,7 @@ class Memory(NamedTuple):
     size: int = 0
     is_def: bool = False
     address: tuple[Operand, ...] = ()
+    symbol: SymbolOperand | None = None
 
 
 class Unfolded(NamedTuple):
@@ -99,6 +109,10 @@ class Semantics(Hooks):
 
     def is_foldable_move(self, instr: Instruction) -> bool:
         """Whether it copies as `is_copy` says, and so may become a spill or a reload."""
+        return False
+
+    def never_raises(self, opcode: Opcode) -> bool:
+        """Whether it raises no floating-point exception, whatever the description says."""
         return False
 
     def unfold(self, instr: Instruction) -> Unfolded | None:

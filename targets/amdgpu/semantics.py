@@ -6,10 +6,15 @@ import re
 from collections.abc import Hashable, Iterator
 from typing import ClassVar
 
+from mirkit.description import Opcode
 from mirkit.hooks.semantics import Folded, Form, Input, Semantics, Unfolded
 from mirkit.ir import Instruction, RegOperand
 
 _COPIES = frozenset({"WWM_COPY", "S_MOV_B32_term", "S_MOV_B64_term"})
+_MOVES = frozenset(
+    {"S_MOV_B32", "S_MOV_B64", "S_MOV_B64_IMM_PSEUDO", "V_MOV_B32_e32", "V_MOV_B64_PSEUDO"}
+)
+_UNFUSED = re.compile(r"V_MA(C|D|DAK|DMK)(_LEGACY)?_F\d")
 _SPILL = re.compile(r"SI_SPILL_(?:WWM_)?(S|V|A|AV)\d+_(SAVE|RESTORE)")
 _SCALAR_LOAD = re.compile(r"S_LOAD_DWORD(X\d+)?_IMM")
 _ACCUMULATE = re.compile(r"V_(MAC|FMAC)((?:_LEGACY)?_F\d+)(_fake16|_t16)?_e(?:32|64)")
@@ -37,12 +42,16 @@ class AMDGPUSemantics(Semantics):
     def is_copy(self, instr: Instruction) -> bool:
         return instr.opcode.name in _COPIES and isinstance(instr.operands[1], RegOperand)
 
+    def never_raises(self, opcode: Opcode) -> bool:
+        """The encodings of the unfused multiply-add disagree on this, and passes swap them."""
+        return _UNFUSED.match(opcode.name) is not None
+
     def unfold(self, instr: Instruction) -> Unfolded | None:
         spill = _SPILL.fullmatch(instr.opcode.name)
         return spill and self.slot_copy(instr, 1, zero=None if spill[1] == "S" else 3)
 
     def constant(self, form: Form) -> int | None:
-        is_move = form.opcode.name in ("S_MOV_B32", "V_MOV_B32_e32")
+        is_move = form.opcode.name in _MOVES
         return form.operands[1] if is_move and isinstance(form.operands[1], int) else None
 
     def window(self, form: Form) -> tuple[Form, int] | None:

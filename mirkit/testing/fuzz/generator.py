@@ -13,13 +13,14 @@ from mirkit.errors import Unsupported
 from mirkit.hooks.fuzzing import Vocabulary
 from mirkit.target import Target
 from mirkit.testing.fuzz.graph import Graph
+from mirkit.testing.fuzz.webs import separate_webs
 from mirkit.testing.fuzz.writer import BlockWriter, Style, Variable
 
 _STATEMENTS_IN_A_BLOCK = 5
 
 
 def generate(target: Target, seed: int, *, ssa: bool, size: int = 30) -> str:
-    """A function of about `size` statements, called `fuzz_SEED`. Equal arguments give equal text."""
+    """The function `fuzz_SEED`, of about `size` statements. Equal arguments give equal text."""
     vocabulary = target.hooks(Vocabulary)
     if not vocabulary.kinds:
         raise Unsupported(f"mirkit cannot generate functions for {target.name}")
@@ -51,6 +52,9 @@ class _Function:
         self._phis = [self._write_merges(block) for block in range(count)]
         for block in range(count):
             self._write_exit(block)
+        if not style.is_ssa:
+            lines = [writer.lines for writer in self._writers]
+            separate_webs(lines, self._graph.successors, style.classes)
 
     def text(self) -> str:
         blocks = []
@@ -86,7 +90,7 @@ class _Function:
                 value = writer.pick(merged.kind, whole=self._style.is_ssa)
                 incoming.append(f"{value}, %bb.{predecessor}")
                 if not self._style.is_ssa:
-                    writer.lines.append(f"{merged} = COPY {value}")
+                    writer.write(f"{merged} = COPY {value}")
             if self._style.is_ssa:
                 phis.append(f"{merged} = PHI {', '.join(incoming)}")
         return phis

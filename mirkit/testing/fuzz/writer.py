@@ -10,6 +10,7 @@ from typing import NamedTuple
 from mirkit.hooks.fuzzing import Vocabulary
 
 _HOLE = re.compile(r"\{([=~]?)([\w#]+)\}")
+_SELF_COPY = re.compile(r"(\S+) = COPY \1")
 # More would only slow the choice down.
 _MOST_VALUES = 64
 
@@ -111,13 +112,17 @@ class BlockWriter:
         for index, (mark, _) in enumerate(holes):
             if mark == "~" and not self._style.is_ssa:
                 if not self._exists(defined[0]) or self._chance.random() < 0.3:
-                    self.lines.append(f"{defined[0]} = COPY {texts[index]}")
+                    self.write(f"{defined[0]} = COPY {texts[index]}")
                 texts[index] = str(defined[0])
         for index, variable in zip(results, defined, strict=True):
             texts[index] = str(variable)
             self._define(variable)
         filling = iter(texts)
-        self.lines += _HOLE.sub(lambda _: next(filling), template).split("\n")
+        self.write(*_HOLE.sub(lambda _: next(filling), template).split("\n"))
+
+    def write(self, *lines: str) -> None:
+        """No earlier pass leaves a copy of a register to itself, so none is written."""
+        self.lines += [line for line in lines if not _SELF_COPY.fullmatch(line)]
 
     def _exists(self, variable: Variable) -> bool:
         return any(value.number == variable.number for value in self.values)

@@ -9,7 +9,7 @@ from mirkit.ir import Block, Instruction, MachineFunction
 from mirkit.verify.validator.matching import Matcher
 from mirkit.verify.validator.pairing import Pairing
 from mirkit.verify.validator.prover import Claim, Prover, as_read, claims, is_same_result
-from mirkit.verify.validator.values import Bits, Computation, Merge, Read, Result
+from mirkit.verify.validator.values import Bits, Choice, Computation, Merge, Read, Result
 from mirkit.verify.validator.verdict import Note, NotProved, Outcome, note, refuted, undecided
 from mirkit.verify.validator.wording import Wording
 
@@ -61,8 +61,13 @@ class Blame:
         return self._wrong_value(old.last, new.last, old_read, new_read, *trail)
 
     def _faults(self, pairs: Iterable[tuple[Read, Read]]) -> list[tuple[Read, Read, _Fault]]:
-        found = [(old, new, self._fault(old.bits(), as_read(old, new))) for old, new in pairs]
-        return [(old, new, fault) for old, new, fault in found if fault is not None]
+        found = []
+        for old, new in pairs:
+            candidates = new.candidates if isinstance(new, Choice) else [new]
+            faults = [self._fault(old.bits(), as_read(old, each)) for each in candidates]
+            if faults[0] is not None and None not in faults:
+                found.append((old, new, faults[0]))
+        return found
 
     def _fault(self, old: Bits, new: Bits) -> _Fault | None:
         """The failure that the others may only follow from."""
@@ -125,6 +130,9 @@ class Blame:
         original = note("before, it was", old.instr)
         if self._is_unknown(new, old):
             message = f"no rule relates {new.instr.opcode.name} to {old.instr.opcode.name}"
+            return undecided(note(message, new.instr), original)
+        if any(True for _ in self._matcher.matchings(old, new, False)):
+            message = "no rule tells whether this instruction sets the flags that are read alike"
             return undecided(note(message, new.instr), original)
         difference = self._matcher.obstacle(old, new) or "has another opcode or other operands"
         return refuted(note(f"this instruction {difference}", new.instr), original)

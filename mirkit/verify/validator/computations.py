@@ -28,10 +28,18 @@ from mirkit.ir import (
     flags,
     inline_asm,
 )
-from mirkit.verify.validator import moves
+from mirkit.verify.validator import moves, pool
 from mirkit.verify.validator.locations import Locations
 from mirkit.verify.validator.places import Place, locate, overlap, width
-from mirkit.verify.validator.values import UNDEFINED, Computation, Constant, Read, Result, Value
+from mirkit.verify.validator.values import (
+    UNDEFINED,
+    Computation,
+    Constant,
+    Read,
+    Result,
+    Value,
+    cut,
+)
 
 Item = Operand | tuple[Place, bool]
 """An operand, or a place that stands in for one, with whether it is written."""
@@ -53,9 +61,11 @@ _CONSTANT_MEMORY = ("constant-pool", "got", "jump-table")
 _ASM_EFFECTS = inline_asm.HAS_SIDE_EFFECTS | inline_asm.MAY_STORE | inline_asm.MAY_LOAD
 
 
-def is_plain_load(instr: Instruction) -> bool:
-    """Whether its access to memory is a load that may be dropped or done on its own."""
-    return not instr.opcode.may_store and _are_unordered(instr.memory_operands)
+def plain_loads(instr: Instruction) -> list[MemoryOperand]:
+    """Its accesses that only load, if they may be dropped or done on their own."""
+    loads = [access for access in instr.memory_operands if access.is_load]
+    is_plain = _are_unordered(loads) and not any(access.is_store for access in loads)
+    return loads if is_plain else []
 
 
 def _are_unordered(accesses: Sequence[MemoryOperand]) -> bool:
@@ -72,7 +82,8 @@ def _never_changes(access: MemoryOperand) -> bool:
 def _is_effect(instr: Instruction, opcode: Opcode, accesses: Sequence[MemoryOperand]) -> bool:
     if opcode.may_store or opcode.has_side_effects or opcode.is_call or opcode.is_terminator:
         return True
-    if opcode.may_raise_fp_exception and not instr.flags & flags.NO_FP_EXCEPTION:
+    may_raise = opcode.may_raise_fp_exception and not instr.flags & flags.NO_FP_EXCEPTION
+    if may_raise and not instr.function.target.hooks(Semantics).never_raises(opcode):
         return True
     if opcode.is_inline_asm and inline_asm.effects(instr) & _ASM_EFFECTS:
         return True
@@ -94,7 +105,13 @@ class Interpreter:
         implicit = [each for each in instr.reg_operands if each.is_implicit]
         items = [into, *address, *(implicit if isinstance(into, Operand) else ())]
         step = self.computation(instr, self._target.opcode("COPY"), items, ())
-        step.is_pinned = step.reads_memory = not all(map(_never_changes, instr.memory_operands))
+        step.is_pinned = step.reads_memory = not all(map(_never_changes, plain_loads(instr)))
+        return step
+
+    def literal(self, instr: Instruction, number: int, size: int, into: Place) -> Computation:
+        """The load of a constant of `size` bits."""
+        step = self.computation(instr, self._target.opcode("COPY"), [(into, True)], ())
+        step.writes = [(into, cut(((Constant(number, instr), 0, size),), 0, width(into)))]
         return step
 
     def computation(
@@ -176,15 +193,10 @@ class Interpreter:
         elif isinstance(operand, MetadataOperand) and operand.text[1:].isdecimal():
             key = None
         elif isinstance(operand, SymbolOperand) and operand.kind == "const":
-            key = operand.key(), self._pool_entry(operand.symbol)
+            key = operand.key(), pool.entry(self._function, operand)
         else:
             key = operand.key()
         return type(operand).__name__, key
-
-    def _pool_entry(self, symbol: str) -> str:
-        entries = self._function.header.get("constants") or ()
-        named = (entry for entry in entries if f"%const.{entry.get('id')}" == symbol)
-        return next((str(entry.get("value")) for entry in named), "")
 
     def _add_results(
         self, step: Computation, definitions: list[_Definition], wrappers: list[RegOperand]

@@ -19,8 +19,8 @@ from mirkit.ir import (
     MachineFunction,
     RegOperand,
 )
-from mirkit.verify.validator import moves
-from mirkit.verify.validator.computations import Interpreter, Item, is_plain_load
+from mirkit.verify.validator import moves, pool
+from mirkit.verify.validator.computations import Interpreter, Item, plain_loads
 from mirkit.verify.validator.locations import Locations
 from mirkit.verify.validator.places import STORAGE_SHIFT, Place, width
 from mirkit.verify.validator.values import Computation, Move, Read, Step
@@ -169,13 +169,18 @@ class Program:
         accesses = [each for each in unfolded.operands if isinstance(each, Memory)]
         is_spill = all(access.slot in self.locations.slots for access in accesses)
         memory = accesses[0]
-        if not is_spill and (memory.is_def or not memory.address or not is_plain_load(instr)):
-            return []
-        if not is_spill and memory.slot is None and _names_slot(memory, self.locations):
+        literal = memory.symbol and pool.uniform_value(self.function, memory.symbol)
+        if not is_spill and not self._is_separable(instr, memory, bool(literal)):
             return []
         if unfolded.opcode.is_copy:
             if is_spill:
                 return [self._move(instr, self._spill_pairs(instr, unfolded))]
+            if literal:
+                return [
+                    self._interpreter.literal(
+                        instr, *literal, self.locations.of(instr.reg_operand(0))
+                    )
+                ]
             return [self._interpreter.load(instr, memory.address, unfolded.operands[0])]
         steps: list[Step] = []
         items: list[Item] = []
@@ -186,10 +191,20 @@ class Program:
                 items.append((self._slot(instr, each, each.size), each.is_def))
             else:
                 loaded = self.locations.temporary(each.size)
-                steps.append(self._interpreter.load(instr, each.address, (loaded, True)))
+                steps.append(
+                    self._interpreter.literal(instr, *literal, loaded)
+                    if literal
+                    else self._interpreter.load(instr, each.address, (loaded, True))
+                )
                 items.append((loaded, False))
         others = [m for m in instr.memory_operands if is_spill and m.base is not memory.slot]
         return [*steps, self._interpreter.computation(instr, unfolded.opcode, items, others)]
+
+    def _is_separable(self, instr: Instruction, memory: Memory, is_literal: bool) -> bool:
+        """Whether the access, which is not a spill, is a load that could be done on its own."""
+        if memory.is_def or not memory.address or not (is_literal or plain_loads(instr)):
+            return False
+        return memory.slot is not None or not _names_slot(memory, self.locations)
 
     def _spill_pairs(self, instr: Instruction, unfolded: Unfolded) -> moves.Pairs:
         pairs: moves.Pairs = []

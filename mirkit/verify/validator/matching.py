@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mirkit.hooks.semantics import UNREAD, Folded, Form, Semantics
+from mirkit.ir import is_physical
 from mirkit.target import Target
 from mirkit.verify.validator.places import Place, layout_of, locate, overlap, width
-from mirkit.verify.validator.values import Computation, Constant, Read, cut
+from mirkit.verify.validator.values import Choice, Computation, Constant, Read
 
 Matching = list[tuple[Read, Read]]
 
@@ -17,7 +18,8 @@ _MOST_REWRITINGS = 64
 class Matcher:
     def __init__(self, target: Target) -> None:
         self._semantics = target.hooks(Semantics)
-        layout = layout_of(target)
+        self._target = target
+        self._layout = layout = layout_of(target)
         ambient = [layout.physical(target.register(n)) for n in self._semantics.ambient_registers]
         self._ambient: Place = tuple(span for place in ambient for span in place)
 
@@ -63,26 +65,44 @@ class Matcher:
         return ""
 
     def _implicit(self, old: Computation, new: Computation) -> Matching | None:
-        """Physical registers pair by name and others by position. Additions are ignored."""
+        """Physical registers pair by name, and others by value. Additions are ignored."""
         pairs: Matching = []
         for index, read in enumerate(old.implicit):
             if read.is_undef or self._is_ignored(old, read):
                 continue
             if not read.fixed:
-                partner = new.implicit[index] if index < len(new.implicit) else None
+                partner = self._choice(read, new.implicit[index:] + new.implicit[:index])
             else:
                 partner = _reader_of(read.place, new.implicit)
             if partner is not None:
                 pairs.append((read, partner))
             elif not any(
-                other is not read and overlap(other.place, read.place) for other in old.reads
-            ):
+                other is not read and locate(read.place, other.place) for other in old.reads
+            ) and not _is_wrapper(old, read):
                 return None
         return pairs + list(zip(old.reserved, new.reserved, strict=False))
+
+    def _choice(self, old: Read, reads: list[Read]) -> Read | None:
+        """A rewriter drops an implicit use of a part once it has added one of the whole."""
+        subreg = old.operand.subreg if old.operand else 0
+        candidates = []
+        for read in reads:
+            reg = read.operand.reg if read.operand else 0
+            if width(read.place) == width(old.place):
+                candidates.append(read)
+            elif subreg and is_physical(reg) and (inner := self._target.subreg(reg, subreg)):
+                candidates += filter(None, [read.part(self._layout.physical(inner))])
+        return Choice(candidates) if candidates else None
 
     def _is_ignored(self, step: Computation, read: Read) -> bool:
         is_movable = step.form.opcode.is_rematerializable and not (step.is_effect or step.is_pinned)
         return is_movable and overlap(read.place, self._ambient)
+
+
+def _is_wrapper(step: Computation, read: Read) -> bool:
+    """Whether it only keeps alive the register around an explicit input."""
+    explicit = (other for other in step.reads if other not in step.implicit)
+    return any(overlap(other.place, read.place) for other in explicit)
 
 
 def _writes(step: Computation, reg: int) -> bool:
@@ -94,14 +114,7 @@ def _reader_of(place: Place, reads: list[Read]) -> Read | None:
     for read in reads:
         if read.place == place and not read.is_undef:
             return read
-    for read in reads:
-        spans = locate(place, read.place)
-        if spans is not None and len(spans) == 1:
-            part = Read(place, read.operand)
-            part.contents = [(cut(read.bits(), *spans[0]), read.contents[0][1])]
-            part.destroyer = read.destroyer
-            return part
-    return None
+    return next(filter(None, (read.part(place) for read in reads)), None)
 
 
 def _pair_operands(form: Form, new: Computation) -> Matching | None:

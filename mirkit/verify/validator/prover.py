@@ -24,6 +24,7 @@ from mirkit.verify.validator.values import (
     ENTRY,
     UNDEFINED,
     Bits,
+    Choice,
     Computation,
     Constant,
     Content,
@@ -159,9 +160,16 @@ class Prover:
         return [goal for _, claim in claims(old, new) if (goal := self.goal(claim)) is not None]
 
     def _needs_of(self, matching: Matching) -> list[Goal]:
-        return [
-            goal for old, new in matching for goal in self._needs(old.bits(), as_read(old, new))
-        ]
+        needs: list[Goal] = []
+        for old, new in matching:
+            if isinstance(new, Choice):
+                needs.append(Goal(self._ways_to_choose(old, new)))
+            else:
+                needs += self._needs(old.bits(), as_read(old, new))
+        return needs
+
+    def _ways_to_choose(self, old: Read, new: Choice) -> Iterator[list[Goal]]:
+        return (self._needs(old.bits(), as_read(old, each)) for each in new.candidates)
 
     def _ways_to_match(
         self, old: Computation, new: Computation, exact: bool

@@ -12,7 +12,7 @@ from typing import Final
 from mirkit.description import RegisterMask
 from mirkit.hooks.semantics import Form, Input
 from mirkit.ir import Block, Instruction, RegOperand
-from mirkit.verify.validator.places import Place
+from mirkit.verify.validator.places import Place, locate
 
 
 class Value:
@@ -94,6 +94,28 @@ class Read(Input):
 
     def bits(self) -> Bits:
         return joined(self.contents)
+
+    def part(self, place: Place) -> Read | None:
+        """The same input, as a read of only `place`, if that is one stretch of it."""
+        spans = locate(place, self.place)
+        if spans is None or len(spans) != 1:
+            return None
+        part = Read(place, self.operand)
+        part.contents = [(cut(self.bits(), *spans[0]), self.contents[0][1])]
+        part.destroyer = self.destroyer
+        return part
+
+
+class Choice(Read):
+    """An input that may be any of `candidates`. Otherwise it stands for the first of them."""
+
+    __slots__ = ("candidates",)
+
+    def __init__(self, candidates: list[Read]) -> None:
+        first = candidates[0]
+        super().__init__(first.place, first.operand)
+        self.contents, self.destroyer = first.contents, first.destroyer
+        self.candidates = candidates
 
 
 class Computation:

@@ -28,6 +28,9 @@ class Wording:
         if read.operand is not None:
             lanes = self._lanes(read.operand, width(read.place), start, size)
             return f"operand {read.operand.index} reads the wrong value in {lanes}"
+        found = read.contents[0][0][0][0]
+        if isinstance(found, Constant) and read.contents[0][1] is None:
+            return "the immediate is not the value of the register that it replaces"
         address = read.place[0][0]
         if address >> STORAGE_SHIFT < FIRST_VIRTUAL:
             return f"the reserved register {self._at(address + start, size)} has the wrong value"

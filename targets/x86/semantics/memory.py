@@ -12,7 +12,7 @@ from typing import NamedTuple
 from mirkit.description import Opcode
 from mirkit.description.opcodes import MEMORY_OPERAND
 from mirkit.hooks.semantics import Memory, Semantics, Unfolded
-from mirkit.ir import FrameOperand, ImmOperand, Instruction, Operand, RegOperand
+from mirkit.ir import FrameOperand, ImmOperand, Instruction, Operand, RegOperand, SymbolOperand
 from mirkit.target import Target
 
 _ADDRESS_LENGTH = 5
@@ -65,7 +65,15 @@ def _memory(address: tuple[Operand, ...], rule: _Rule) -> Memory:
     offset = displacement.value if isinstance(displacement, ImmOperand) else -1
     if isinstance(base, FrameOperand) and is_direct and offset >= 0:
         return memory._replace(slot=base.object, offset=8 * offset)
+    if isinstance(displacement, SymbolOperand) and is_direct and _is_absolute(base):
+        return memory._replace(symbol=displacement)
     return memory
+
+
+def _is_absolute(base: Operand) -> bool:
+    if not isinstance(base, RegOperand):
+        return False
+    return base.reg in (0, base.instr.function.target.register("rip"))
 
 
 @cache
