@@ -2,18 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
-
 from mirkit.analysis.live_range import LiveRange
 from mirkit.analysis.liveness_builder import LivenessBuilder
 from mirkit.analysis.slot_indexes import SlotIndexes
-from mirkit.hooks.registers import RegisterHooks
+from mirkit.hooks.registers import reserved_registers as reserved_registers
 from mirkit.ir import MachineFunction
-
-
-def reserved_registers(function: MachineFunction) -> Container[int]:
-    """An analysis: the registers that no allocator may use."""
-    return function.target.hooks(RegisterHooks).reserved_registers(function)
 
 
 class UnitRanges:

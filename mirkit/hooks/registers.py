@@ -112,3 +112,21 @@ def sets_frame_pointer_aside(function: MachineFunction) -> bool:
 
 def has_swift_error(function: MachineFunction) -> bool:
     return any("swifterror" in argument.split() for argument in function.ir.arguments)
+
+
+def reserved_registers(function: MachineFunction) -> Container[int]:
+    """An analysis: the registers that no allocator may use."""
+    return function.target.hooks(RegisterHooks).reserved_registers(function)
+
+
+def is_constant_physical(function: MachineFunction, reg: int) -> bool:
+    """Whether it holds one value throughout: nothing writes it, and no allocator can."""
+    target, entries = function.target, function.registers.entries
+    if target.is_constant_register(reg):
+        return True
+    reserved = function.analysis(reserved_registers)
+    return not any(
+        (alias in entries and entries[alias].defs)
+        or (target.is_allocatable(alias) and alias not in reserved)
+        for alias in target.aliases(reg)
+    )

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from mirkit.description import RegisterClass
+from mirkit.description import Opcode, RegisterClass
 from mirkit.ir import FIRST_VIRTUAL, MachineFunction
 from mirkit.target import Target
+
+from .subtarget import generation
 
 # The bits of `Opcode.target_flags`.
 SALU: Final = 1 << 0
@@ -14,7 +16,10 @@ VALU: Final = 1 << 1
 SOP2: Final = 1 << 3
 SOPC: Final = 1 << 4
 SOPK: Final = 1 << 5
+VOP1: Final = 1 << 7
+VOP2: Final = 1 << 8
 VOP3: Final = 1 << 10
+VOP3P: Final = 1 << 12
 SDWA: Final = 1 << 14
 DPP: Final = 1 << 15
 SMRD: Final = 1 << 19
@@ -56,6 +61,19 @@ _FORMAT_OF_OPERAND: Final = {
     }.items()
     for number in numbers
 }
+
+
+# The families of encodings that each generation has, as bits of the table "encodings".
+_FAMILIES: Final = {6: 0x1, 7: 0x1, 8: 0x16, 9: 0x2A, 10: 0xC0, 11: 0x400, 12: 0x800}
+_LATER_FAMILIES: Final = {"gfx90a-insts": 0x100, "gfx940-insts": 0x200, "gfx1250-insts": 0x1000}
+
+
+def is_encodable(target: Target, opcode: Opcode) -> bool:
+    """Whether the processor has an encoding for the opcode."""
+    families = _FAMILIES[generation(target)]
+    families |= sum(bit for name, bit in _LATER_FAMILIES.items() if target.has_feature(name))
+    known: int | None = target.opcode_details("encodings", opcode)
+    return known is None or bool(known & families)
 
 
 def is_inline_constant(target: Target, value: int, format: str) -> bool:
