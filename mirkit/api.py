@@ -21,13 +21,21 @@ def loads(
     cpu: str = "",
     features: str = "",
     abi: str = "",
+    target_file: str = "",
     lenient: bool = False,
     verify: bool = True,
     filename: str = "<string>",
 ) -> Module:
     """Read MIR text. Without `triple`, the target is the one that its IR module names."""
     module = parse_module(
-        text, filename, triple=triple, cpu=cpu, features=features, abi=abi, lenient=lenient
+        text,
+        filename,
+        triple=triple,
+        cpu=cpu,
+        features=features,
+        abi=abi,
+        target_file=target_file,
+        lenient=lenient,
     )
     for warning in module.warnings:
         warnings.warn(warning, stacklevel=2)
@@ -43,6 +51,7 @@ def load(
     cpu: str = "",
     features: str = "",
     abi: str = "",
+    target_file: str = "",
     lenient: bool = False,
     verify: bool = True,
 ) -> Module:
@@ -53,6 +62,7 @@ def load(
         cpu=cpu,
         features=features,
         abi=abi,
+        target_file=target_file,
         lenient=lenient,
         verify=verify,
         filename=os.fspath(path),

@@ -20,6 +20,7 @@ File = Annotated[str, typer.Argument(metavar="FILE", help="A MIR file, or - for 
 Triple = Annotated[str, typer.Option("--mtriple", metavar="TRIPLE", help="Such as amdgcn.")]
 Processor = Annotated[str, typer.Option("--mcpu", metavar="NAME", help="Such as gfx900.")]
 Features = Annotated[str, typer.Option("--mattr", metavar="+A,-B", help="Features, on or off.")]
+TargetFile = Annotated[str, typer.Option(metavar="FILE", help="A target that you describe.")]
 Plugins = Annotated[
     list[str] | None, typer.Option("--plugin", metavar="FILE", help="Load this file's passes.")
 ]
@@ -71,7 +72,7 @@ def llc_run_line(path: str, text: str, prefix: str = "") -> Pipeline | None:
 def with_target(call: Invocation, args: list[str], run_line: Pipeline | None) -> list[str]:
     """`args`, with the RUN line's target options if they name no target. Says what it took."""
     given = {arg.lstrip("-").partition("=")[0] for arg in args if arg.startswith("-")}
-    if given & {"mtriple", "march"}:
+    if given & {"mtriple", "march", "target-file"}:
         return args
     taken = [
         f"-{option.name}={value}"

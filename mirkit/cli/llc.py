@@ -34,6 +34,7 @@ def read_module(call: Invocation, text: str, path: str, arguments: Arguments) ->
         cpu=arguments.value("mcpu"),
         features=",".join(arguments.values("mattr")),
         abi=arguments.value("target-abi"),
+        target_file=arguments.value("target-file"),
         lenient=arguments.flag("lenient"),
     )
     for warning in module.warnings:

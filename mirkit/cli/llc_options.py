@@ -13,6 +13,7 @@ TARGET_OPTIONS = (
     Option("mcpu", "The processor.", "NAME"),
     Option("mattr", "Features to turn on or off.", "+A,-B", comma_separated=True),
     Option("target-abi", "The ABI.", "NAME"),
+    Option("target-file", "A target that you describe: YAML, or a generated description.", "FILE"),
 )
 
 # Each sets the attribute of its name on the functions that lack it.

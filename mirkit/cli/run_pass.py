@@ -26,6 +26,7 @@ def command(
     mtriple: inputs.Triple = "",
     mcpu: inputs.Processor = "",
     mattr: inputs.Features = "",
+    target_file: inputs.TargetFile = "",
     verify: Annotated[bool, typer.Option("--verify", help="Verify after each pass.")] = False,
     validate: Annotated[
         bool, typer.Option("--validate", help="Prove that each pass kept the meaning.")
@@ -59,6 +60,7 @@ def command(
         mtriple=mtriple,
         mcpu=mcpu,
         mattr=mattr,
+        target_file=target_file,
         verify_machineinstrs=verify,
         validate=validate,
         debug=debug,
@@ -71,7 +73,8 @@ def command(
     args = inputs.with_target(call, [*args, *(llc or ())], run_line)
     compilation = Compilation(call._replace(args=[*args, "--", file]))
     module = compilation.run(text)
-    if module.functions and not {"mtriple", "march"} & compilation.arguments.given.keys():
+    is_named = {"mtriple", "march", "target-file"} & compilation.arguments.given.keys()
+    if module.functions and not is_named:
         triple = module.functions[0].target.triple
         print(f"note: using -mtriple={triple}, from the file's IR module", file=call.stderr)
     result = compilation.text_of(module)

@@ -19,6 +19,7 @@ def command(
     mtriple: inputs.Triple = "",
     mcpu: inputs.Processor = "",
     mattr: inputs.Features = "",
+    target_file: inputs.TargetFile = "",
     llc: inputs.LlcOptions = None,
 ) -> None:
     """Check that every function of a MIR file is well formed. Exits with 1 if one is not.
@@ -29,7 +30,8 @@ def command(
     """
     call: Invocation = context.obj
     text = call.read(file)
-    args = [*inputs.llc_arguments(mtriple=mtriple, mcpu=mcpu, mattr=mattr), *(llc or ())]
+    args = inputs.llc_arguments(mtriple=mtriple, mcpu=mcpu, mattr=mattr, target_file=target_file)
+    args += llc or ()
     arguments, _ = parse_llc_arguments(
         inputs.with_target(call, args, inputs.llc_run_line(file, text))
     )

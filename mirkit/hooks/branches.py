@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 
 from mirkit.errors import Unsupported
 from mirkit.ir import Block, BlockOperand, Instruction, Operand
-from mirkit.target import Hooks
+from mirkit.target import Hooks, Target
 
 
 class Condition(NamedTuple):
@@ -50,7 +50,13 @@ class Branches(Hooks):
     """
 
     module: ClassVar[str] = "branches"
-    jump: ClassVar[str] = ""
+    jump: str = ""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        described = target.description.table("branches")
+        self.jump = self.jump or next(iter(described.get("jump", ())), "")
+        self._conditional: list[str] = described.get("branch", [])
 
     # What a target says
 
@@ -59,7 +65,7 @@ class Branches(Hooks):
 
     def condition(self, instr: Instruction) -> Condition | None:
         """None unless it is a conditional branch that the target can rewrite."""
-        return None
+        return condition_before_block(instr) if instr.opcode.name in self._conditional else None
 
     def reverse(self, condition: Condition) -> Condition | None:
         """The opposite condition, if the target has one."""

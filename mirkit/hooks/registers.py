@@ -27,7 +27,13 @@ class RegisterHooks(Hooks):
 
     def reserved_registers(self, function: MachineFunction) -> Container[int]:
         """The registers that are never allocated, and whose liveness is not tracked."""
-        return frozenset()
+        description = self.target.description
+        reserved = set(description.records("facts")["reserved"] or ())
+        # A feature such as `vectors-4` says how many registers of a family exist.
+        for stem, groups in description.table("counted_registers").items():
+            counts = [n for n in range(len(groups) + 1) if self.target.has_feature(f"{stem}-{n}")]
+            reserved.update(*groups[max(counts, default=len(groups)) :])
+        return reserved
 
     def callee_saved_registers(self, function: MachineFunction) -> tuple[int, ...]:
         """The registers that the function must restore if it changes them."""

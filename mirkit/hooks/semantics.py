@@ -88,7 +88,7 @@ class Unfolded(NamedTuple):
 
 
 class Semantics(Hooks):
-    """By default, nothing is a spill, and a commutable opcode swaps its first two inputs."""
+    """By default, the description names the spills, and commuting swaps the first two inputs."""
 
     module = "semantics"
 
@@ -117,7 +117,9 @@ class Semantics(Hooks):
 
     def unfold(self, instr: Instruction) -> Unfolded | None:
         """What an instruction that loads or stores does, if it may be a spill or have one in it."""
-        return None
+        described = self.target.description.table("spills").values()
+        is_spill = any(instr.opcode.name in pair for pair in described)
+        return self.slot_copy(instr, 1) if is_spill else None
 
     def constant(self, form: Form) -> int | None:
         """The number that it puts in its first result, if other opcodes can produce that too."""

@@ -48,12 +48,11 @@ class Spills(Hooks):
     """
 
     module: ClassVar[str] = "spills"
-    stack_alignment: ClassVar[int] = 16
 
     def create_slot(self, function: MachineFunction, rc: RegisterClass) -> StackObject:
         alignment = rc.spill_alignment
-        if alignment > self.stack_alignment and not self.can_realign_stack(function):
-            alignment = self.stack_alignment
+        if alignment > self.stack_alignment() and not self.can_realign_stack(function):
+            alignment = self.stack_alignment()
         return function.frame.create_spill_slot(rc.spill_size, alignment)
 
     def store(
@@ -84,6 +83,9 @@ class Spills(Hooks):
         return self._access(instr) if instr.opcode.may_load and instr.opcode.num_defs else None
 
     # What a target overrides
+
+    def stack_alignment(self) -> int:
+        return 16
 
     def can_realign_stack(self, function: MachineFunction) -> bool:
         return "no-realign-stack" not in function.ir.attributes

@@ -16,6 +16,7 @@ from mirkit.syntax.source import SourceFile
 from mirkit.syntax.template import Template
 from mirkit.syntax.vocabulary import Vocabulary
 from mirkit.target import Target, find_target
+from mirkit.target.registry import find_target_in_file
 
 MAX_FILE_SIZE = 1 << 27
 
@@ -29,6 +30,7 @@ def parse_module(
     cpu: str = "",
     features: str = "",
     abi: str = "",
+    target_file: str = "",
     lenient: bool = False,
 ) -> Module:
     """The target is the one that the arguments name, or else the IR's. Nothing is verified."""
@@ -43,7 +45,10 @@ def parse_module(
         if error := misfit(source):
             raise error
     ir = IRModule(ir_text)
-    target = find_target(triple or ir.triple, march, cpu, features, abi)
+    if target_file:
+        target = find_target_in_file(target_file, triple or ir.triple or march, cpu, features, abi)
+    else:
+        target = find_target(triple or ir.triple, march, cpu, features, abi)
     reader = _ModuleReader(source, Module(filename, ir_text), ir, target)
     reader.module.warnings += target.architecture.feature_warnings(features)
     for document in documents:

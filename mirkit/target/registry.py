@@ -9,11 +9,13 @@ from functools import cache
 
 from mirkit.description import Description
 from mirkit.errors import MirkitError, Unsupported, did_you_mean
+from mirkit.files import read_text
 from mirkit.target.features import find_processor, split_flags
 from mirkit.target.register_info import unknown
 from mirkit.target.target import Target
 
 _PLUGINS = "mirkit.targets"
+_GENERATED = ".description"
 
 
 class Architecture:
@@ -21,7 +23,8 @@ class Architecture:
 
     `triples` are the first words of its triples. `marches` maps each name that `-march` takes to
     one of those. `package` has the hooks, `<name>.description` unless `description` is given, and
-    optionally a module `subtarget` with a subclass of `Target` called `Subtarget`.
+    optionally a module `subtarget` with a subclass of `Target` called `Subtarget`. `file` names a
+    description elsewhere, generated or written by hand.
     """
 
     def __init__(
@@ -32,6 +35,7 @@ class Architecture:
         marches: Mapping[str, str] | None = None,
         package: str = "",
         description: Description | None = None,
+        file: str = "",
     ) -> None:
         self.name = name
         self.summary = summary
@@ -39,13 +43,15 @@ class Architecture:
         self.marches = marches or {triple: triple for triple in triples}
         self.package = package
         self._description = description
+        self._file = file
         self._targets: dict[tuple[str, str, str, str], Target] = {}
 
     @property
     def description(self) -> Description:
         if self._description is None:
-            path = os.path.join(self._folder(), f"{self.name}.description")
-            self._description = Description.from_file(path)
+            path = self._file or os.path.join(self._folder(), f"{self.name}{_GENERATED}")
+            is_generated = path.endswith(_GENERATED)
+            self._description = Description.from_file(path) if is_generated else _handwritten(path)
         return self._description
 
     def processors(self) -> list[str]:
@@ -111,6 +117,42 @@ def find_target(
         raise MirkitError("no target is given: name one with a triple, as in -mtriple=TRIPLE")
     architecture.check_processor(cpu)
     return architecture.target(triple, cpu, features, abi)
+
+
+def find_target_in_file(
+    path: str, triple: str = "", cpu: str = "", features: str = "", abi: str = ""
+) -> Target:
+    """The target of `--target-file`. A generated one has the hooks of the triple's target."""
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        raise MirkitError(f"cannot read '{path}': {error.strerror}") from None
+    architecture = _architecture_of_file(
+        path, triple.partition("-")[0], status[:7], status.st_mtime
+    )
+    architecture.check_processor(cpu)
+    return architecture.target(triple or architecture.triples[0], cpu, features, abi)
+
+
+@cache
+def _architecture_of_file(path: str, word: str, *_revision: object) -> Architecture:
+    if path.endswith(_GENERATED):
+        if not word:
+            raise MirkitError(f"'{path}' needs a triple, as in -mtriple=TRIPLE")
+        known = next((each for each in _each_architecture() if word in each.triples), None)
+        package, name = (known.package, known.name) if known else ("", word)
+        return Architecture(name, path, (word,), package=package, file=path)
+    description = _handwritten(path)
+    name = description.records("facts")["name"]
+    if word not in ("", name):
+        raise MirkitError(f"'{path}' describes '{name}', but the triple asks for '{word}'")
+    return Architecture(name, path, (name,), description=description)
+
+
+def _handwritten(path: str) -> Description:
+    from mirkit.description.handwritten import read_description
+
+    return read_description(read_text(path), path)
 
 
 def _architecture_of_march(march: str) -> Architecture:

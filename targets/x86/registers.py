@@ -11,7 +11,7 @@ from mirkit.hooks.registers import (
 from mirkit.ir import MachineFunction
 from mirkit.target import Target
 
-from .subtarget import is_64_bit
+from .subtarget import is_64_bit, stack_alignment
 
 _STATE = "fpcw fpsw mxcsr ssp cs ss ds es fs gs fs_base gs_base st0 st1 st2 st3 st4 st5 st6 st7"
 _BYTES_WITH_PREFIX = "sil dil bpl spl sih dih bph sph"
@@ -26,7 +26,7 @@ class X86Registers(RegisterHooks):
 
     def reserved_registers(self, function: MachineFunction) -> frozenset[int]:
         frame, is_wide = function.frame, is_64_bit(self.target)
-        alignment = 4 if self.target.triple_parts.is_windows and not is_wide else 16
+        alignment = stack_alignment(self.target)
         names = []
         has_frame_pointer = "naked" not in function.ir.attributes and (
             needs_frame_pointer(function, alignment)

@@ -9,7 +9,7 @@ from mirkit.hooks.registers import RegisterHooks
 from mirkit.hooks.spills import SpillOpcodes, Spills
 from mirkit.ir import FrameOperand, MachineFunction, Operand, RegOperand, StackObject, use
 
-from .subtarget import is_64_bit
+from .subtarget import is_64_bit, stack_alignment
 
 _FIXED = {
     "rfp32": SpillOpcodes("ST_Fp32m", "LD_Fp32m"),
@@ -31,6 +31,9 @@ def _moves(stem: str, suffix: str = "") -> SpillOpcodes:
 
 
 class X86Spills(Spills):
+    def stack_alignment(self) -> int:
+        return stack_alignment(self.target)
+
     def can_realign_stack(self, function: MachineFunction) -> bool:
         """It takes a frame pointer, and it is too late to reserve one."""
         reserved = self.target.hooks(RegisterHooks).reserved_registers(function)

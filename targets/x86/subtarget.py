@@ -58,3 +58,11 @@ class Subtarget(Target):
 
     def _is_scarce_byte(self, index: int) -> bool:
         return self.mode.startswith("32") and index == self.subreg_index("sub_8bit")
+
+
+def stack_alignment(target: Target) -> int:
+    """In bytes, at a call."""
+    triple = target.triple_parts
+    return (
+        16 if is_64_bit(target) or triple.is_darwin or triple.system in ("linux", "kfreebsd") else 4
+    )
