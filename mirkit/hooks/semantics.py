@@ -100,6 +100,10 @@ class Semantics(Hooks):
     """Masks of the active threads, which a rematerialisable instruction is assumed to ignore."""
     status_registers: ClassVar[tuple[str, ...]] = ()
     """Reserved registers that even spills change, and that callers and callees do not rely on."""
+    exception_registers: ClassVar[tuple[str, ...]] = ()
+    """Those in which a landing pad receives the exception."""
+    narrow_classes: ClassVar[frozenset[str]] = frozenset()
+    """An operand declared with one of these reads only that class's size of a longer register."""
     opposite_branches: ClassVar[Mapping[str, str]] = {}
     """Pairs of opcodes of which just one branches, given the same operands."""
 

@@ -17,6 +17,7 @@ _ALWAYS = 14
 class AArch64Semantics(Semantics):
     storage_classes = ("gpr64all", "zpr", "ppr")
     scalable_classes = ("zpr",)
+    exception_registers = ("x0", "x1")
     opposite_branches: ClassVar = {
         f"{test}Z{size}": f"{test}NZ{size}" for test in ("CB", "TB") for size in "WX"
     }

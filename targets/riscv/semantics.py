@@ -34,6 +34,7 @@ _TAIL_AGNOSTIC = 1
 
 class RISCVSemantics(Semantics):
     storage_classes = ("gpr", "fpr128", "vr")
+    exception_registers = ("x10", "x11")
     opposite_branches: ClassVar = {"BEQ": "BNE", "BLT": "BGE", "BLTU": "BGEU"}
 
     def unfold(self, instr: Instruction) -> Unfolded | None:

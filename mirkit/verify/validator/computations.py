@@ -153,6 +153,8 @@ class Interpreter:
                     and not item.is_renamable
                 )
                 if not item.is_def:
+                    if self._semantics.narrow_classes and not is_implicit:
+                        place = self._narrowed(place, opcode, index)
                     read = Read(place, item, reg if is_fixed else 0)
                     step.reads.append(read)
                     if is_implicit:
@@ -178,6 +180,13 @@ class Interpreter:
                 operands.append(step.reads[-1])
         step.form = Form(opcode, tuple(operands))
         return definitions, wrappers
+
+    def _narrowed(self, place: Place, opcode: Opcode, index: int) -> Place:
+        rc = self._target.operand_class(opcode, index)
+        if rc is None or rc.name not in self._semantics.narrow_classes:
+            return place
+        address, size = place[0]
+        return ((address, min(size, rc.size)),)
 
     def _key(self, operand: Operand) -> Hashable:
         """What must be equal in both functions. Blocks are compared along with the edges."""

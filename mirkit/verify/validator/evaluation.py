@@ -13,6 +13,7 @@ from collections.abc import Container, Iterator, Mapping
 
 from mirkit.analysis.dominators import Dominators
 from mirkit.description import RegisterMask
+from mirkit.hooks.semantics import Semantics
 from mirkit.ir import Block, Instruction
 from mirkit.verify.validator.lowering import Body, Program
 from mirkit.verify.validator.places import STORAGE_SHIFT, VIRTUAL_ADDRESSES, Place, Span, width
@@ -31,8 +32,8 @@ from mirkit.verify.validator.values import (
     joined,
 )
 
-CLOBBERED = -1
-"""The index of the `Result` that a call leaves where its mask preserves nothing."""
+_LEFTOVERS = -1
+"""The index of the `Result` that a call or the unwinder leaves in unnamed registers."""
 
 
 def evaluate(
@@ -40,6 +41,7 @@ def evaluate(
 ) -> None:
     """Fill in each `Read`. Calls leave the storages in `unchanging` alone."""
     _add_clobbers(program, unchanging)
+    _add_exceptions(program)
     _Evaluation(program, regions).run()
 
 
@@ -68,9 +70,23 @@ def _add_clobbers(program: Program, unchanging: Container[int]) -> None:
         if mask not in lost:
             changing = [storage for storage in storages if storage not in unchanging]
             lost[mask] = [span for each in changing for span in layout.clobbered(mask, each)]
-        leftovers = Result(call, CLOBBERED, None)
-        call.results.append(leftovers)
-        call.writes.insert(0, (tuple(lost[mask]), tuple((leftovers, *s) for s in lost[mask])))
+        _leave_in(tuple(lost[mask]), call)
+
+
+def _add_exceptions(program: Program) -> None:
+    """At a landing pad's label, the unwinder has put the exception into its registers."""
+    target, layout = program.function.target, program.locations.layout
+    for block, body in program.bodies.items():
+        if block.is_landing_pad and body.effects and body.effects[0].form.opcode.name == "EH_LABEL":
+            names = target.hooks(Semantics).exception_registers
+            place = tuple(s for name in names for s in layout.physical(target.register(name)))
+            _leave_in(place, body.effects[0])
+
+
+def _leave_in(place: Place, step: Computation) -> None:
+    leftovers = Result(step, _LEFTOVERS, None)
+    step.results.append(leftovers)
+    step.writes.insert(0, (place, tuple((leftovers, *span) for span in place)))
 
 
 class _Evaluation:

@@ -51,7 +51,8 @@ class Program:
     """The bodies of a function's reachable blocks.
 
     `escapes` holds the spill slots, by number, that an instruction uses in a way that is not
-    understood. With `moves_copy`, a target's own register moves count as copies.
+    understood. `transfers` are its plain loads and stores that may be spill code. `own_moves` are
+    the target's own register moves, which count as copies with `moves_copy`.
     """
 
     def __init__(self, function: MachineFunction, escaped: Set[int], moves_copy: bool) -> None:
@@ -59,6 +60,8 @@ class Program:
         self.locations = Locations(function, escaped)
         self.escapes: dict[int, Instruction] = {}
         self.taken_addresses: list[Block] = []
+        self.own_moves: list[Instruction] = []
+        self.transfers: list[Instruction] = []
         self._semantics = function.target.hooks(Semantics)
         self._interpreter = Interpreter(function, self.locations)
         self._moves_copy = moves_copy
@@ -122,11 +125,11 @@ class Program:
         opcode, semantics = instr.opcode, self._semantics
         if opcode.is_phi:
             return [self._phi(instr)]
-        if (
-            opcode.name in moves.MOVES
-            or semantics.is_copy(instr)
-            or (self._moves_copy and semantics.is_foldable_move(instr))
-        ):
+        is_copy = opcode.name in moves.MOVES or semantics.is_copy(instr)
+        if not is_copy and semantics.is_foldable_move(instr):
+            self.own_moves.append(instr)
+            is_copy = self._moves_copy
+        if is_copy:
             return [self._move(instr, moves.transfers(instr, self.locations))]
         if opcode.may_load or opcode.may_store:
             unfolded = semantics.unfold(instr)
@@ -173,6 +176,7 @@ class Program:
         if not is_spill and not self._is_separable(instr, memory, bool(literal)):
             return []
         if unfolded.opcode.is_copy:
+            self.transfers.append(instr)
             if is_spill:
                 return [self._move(instr, self._spill_pairs(instr, unfolded))]
             if literal:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import cached_property
 from itertools import zip_longest
 
@@ -26,8 +27,8 @@ class Proof:
     """Making one, and `check`, raise `NotProved` unless the new function means the same."""
 
     def __init__(self, before: MachineFunction, after: MachineFunction) -> None:
-        self._before, self._after = programs = _lower(before, after)
-        self._flow = Flow(*programs)
+        self._before, self._after, self._flow = _pair(before, after)
+        programs = self._before, self._after
         unchanging = _observe_reserved_registers(*programs)
         for program in programs:
             evaluate(program, self._flow.regions, unchanging)
@@ -83,7 +84,7 @@ class Proof:
         """A computation whose result nothing needs still runs, and may trap on other inputs."""
         proved = self._prover.proved_computations()
         for step in self._pairing.new_computations():
-            if step in proved or not (step.reads or step.reads_memory):
+            if step in proved or not (len(step.reads) > len(step.implicit) or step.reads_memory):
                 continue
             counterpart = self._pairing.counterpart(step)
             if (counterpart or step.reads_memory) and not self._pairing.has_equal(step):
@@ -92,17 +93,33 @@ class Proof:
                 raise self._blame.of_computations(counterpart, step, False)
 
 
-def _lower(before: MachineFunction, after: MachineFunction) -> tuple[Program, Program]:
+def _pair(before: MachineFunction, after: MachineFunction) -> tuple[Program, Program, Flow]:
+    """A target's own move may do more than copy: X86's clears the upper half of a register.
+
+    So it counts as a copy only if some are gone, and each may have become a spill or a reload.
+    """
+    old, new = _lower(before, after, False)
+    flow = Flow(old, new)
+    lost = Counter(flow.regions[instr.block] for instr in old.own_moves)
+    lost -= Counter(flow.regions[instr.block] for instr in new.own_moves)
+    if lost and lost <= Counter(flow.regions[instr.block] for instr in new.transfers):
+        old, new = _lower(before, after, True)
+        flow = Flow(old, new)
+    return old, new, flow
+
+
+def _lower(
+    before: MachineFunction, after: MachineFunction, moves_copy: bool
+) -> tuple[Program, Program]:
     """A slot that the old function uses in an unknown way is ordinary memory in both."""
-    has_spills = any(item.is_spill_slot for item in after.frame.objects)
     try:
-        old = Program(before, frozenset(), has_spills)
+        old = Program(before, frozenset(), moves_copy)
     except NotProved as failure:
         raise undecided(*failure.notes) from None
     escaped = frozenset(old.escapes)
     if escaped:
-        old = Program(before, escaped, has_spills)
-    new = Program(after, escaped, has_spills)
+        old = Program(before, escaped, moves_copy)
+    new = Program(after, escaped, moves_copy)
     for instr in new.escapes.values():
         raise undecided(
             note(f"no rule tells what {instr.opcode.name} does with a spill slot", instr)

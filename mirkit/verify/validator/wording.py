@@ -51,7 +51,7 @@ class Wording:
             lanes = self._lanes(value.operand, min(sizes, default=size), offset, size)
             return note(f"{role}: {lanes} as defined by", step.instr, value.operand.index)
         if value.index < 0:
-            return note(f"{role}: what is left in {self._at(offset, size)} by the call", step.instr)
+            return note(f"{role}: what is left in {self._at(offset, size)} by", step.instr)
         return note(f"{role}: {_bits(offset, size)} of the value in memory at", step.instr)
 
     def _lanes(self, operand: RegOperand, whole: int, start: int, size: int) -> str:

@@ -12,6 +12,11 @@ from .memory import unfold
 from .rewritings import commuted, converted
 
 _MOVE_IMMEDIATE = re.compile(r"MOV(8|16|32|64)(ri|ri32|ImmSExti8)")
+_BITCASTS = frozenset(
+    spelling.format(move)
+    for move in ("SS2DI", "DI2SS", "SDto64", "64toSD")
+    for spelling in ("MOV{}rr", "VMOV{}rr", "VMOV{}Zrr")
+)
 _ZERO = re.compile(r"MOV32r0|(V|AVX|AVX512_\d+)_SET0|(AVX512_)?FsFLD0(S[HSD]|F128)")
 _ALL_ONES = re.compile(r"MOV32r_1|(V|AVX[12]|AVX512_\d+)_SETALLONES")
 
@@ -19,9 +24,12 @@ _ALL_ONES = re.compile(r"MOV32r_1|(V|AVX[12]|AVX512_\d+)_SETALLONES")
 class X86Semantics(Semantics):
     storage_classes = ("gr64", "vr512", "vk64", "rfp80")
     status_registers = ("fpsw",)
+    exception_registers = ("rax", "rdx")
+    narrow_classes = frozenset({"fr16", "fr16x", "fr32", "fr32x", "fr64", "fr64x"})
 
     def is_foldable_move(self, instr: Instruction) -> bool:
-        return instr.opcode.is_move_register and len(instr.opcode.operands) == 2
+        opcode = instr.opcode
+        return (opcode.is_move_register or opcode.name in _BITCASTS) and len(opcode.operands) == 2
 
     def unfold(self, instr: Instruction) -> Unfolded | None:
         return unfold(self, instr)

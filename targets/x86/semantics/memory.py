@@ -31,7 +31,7 @@ _PARTIAL_MOVES = {
 _UNLIKE = re.compile(r"^(BT[CRS]?\d|XCHG|XADD|CMPXCHG|V?INSERTPS|VP?EXPAND|VP?COMPRESS|POP\d)|mb")
 # These store the whole of the register that they would define.
 _WHOLE_STORE = re.compile(
-    r"[A-Z]+(8|16|32|64)m|SETCCm|VEXTRACT[FI]|V?PEXTR[DQ]|V?MOV(PDI2DI|PQIto64)"
+    r"[A-Z]+(8|16|32|64)m|SETCCm|VEXTRACT[FI]|V?PEXTR[DQ]|V?MOV(PDI2DI|PQIto64|PQI2QI)"
 )
 
 
@@ -87,6 +87,7 @@ def _rule(target: Target, opcode: Opcode) -> _Rule | None:
     for size, pattern in _PARTIAL_MOVES.items():
         if pattern.fullmatch(name):
             return _Rule(start, None, size, is_exact=False)
+    name = name.replace("PQI2QI", "PQIto64").replace("MOVQI2PQI", "MOV64toPQI")
     spellings = [f"{name[:i]}r{name[i + 1 :]}" for i, letter in enumerate(name) if letter == "m"]
     for spelling in [name.removesuffix("mm")] if name.startswith("PUSH") else spellings:
         plain = target.find_opcode(spelling)
