@@ -32,6 +32,14 @@ def fit_constant_bus(selector: Selector, *regs: int) -> bool:
     return sum(selector.bank(reg) == "sgpr" for reg in regs) <= constant_bus_limit(selector)
 
 
+def has_size(selector: Selector, reg: int, size: int) -> bool:
+    return selector.size(reg) == size
+
+
+def single_uses(selector: Selector, *regs: int) -> bool:
+    return all(map(selector.registers.has_one_use, regs))
+
+
 def is_lane_mask(selector: Selector, reg: int) -> bool:
     """Whether it is a boolean for each lane. A truncation to s1 is a plain bit, in any class."""
     entry = selector.registers[reg]

@@ -1,0 +1,22 @@
+"""The 64-bit sum of an addend and the product of two 32-bit factors."""
+
+from __future__ import annotations
+
+from mirkit.ir import Instruction
+from mirkit.select import Selector
+
+
+def wide_multiply_add(selector: Selector, instr: Instruction) -> bool:
+    if not selector.has("gfx7-plus"):
+        return False
+    types = instr.opcode.name.removeprefix("G_AMDGPU_MAD_")
+    operands = [operand.copy() for operand in instr.operands]
+    if selector.has("gfx1250-insts") and not selector.registers[instr.reg(1)].uses:
+        del operands[1]
+        opcode = f"V_MAD_NC_{types}_e64"
+    else:
+        opcode = f"V_MAD_{types}{'_gfx11' if selector.has('mad-intra-fwd-bug') else ''}_e64"
+    wide = selector.emit(opcode, *operands, 0)
+    wide.flags = instr.flags
+    wide.reg_operand(0).is_early_clobber = True
+    return selector.constrain_operands(wide)

@@ -1,0 +1,89 @@
+"""Any tree of bitwise operations on three values, as one `V_BITOP3` and its truth table.
+
+Each source stands for a column of the table. The tree's operations, done on the columns, give the
+result's: `a & ~b` is `0xf0 & ~0xcc`. An operand that is itself an operation gives up its column to
+its own operands, as long as three columns are enough.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Final
+
+from mirkit.ir import Instruction, Operand, define, use
+from mirkit.select import Selector
+
+from .operands import constant_bus_limit
+
+_COLUMNS: Final = (0xF0, 0xCC, 0xAA)
+_OPERATIONS: Final[dict[str, Callable[[int, int], int]]] = {
+    "G_AND": operator.and_,
+    "G_OR": operator.or_,
+    "G_XOR": operator.xor,
+}
+_MAX_OPERATIONS: Final = 32
+# The pairs, outer operation first, that have an instruction of their own.
+_NAMED_PAIRS: Final = {("G_XOR", "G_XOR"), ("G_OR", "G_OR"), ("G_OR", "G_AND")}
+
+
+def select(selector: Selector, instr: Instruction) -> bool:
+    result = instr.reg(0)
+    size = selector.size(result)
+    if not selector.has("bitop3-insts") or selector.bank(result) != "vgpr" or size not in (16, 32):
+        return False
+    sources, folded = _gather(selector, instr)
+    if len(folded) < 2 or not sources or (size == 16 and selector.has("t16")):
+        return False
+    is_pair = len(folded) == 2 and (instr.opcode.name, folded[1].opcode.name) in _NAMED_PAIRS
+    if is_pair and size == 32:
+        return False
+    table = _evaluate(selector, result, dict(zip(sources, _COLUMNS, strict=False)))
+    sources = _within_constant_bus(selector, sources)
+    sources += sources[:1] * (len(_COLUMNS) - len(sources))
+    if size == 32:
+        return selector.replace("V_BITOP3_B32_e64", define(result), *map(use, sources), table)
+    operands: list[Operand | int] = [each for reg in sources for each in (0, use(reg))]
+    opcode = "V_BITOP3_B16_gfx1250_fake16_e64" if selector.has("fake16") else "V_BITOP3_B16_e64"
+    return selector.replace(opcode, define(result), *operands, table, 0)
+
+
+def _inputs(selector: Selector, operation: Instruction) -> list[int]:
+    return [selector.source(operation.reg(1)), selector.source(operation.reg(2))]
+
+
+def _gather(selector: Selector, root: Instruction) -> tuple[list[int], list[Instruction]]:
+    """The sources in the order of their columns, and the operations between them and the root."""
+    sources, pending = [root.reg(0)], [root.reg(0)]
+    folded: list[Instruction] = []
+    while pending and len(folded) < _MAX_OPERATIONS:
+        reg = pending.pop()
+        operation = selector.definition(reg, *_OPERATIONS)
+        if operation is None or reg not in sources:
+            continue
+        inputs = _inputs(selector, operation)
+        variables = [each for each in inputs if selector.constant(each) not in (0, -1)]
+        new = [each for each in dict.fromkeys(variables) if each not in sources]
+        if len(sources) - 1 + len(new) <= len(_COLUMNS):
+            column = sources.index(reg)
+            sources[column : column + 1] = new[:1]
+            sources += new[1:]
+            folded.append(operation)
+            pending += reversed(variables)
+    return sources, folded
+
+
+def _evaluate(selector: Selector, reg: int, columns: dict[int, int]) -> int:
+    if reg not in columns:
+        operation = selector.definition(reg, *_OPERATIONS)
+        if operation is None:
+            return 0xFF if selector.constant(reg) else 0
+        left, right = (_evaluate(selector, each, columns) for each in _inputs(selector, operation))
+        columns[reg] = _OPERATIONS[operation.opcode.name](left, right)
+    return columns[reg]
+
+
+def _within_constant_bus(selector: Selector, sources: list[int]) -> list[int]:
+    scalars = [reg for reg in sources if selector.bank(reg) == "sgpr"]
+    excess = scalars[constant_bus_limit(selector) :]
+    return [selector.compute("vgpr_32", "COPY", use(r)) if r in excess else r for r in sources]
