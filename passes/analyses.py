@@ -1,6 +1,6 @@
 """Passes that only compute an analysis, or print one."""
 
-from mirkit.analysis import LiveIntervals, SlotIndexes
+from mirkit.analysis import LiveIntervals, Loops, SlotIndexes
 from mirkit.analysis.dump import format_indexed_code, format_intervals
 from mirkit.ir import MachineFunction
 from mirkit.pipeline import Pass
@@ -24,6 +24,16 @@ class ComputeSlotIndexes(Pass):
 
     def run(self, function: MachineFunction) -> None:
         function.analysis(SlotIndexes)
+
+
+class ComputeLoops(Pass):
+    """Find the loops, so that PHI elimination takes them into account."""
+
+    name = "machine-loops"
+    changes_nothing = True
+
+    def run(self, function: MachineFunction) -> None:
+        function.analysis(Loops)
 
 
 class PrintLiveIntervals(Pass):

@@ -40,6 +40,10 @@ class AllocationOrders:
         """The order of a virtual register's class."""
         return self._orders[self.function.registers.class_of(reg)]
 
+    def has_any(self, rc: RegisterClass) -> bool:
+        """Whether some register of the class is not reserved."""
+        return any(reg not in self.reserved for reg in rc.registers)
+
     def is_allocatable(self, reg: int) -> bool:
         """Whether a physical register is in an allocatable class and is not reserved."""
         return self._target.is_allocatable(reg) and reg not in self.reserved

@@ -1,0 +1,108 @@
+"""Joins two virtual registers: their subranges, their main ranges, and then their operands."""
+
+from __future__ import annotations
+
+from mirkit.analysis import LiveInterval, LiveRange, SubRange
+from mirkit.ir import is_virtual
+
+from . import pruning
+from .conflicts import Conflicts, Fate, Side
+from .editor import Editor
+from .pair import Pair
+from .rewriting import rewrite
+
+
+def join_virtual(editor: Editor, pair: Pair) -> None:
+    """Raises `Interference`, with nothing changed, if they cannot be one register."""
+    assert pair.joined_class is not None
+    intervals = editor.intervals
+    kept, gone = intervals[pair.kept], intervals[pair.gone]
+    conflicts = Conflicts(editor, pair, kept, gone)
+
+    is_overlong, overlong_lanes = pair.gone in editor.overlong, 0
+    tracks_lanes = editor.registers.tracks_subregs and pair.joined_class.has_disjoint_subregs
+    had_subranges = bool(kept.subranges or gone.subranges)
+    if had_subranges or (tracks_lanes and pair.gone_index and not pair.kept_index):
+        _join_subranges(editor, pair, kept, gone)
+        is_overlong |= pruning.prune_laneless_values(conflicts, kept)
+        claims = conflicts.claims if had_subranges else conflicts.kept.claims
+        overlong_lanes = pruning.prune_erased_lanes(editor, claims, kept)
+    ends = pruning.prune_rivals(editor, conflicts, changes_flags=True)
+    _erase_absorbed(editor, conflicts, kept)
+    for side in conflicts.kept, conflicts.gone:
+        _forget_clobbered_debug_values(editor, side)
+    pruning.unite(conflicts, kept)
+    if ends:
+        intervals.extend(kept, ends)
+
+    editor.registers.set_class(pair.kept, pair.joined_class)
+    if pair.kept_index:
+        is_overlong |= rewrite(editor, pair.kept, pair.kept, pair.kept_index)
+    is_overlong |= rewrite(editor, pair.gone, pair.kept, pair.gone_index)
+    intervals.remove(pair.gone)
+    if is_overlong or any(subrange.lanes & overlong_lanes for subrange in kept.subranges):
+        editor.shrink(kept)
+
+
+def _join_subranges(editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveInterval) -> None:
+    assert pair.joined_class is not None
+    target, everything = editor.target, pair.joined_class.lane_mask
+    for subrange in kept.subranges if pair.kept_index else ():
+        subrange.lanes = target.compose_lanes(pair.kept_index, subrange.lanes)
+    if not kept.subranges:
+        kept.add_subrange(
+            target.lane_mask(pair.kept_index) if pair.kept_index else everything, kept
+        )
+    parts: list[tuple[int, LiveRange]] = [
+        (target.compose_lanes(pair.gone_index, subrange.lanes), subrange)
+        for subrange in gone.subranges
+    ] or [(target.lane_mask(pair.gone_index) if pair.gone_index else everything, gone)]
+    for lanes, part in parts:
+        for subrange in editor.intervals.builder.refine(kept, lanes, pair.kept_index):
+            if subrange.is_empty:
+                subrange.assign(part)
+            else:
+                _join_subrange(editor, pair, subrange, part)
+
+
+def _join_subrange(editor: Editor, pair: Pair, subrange: SubRange, part: LiveRange) -> None:
+    incoming = LiveRange()
+    incoming.assign(part)
+    conflicts = Conflicts(editor, pair, subrange, incoming, subrange.lanes)
+    ends = pruning.prune_rivals(editor, conflicts, changes_flags=False)
+    for claim in filter(pruning.is_spent_filler, conflicts.claims):
+        pruning.remove_filler(claim, None)
+    pruning.unite(conflicts, subrange)
+    if ends:
+        editor.intervals.extend(subrange, ends)
+
+
+def _erase_absorbed(editor: Editor, conflicts: Conflicts, kept: LiveInterval) -> None:
+    """Erase the instructions whose values the joined register already has."""
+    joined = conflicts.kept.reg, conflicts.gone.reg
+    less_read: list[int] = []
+    for claim in conflicts.claims:
+        if pruning.is_spent_filler(claim):
+            pruning.remove_filler(claim, kept if claim.side is conflicts.kept else None)
+        elif claim.fate is not Fate.ERASE:
+            continue
+        assert claim.instr is not None
+        if claim.instr.opcode.is_copy:
+            less_read.append(claim.instr.reg(1))
+        editor.intervals.erase(claim.instr)
+    for reg in reversed(less_read):
+        if is_virtual(reg) and reg not in joined:
+            editor.shrink(editor.intervals[reg])
+
+
+def _forget_clobbered_debug_values(editor: Editor, side: Side) -> None:
+    """A debug value must not go on to show the other register's value."""
+    for operand in editor.registers.debug_uses(side.reg):
+        slot = editor.indexes.after(operand.instr)
+        if operand.reg != side.reg or not side.other.live.is_live_at(slot):
+            continue
+        own = side.live.value_at(slot)
+        if own is None or side.claims[own.number].fate not in (Fate.KEEP, Fate.ERASE):
+            for location in operand.instr.reg_operands:
+                location.set_reg(0)
+                location.subreg = 0

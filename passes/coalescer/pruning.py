@@ -1,0 +1,122 @@
+"""Clears the way for a join: afterwards the two ranges overlap only where they have one value.
+
+Where a value replaces its rival, the rival's range is cut off there. The ends of what was cut are
+remembered, and extending the joined range to them restores the liveness with the right values.
+"""
+
+from __future__ import annotations
+
+from mirkit.analysis import LiveInterval, LiveRange, Segment, Value
+
+from .conflicts import Claim, Conflicts, Fate
+from .editor import Editor
+
+_ABSORBED = (Fate.ERASE, Fate.MERGE)
+
+
+def is_spent_filler(claim: Claim) -> bool:
+    """An IMPLICIT_DEF whose range another value has taken over."""
+    return claim.is_filler and claim.is_pruned and claim.fate is Fate.KEEP
+
+
+def prune_rivals(editor: Editor, conflicts: Conflicts, changes_flags: bool) -> list[int]:
+    """Returns the slots that the joined range must reach."""
+    ends: list[int] = []
+    known: dict[Claim, bool] = {}
+    for claim in conflicts.claims:
+        slot = claim.value.slot
+        if claim.fate is Fate.REPLACE and claim.rival is not None:
+            ends += editor.intervals.prune(claim.side.other.live, slot)
+            if claim.instr is None:
+                continue
+            # The definition now leaves the rival's lanes in place, and so it reads them.
+            reads = not (claim.rival.is_filler and claim.rival.fate is Fate.KEEP)
+            for operand in claim.instr.defs() if changes_flags else ():
+                if operand.reg == claim.side.reg:
+                    operand.is_dead = False
+                    operand.is_undef &= not (reads and operand.subreg)
+            if reads:
+                ends.append(slot)
+        elif claim.fate in _ABSORBED and _copies_pruned_value(claim, known):
+            ends += editor.intervals.prune(claim.side.live, slot)
+    return ends
+
+
+def _copies_pruned_value(claim: Claim, known: dict[Claim, bool]) -> bool:
+    chain = []
+    while claim not in known and not claim.is_pruned and claim.fate in _ABSORBED and claim.rival:
+        chain.append(claim)
+        claim = claim.rival
+    answer = known.get(claim, claim.is_pruned)
+    known.update(dict.fromkeys(chain, answer))
+    return answer
+
+
+def prune_laneless_values(conflicts: Conflicts, interval: LiveInterval) -> bool:
+    """Mark the kept side's values that no subrange defines any more. True if there are any."""
+    defined = {value.slot for subrange in interval.subranges for value in subrange.values}
+    found = False
+    for claim in conflicts.kept.claims:
+        if claim.fate is Fate.KEEP and claim.instr is not None and claim.value.slot not in defined:
+            claim.is_pruned = found = True
+    return found
+
+
+def prune_erased_lanes(editor: Editor, claims: list[Claim], interval: LiveInterval) -> int:
+    """Take the instructions that will go out of the subranges. Returns the lanes to shrink."""
+    overlong = 0
+    for claim in claims:
+        if claim.fate is not Fate.ERASE and not is_spent_filler(claim):
+            continue
+        slot = claim.value.slot
+        for subrange in interval.subranges:
+            around = subrange.query(slot)
+            entering, leaving = around.value_in, around.value_out_or_dead
+            if leaving and (entering is None or (claim.is_identical and leaving.slot == slot)):
+                # It copied lanes that had no value, or that have this one already.
+                ends = editor.intervals.prune(subrange, slot)
+                leaving.mark_unused()
+                twin = claim.rival if claim.is_identical else None
+                if twin is not None and subrange.query(twin.value.slot).value_out_or_dead:
+                    editor.intervals.extend(subrange, ends)
+                overlong |= subrange.lanes
+            elif entering is not None:
+                passes = (
+                    claim.fate is Fate.ERASE and entering.is_phi and entering is around.value_out
+                )
+                if passes or around.value_out is None:
+                    overlong |= subrange.lanes
+    interval.remove_empty_subranges()
+    return overlong
+
+
+def remove_filler(claim: Claim, interval: LiveInterval | None) -> None:
+    """`interval` is the claim's own range, if that already has the subranges of both sides."""
+    live, slot = claim.side.live, claim.value.slot
+    own = live.segment_at(slot)
+    live.remove_value(claim.value)
+    if interval is None or own is None:
+        return
+    # Other lanes may be live through the gap.
+    following = [
+        s.segments[place] for s in interval.subranges if (place := s.find(slot)) < len(s.segments)
+    ]
+    through = [segment.end for segment in following if segment.start <= slot]
+    if through and (place := live.find(slot)):
+        later = [segment.start for segment in following if segment.start > slot]
+        live.segments[place - 1].end = min(own.end, max(through), *later)
+
+
+def unite(conflicts: Conflicts, live: LiveRange) -> None:
+    """Make `live`, the kept side's range, the joined one."""
+    segments: list[Segment] = []
+    for side in conflicts.kept, conflicts.gone:
+        for segment in side.live.segments:
+            joined: Value | None = side.claims[segment.value.number].joined
+            assert joined is not None
+            segment.value = joined
+        segments += side.live.segments
+    live.set_segments(segments)
+    live.values = conflicts.values
+    for number, value in enumerate(live.values):
+        value.number = number

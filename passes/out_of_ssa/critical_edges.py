@@ -1,0 +1,82 @@
+"""Splits the critical edges on which a PHI's copy would interfere with its input."""
+
+from mirkit.analysis import Dominators, LiveIntervals, LiveVariables, Loops
+from mirkit.hooks.branches import Branches, terminators
+from mirkit.ir import Block, MachineFunction, is_virtual
+from mirkit.ir.liveness_flags import mark_killed
+from mirkit.ir.phis import incoming
+from mirkit.pipeline import Pass
+
+from .interval_upkeep import IntervalUpkeep
+
+
+class EdgeSplitter:
+    def __init__(self, function: MachineFunction, step: Pass, upkeep: IntervalUpkeep) -> None:
+        self._function = function
+        self._step = step
+        self._upkeep = upkeep
+        self._branches = function.target.hooks(Branches)
+        self._variables = function.cached_analysis(LiveVariables)
+        self._intervals = function.cached_analysis(LiveIntervals)
+        # As in llc, loops count only if an earlier pass has found them.
+        self._loops = function.cached_analysis(Loops)
+        self._splits_all = step.context.option("phi-elim-split-all-critical-edges", False)
+        self._tries_dying = step.context.option("no-phi-elim-live-out-early-exit", False)
+
+    def run(self) -> None:
+        if self._variables is None and self._intervals is None:
+            return
+        for block in self._function.blocks:
+            for phi in block.phis():
+                for source, origin in incoming(phi):
+                    if self._is_worth_splitting(origin, block, source.reg):
+                        self._split(origin, block)
+
+    def _is_live_in(self, reg: int, block: Block) -> bool:
+        if self._intervals is not None:
+            return self._intervals.is_live_in(self._intervals[reg], block)
+        return self._variables is not None and reg in self._variables.live_in[block]
+
+    def _is_worth_splitting(self, origin: Block, block: Block, reg: int) -> bool:
+        if len(origin.successors) == 1:
+            return False
+        outlives_phi = any(self._is_live_in(reg, other) for other in origin.successors)
+        if not (outlives_phi or self._tries_dying):
+            return False
+        if self._splits_all:
+            return True
+        loops = self._loops
+        outer, inner = (loops.loop_of(block), loops.loop_of(origin)) if loops else (None, None)
+        # A back edge stays whole: a block on it would be in the way of the loop's layout.
+        if origin is block or (outer is not None and outer is inner and outer.header is block):
+            return False
+        if outlives_phi and not self._is_live_in(reg, block):
+            return True
+        # The copy interferes either way, but it need not run inside a loop that the edge leaves.
+        return loops is not None and inner is not None and not loops.contains(inner, block)
+
+    def _split(self, origin: Block, block: Block) -> None:
+        if not self._branches.can_split_edge(origin, block):
+            return
+        self._step.decide(self._function, "split", f"the edge from {origin} to {block} is critical")
+        old = terminators(origin)
+        killed = [use.reg for instr in old for use in instr.uses() if use.is_kill]
+        middle = self._branches.split_edge(origin, block)
+        self._function.discard_analysis(Dominators)
+        self._upkeep.add_edge_block(middle, old)
+        if self._variables is not None:
+            self._variables.add_edge_block(middle)
+            for reg in killed:
+                self._kill_last_read(origin, reg)
+        if self._loops is not None:
+            loop = self._loops.loop_of(origin)
+            while loop is not None and not self._loops.contains(loop, block):
+                loop = loop.parent
+            if loop is not None:
+                self._loops.add_block(loop, middle)
+
+    def _kill_last_read(self, block: Block, reg: int) -> None:
+        """The branches may have been written anew, without their flags."""
+        reader = next((instr for instr in reversed(block) if instr.reads(reg)), None)
+        if reader is not None and (is_virtual(reg) or reader.opcode.is_terminator):
+            mark_killed(reader, reg)

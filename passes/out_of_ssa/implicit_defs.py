@@ -1,0 +1,63 @@
+"""`processimpdefs`: turn what `IMPLICIT_DEF` says into `undef` flags on the uses."""
+
+from mirkit.analysis import Dominators, Loops
+from mirkit.ir import Instruction, MachineFunction, Property, is_physical, is_virtual
+from mirkit.pipeline import Pass
+
+_ONLY_MOVES = frozenset({"COPY", "SUBREG_TO_REG", "INSERT_SUBREG", "REG_SEQUENCE", "PHI"})
+
+
+class ProcessImplicitDefs(Pass):
+    """Replace IMPLICIT_DEF instructions with undef flags."""
+
+    name = "processimpdefs"
+    requires = (Property.IS_SSA,)
+    preserves = (Dominators, Loops)
+
+    def run(self, function: MachineFunction) -> None:
+        for block in function.blocks:
+            pending = {instr: None for instr in block if instr.opcode.name == "IMPLICIT_DEF"}
+            while pending:
+                instr, _ = pending.popitem()
+                if is_virtual(instr.reg(0)):
+                    pending.update(dict.fromkeys(_undefine_virtual(instr)))
+                else:
+                    _undefine_physical(instr)
+
+
+def _undefine_virtual(definition: Instruction) -> list[Instruction]:
+    """Returns the users that this leaves moving nothing; they are now `IMPLICIT_DEF` too."""
+    function = definition.function
+    emptied = []
+    for use in function.registers.uses(definition.reg(0)):
+        use.is_undef = True
+        user = use.instr
+        if user.opcode.name in _ONLY_MOVES and not any(other.reads for other in user.uses()):
+            user.opcode = definition.opcode
+            emptied.append(user)
+    definition.erase()
+    return emptied
+
+
+def _undefine_physical(definition: Instruction) -> None:
+    """It goes only if the block defines the register again: other blocks may need it."""
+    reg, target = definition.reg(0), definition.function.target
+    instr = definition.next
+    while instr is not None:
+        is_redefined = False
+        for operand in instr.reg_operands:
+            if not is_physical(operand.reg) or not target.overlaps(reg, operand.reg):
+                continue
+            if operand.is_def:
+                is_redefined |= operand.reg == reg or target.is_subreg(operand.reg, reg)
+            elif operand.reg == reg or target.is_subreg(reg, operand.reg):
+                operand.is_undef = True
+            else:
+                # The rest of a larger register may hold a value.
+                return
+        if is_redefined:
+            definition.erase()
+            return
+        instr = instr.next
+    while len(definition.operands) > 1:
+        definition.remove_operand(len(definition.operands) - 1)

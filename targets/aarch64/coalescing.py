@@ -1,0 +1,27 @@
+"""The copies that AArch64 needs to keep."""
+
+from mirkit.description import RegisterClass
+from mirkit.hooks.coalescing import Coalescing
+from mirkit.ir import Instruction
+
+_BARRIER = "COALESCER_BARRIER_FPR"
+
+
+class AArch64Coalescing(Coalescing):
+    def objection(self, copy: Instruction, joined: RegisterClass) -> str:
+        if not copy.opcode.is_copy:
+            return ""
+        registers = copy.function.registers
+        result, source = copy.reg_operands[:2]
+        is_long = registers.class_of(result.reg).name in ("gpr64", "gpr64common")
+        if is_long and result.subreg and source.subreg:
+            return "a copy of 32 bits also clears the upper half"
+        if joined.name.startswith("zpr") and (result.subreg or source.subreg or self._widens(copy)):
+            neighbours = [*registers.defs(source.reg), *registers.uses(result.reg)]
+            if any(each.instr.opcode.name.startswith(_BARRIER) for each in neighbours):
+                return "a change of streaming mode does not preserve scalable registers"
+        return ""
+
+    def _widens(self, copy: Instruction) -> bool:
+        registers = copy.function.registers
+        return registers.class_of(copy.reg(0)) is not registers.class_of(copy.reg(1))
