@@ -13,6 +13,8 @@ PASSES: dict[str, str] = {
     "livevars": ".out_of_ssa.live_variables:ComputeLiveVariables",
     "require<live-vars>": ".out_of_ssa.live_variables:ComputeLiveVariables",
     "phi-node-elimination": ".out_of_ssa.phi_elimination:PhiElimination",
+    "twoaddressinstruction": ".out_of_ssa.two_address:TwoAddressInstructions",
+    "two-address-instruction": ".out_of_ssa.two_address:TwoAddressInstructions",
     "rename-independent-subregs": ".out_of_ssa.rename_subregs:RenameIndependentSubregs",
     "machine-loops": ".analyses:ComputeLoops",
     "require<machine-loops>": ".analyses:ComputeLoops",

@@ -63,7 +63,7 @@ class Rematerializer:
             twin = self._insert(copy, model, result, source_index)
             self._adapt_virtual(twin, *shape)
         for operand in copy.reg_operands[2:]:
-            if is_physical(operand.reg):
+            if is_physical(operand.reg) or operand.is_def:
                 twin.add_operand(operand.copy())
         self._release(source, result, twin)
         return True
@@ -127,10 +127,13 @@ class Rematerializer:
         for subrange in interval.subranges:
             subrange.lanes = editor.target.compose_lanes(index, subrange.lanes)
         editor.registers.set_class(defined.reg, rc)
-        own = [(d, part if d is defined else d.subreg) for d in twin.defs() if d.reg == defined.reg]
+        written = defined.subreg
         rewrite(editor, defined.reg, defined.reg, index)
-        for operand, subreg in own:
-            operand.subreg, operand.is_undef = subreg, subreg != 0
+        for operand in twin.defs():
+            if operand.reg == defined.reg:
+                if operand is defined or (not index and operand.subreg == written):
+                    operand.subreg = part
+                operand.is_undef = operand.subreg != 0
         if part and not interval.subranges and editor.registers.tracks_lanes(defined.reg):
             track_lanes(editor, interval, index or part)
         if not interval.subranges:
