@@ -126,7 +126,8 @@ class BlockAllocator:
                 self._used_below.add(reg)
         physical = holders.assigned.get(reg) or holders.assign(instr, reg, 0, lives_through)
         if reg in holders.reloaded or reg in holders.live_out:
-            if instr.opcode.name != "IMPLICIT_DEF":
+            # llc stores after no IMPLICIT_DEF, and so loses the other lanes of a partial one.
+            if instr.opcode.name != "IMPLICIT_DEF" or operand.reads:
                 self._store(instr, reg, physical)
             holders.reloaded.discard(reg)
             holders.live_out.discard(reg)
