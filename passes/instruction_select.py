@@ -15,9 +15,10 @@ from __future__ import annotations
 import re
 from typing import ClassVar, Final
 
+from mirkit.analysis.order import postorder
 from mirkit.errors import MirkitError, Position, Unsupported
 from mirkit.hooks.selection import Selection
-from mirkit.ir import Block, Instruction, MachineFunction, Property, effects, inline_asm, is_virtual
+from mirkit.ir import Instruction, MachineFunction, Property, effects, inline_asm, is_virtual
 from mirkit.pipeline import Context, Pass
 from mirkit.select import Selector
 from mirkit.select.dialect import apply_dialect, find_dialect
@@ -25,11 +26,17 @@ from mirkit.select.pattern import Miss
 from mirkit.select.rule import Rule
 from mirkit.select.rule_set import RuleSet
 from mirkit.select.values import HINTS
+from mirkit.syntax import print_instruction
 
 _TRANSPARENT: Final = HINTS | {"G_CONSTANT_FOLD_BARRIER"}
 _NEVER_DEAD: Final = frozenset({"LOCAL_ESCAPE", "LIFETIME_START", "LIFETIME_END", "FAKE_USE"})
 _REMARK_CATEGORY: Final = "gisel-select"
 _NEAREST_RULES: Final = 3
+_CHOICES: Final = {
+    "global-isel-abort": ("0", "1", "2"),
+    "code-model": ("small", "medium", "large"),
+    "relocation-model": ("static", "pic"),
+}
 
 
 class CannotSelect(Unsupported):
@@ -50,6 +57,8 @@ class InstructionSelect(Pass):
         "dialect": "Select by the conventions of another LLVM, such as llvm-12-dev",
         "global-isel-abort": "1 stops at what cannot be selected; 0 and 2 mark it failedISel",
         "pass-remarks-missed": "Report what cannot be selected, if this matches 'gisel-select'",
+        "code-model": "How far code and data may be: small, medium or large",
+        "relocation-model": "pic for position-independent code, or static",
     }
     establishes = (Property.SELECTED,)
     keeps_computations = False
@@ -57,10 +66,10 @@ class InstructionSelect(Pass):
     def __init__(self, context: Context | None = None, parameter: str = "") -> None:
         super().__init__(context, parameter)
         self._rule_sets: dict[str, RuleSet] = {}
-        abort = self.context.option("global-isel-abort", "1")
-        if abort not in ("0", "1", "2"):
-            raise MirkitError(f"the option '-global-isel-abort' takes 0, 1 or 2, not '{abort}'")
-        self._aborts = abort == "1"
+        for name, choices in _CHOICES.items():
+            if (given := self.context.option(name, choices[0])) not in choices:
+                raise MirkitError(f"the option '-{name}' takes {', '.join(choices)}; not '{given}'")
+        self._aborts = self.context.option("global-isel-abort", "1") == "1"
         self._remarks = _wants_remarks(self.context.option("pass-remarks-missed", ""))
 
     def run(self, function: MachineFunction) -> None:
@@ -71,7 +80,7 @@ class InstructionSelect(Pass):
         given = set(function.instructions()) if dialect else ()
         selector = Selector(function, dialect, self.context)
         if self._select_function(selector, self._rules(selector)):
-            _finish(function)
+            self._finish(function)
         if dialect is not None:
             selected = [instr for instr in function.instructions() if instr not in given]
             apply_dialect(dialect, function.target, selected)
@@ -87,7 +96,7 @@ class InstructionSelect(Pass):
         return self._rule_sets[target.name]
 
     def _select_function(self, selector: Selector, rules: RuleSet) -> bool:
-        reachable = _post_order(selector.function)
+        reachable = postorder(selector.function)
         for block in reachable:
             for instr in list(reversed(block)):
                 if instr.is_placed and not self._select(selector, rules, instr):
@@ -105,12 +114,13 @@ class InstructionSelect(Pass):
         elif opcode.name in _TRANSPARENT:
             _dissolve(instr)
         elif opcode.is_generic or rules.knows(opcode.name):
-            before = _debug_text(instr) if self.is_traced else ""
+            before = str(instr) if self.is_traced else ""
             selector.root = instr
             outcome = rules.select(selector)
             if not isinstance(outcome, Rule):
                 is_told = self._aborts or self.is_traced
-                self._fail(instr, outcome + rules.unavailable(selector) if is_told else [])
+                notes = _nearest_rules(outcome + rules.unavailable(selector)) if is_told else []
+                self._fail(instr, "cannot select", notes)
                 return False
             if instr.is_placed and instr.opcode.is_generic:
                 instr.erase()
@@ -121,13 +131,28 @@ class InstructionSelect(Pass):
                 return self._select(selector, rules, selector.root)
         return True
 
-    def _fail(self, instr: Instruction, misses: list[tuple[Rule, Miss]]) -> None:
-        function = instr.function
-        message = f"cannot select: {_debug_text(instr)} (in function: {function.name})"
+    def _finish(self, function: MachineFunction) -> None:
+        _remove_plain_copies(function)
+        registers = function.registers
+        for reg in registers.virtuals():
+            entry = registers[reg]
+            if entry.reg_class is None and (entry.defs or entry.uses):
+                operand = next(iter(entry.defs or entry.uses))
+                self._fail(operand.instr, "VReg has no regclass after selection", [])
+                return
+        if any(map(_needs_call_frame, function.instructions())):
+            function.frame.info["hasCalls"] = True
+        function.target.hooks(Selection).finish(function)
+        for reg in registers.virtuals():
+            registers[reg].type = None
+
+    def _fail(self, instr: Instruction, cause: str, notes: list[str]) -> None:
+        function, text = instr.function, print_instruction(instr, verbose=True)
+        message = f"{cause}: {text} (in function: {function.name})"
         if self._aborts:
-            raise CannotSelect(message, instr.position(), _nearest_rules(misses))
+            raise CannotSelect(message, instr.position(), notes)
         function.properties.add(Property.FAILED_ISEL)
-        self.decide(function, "failed", "\n".join([message, *_nearest_rules(misses)]), at=instr)
+        self.decide(function, "failed", "\n".join([message, *notes]), at=instr)
         if self._remarks:
             print(f"remark: <unknown>:0:0: {message}", file=self.context.stderr)
 
@@ -140,33 +165,15 @@ def _wants_remarks(pattern: str) -> bool:
         raise MirkitError(message) from None
 
 
-def _debug_text(instr: Instruction) -> str:
-    return str(instr)
-
-
 def _nearest_rules(misses: list[tuple[Rule, Miss]]) -> list[str]:
     if not misses:
         return ["note: no rule has this operation at its root"]
-    misses = sorted(misses, key=lambda each: -each[1].progress)
-    notes = [
-        f"{miss.line.place}: note: '{rule.name}' does not apply: {miss.cause}\n{miss.line.text}"
-        for rule, miss in misses
-    ]
-    return list(dict.fromkeys(notes))[:_NEAREST_RULES]
-
-
-def _post_order(function: MachineFunction) -> list[Block]:
-    order: list[Block] = []
-    path = [(block, iter(block.successors)) for block in function.blocks[:1]]
-    seen = set(function.blocks[:1])
-    while path:
-        following = next((block for block in path[-1][1] if block not in seen), None)
-        if following is None:
-            order.append(path.pop()[0])
-        else:
-            seen.add(following)
-            path.append((following, iter(following.successors)))
-    return order
+    # Of the rules that one table makes, only the nearest is worth telling.
+    notes: dict[str, str] = {}
+    for rule, miss in sorted(misses, key=lambda each: -each[1].progress):
+        note = f"{miss.line.place}: note: '{rule.name}' does not apply: {miss.cause}"
+        notes.setdefault(rule.header.place, f"{note}\n{miss.line.text}")
+    return list(notes.values())[:_NEAREST_RULES]
 
 
 def _is_dead(instr: Instruction) -> bool:
@@ -199,19 +206,12 @@ def _dissolve(hint: Instruction) -> None:
     registers.replace(result, source)
 
 
-def _finish(function: MachineFunction) -> None:
-    registers = function.registers
+def _remove_plain_copies(function: MachineFunction) -> None:
     for block in function.blocks:
         for instr in reversed(block):
-            opcode = instr.opcode
-            if opcode.is_copy and _is_within_class(instr):
+            if instr.opcode.is_copy and _is_within_class(instr):
                 instr.erase()
-                registers.replace(instr.reg(0), instr.reg(1))
-            elif (opcode.is_call and not opcode.is_return) or _aligns_stack(instr):
-                function.frame.info["hasCalls"] = True
-    function.target.hooks(Selection).finish(function)
-    for reg in registers.virtuals():
-        registers[reg].type = None
+                function.registers.replace(instr.reg(0), instr.reg(1))
 
 
 def _is_within_class(copy: Instruction) -> bool:
@@ -222,5 +222,6 @@ def _is_within_class(copy: Instruction) -> bool:
     return registers[result.reg].reg_class is registers[source.reg].reg_class
 
 
-def _aligns_stack(instr: Instruction) -> bool:
-    return bool(inline_asm.effects(instr) & inline_asm.ALIGNS_STACK)
+def _needs_call_frame(instr: Instruction) -> bool:
+    is_call = instr.opcode.is_call and not instr.opcode.is_return
+    return is_call or bool(inline_asm.effects(instr) & inline_asm.ALIGNS_STACK)

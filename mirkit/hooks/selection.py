@@ -18,11 +18,13 @@ class Dialect(NamedTuple):
     `aliases` maps one of `Selection.aliases` to a class or to another alias. An unused implicit
     definition of a register in `never_dead` is not marked dead. `lone_suffix` pairs two suffixes
     of opcodes: the first is dropped from an opcode that has no sibling with the second.
+    `missing_patterns` are the fusions that it lacked, each as the opcodes of a rule's pattern.
     """
 
     aliases: Mapping[str, str] = {}
     never_dead: tuple[str, ...] = ()
     lone_suffix: tuple[str, str] | None = None
+    missing_patterns: tuple[tuple[str, ...], ...] = ()
 
 
 class Selection(Hooks):

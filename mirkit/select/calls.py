@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from types import FunctionType
+from typing import TYPE_CHECKING, Final
 
 from mirkit.ir import FloatOperand, ImmOperand, IntOperand, PredicateOperand, RegOperand
 from mirkit.select.nodes import Call, Register
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 Function = Callable[..., object]
 Resolver = Callable[[str], Function]
 
+_TAKES_ANY_MORE: Final = 4  # inspect.CO_VARARGS, without the cost of importing inspect.
+
 
 class BoundCall:
     """A call whose function has been found, and whose variables are known to be bound."""
@@ -25,6 +28,7 @@ class BoundCall:
         self.line = line
         self.name = call.function
         self._function = line.look_up(resolve, call.function)
+        _check_arity(self._function, call, line)
         self._arguments = [
             BoundCall(argument, line, resolve, bound) if isinstance(argument, Call) else argument
             for argument in call.arguments
@@ -46,8 +50,18 @@ class BoundCall:
             values.append(_plain(value))
         try:
             return self._function(selector, *values)
-        except TypeError as error:
+        except (TypeError, ValueError, LookupError) as error:
             raise self.line.error(f"'{self.name}' cannot take these: {error}", self.name) from error
+
+
+def _check_arity(function: Function, call: Call, line: Line) -> None:
+    if not isinstance(function, FunctionType):
+        return
+    most, given = function.__code__.co_argcount - 1, len(call.arguments)
+    least = most - len(function.__defaults__ or ())
+    if given < least or (given > most and not function.__code__.co_flags & _TAKES_ANY_MORE):
+        wanted = f"{least} argument{'' if least == 1 else 's'}"
+        raise line.error(f"'{call.function}' takes {wanted}, not {given}", call.function)
 
 
 def fails(result: object) -> bool:

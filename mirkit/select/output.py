@@ -37,6 +37,8 @@ class Output:
         self._line = line
         self._shape = shape = parse_shape(line)
         self._opcode = line.look_up(selector.target.opcode, shape.opcode)
+        if self._opcode.is_generic:
+            raise line.error("an output is the target's instruction, not generic", shape.opcode)
         if shape.words or shape.through_copies:
             raise line.error("an output takes no flags and no '~=': it has the root's flags")
         self._calls = [

@@ -37,7 +37,10 @@ if TYPE_CHECKING:
     from mirkit.target import Target
 
 _TYPE = re.compile(r"[sb]\d+|p\d*|<(vscale x )?\d+ x [sp]\d+>")
-_PREDICATES: Final = ("intpred", "floatpred")
+_PREDICATES: Final = {
+    "intpred": "eq ne ugt uge ult ule sgt sge slt sle",
+    "floatpred": "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true",
+}
 _ORDER_WORDS: Final = ("commutative", "ordered")
 _LOAD_FOLD_DISTANCE: Final = 20
 
@@ -288,9 +291,19 @@ def _is_worth_commuting(
     return target.opcode(shape.opcode).is_commutable
 
 
+def check_operation(line: Line, name: str, target: Target) -> None:
+    """Raise unless the target has this opcode or `@intrinsic`."""
+    if not name.startswith("@"):
+        line.look_up(target.opcode, name)
+    elif target.find_intrinsic(name[1:]) is None:
+        hint = did_you_mean(name[1:], target.intrinsic_names())
+        raise line.error(f"unknown intrinsic '{name[1:]}'{hint}", name)
+
+
 def _checked(line: Line, shape: Shape, target: Target) -> Shape:
+    check_operation(line, shape.opcode, target)
     if shape.opcode[0] != "@":
-        opcode = line.look_up(target.opcode, shape.opcode)
+        opcode = target.opcode(shape.opcode)
         written = len(shape.results) + len(shape.operands)
         if not (opcode.is_variadic or shape.is_open) and written != len(opcode.operands):
             message = f"{shape.opcode} has {len(opcode.operands)} operands, not {written}"
@@ -304,9 +317,18 @@ def _checked(line: Line, shape: Shape, target: Target) -> Shape:
     for term in shape.results + shape.operands:
         if isinstance(term, Register):
             _check_register(line, term, target)
-        elif isinstance(term, Call) and term.function not in _PREDICATES:
-            raise line.error("a pattern holds no calls: use an 'if' or a 'let' line", term.function)
+        elif isinstance(term, Call):
+            _check_predicates(line, term)
     return shape
+
+
+def _check_predicates(line: Line, term: Call) -> None:
+    if term.function not in _PREDICATES:
+        raise line.error("a pattern holds no calls: use an 'if' or a 'let' line", term.function)
+    known = _PREDICATES[term.function].split()
+    for name in term.arguments:
+        if name not in known:
+            raise line.error(f"{term.function} takes {', '.join(known)}", term.function)
 
 
 def _check_register(line: Line, term: Register, target: Target) -> None:

@@ -94,11 +94,16 @@ class PatternRule(Rule):
         self._bound: set[str] = set()
 
     def is_available(self, selector: Selector) -> bool:
+        if missing := selector.dialect.missing_patterns:
+            lines = self._lines(self._template.pattern)
+            if tuple(parse_shape(line).opcode for line in lines) in missing:
+                self._lack = lines[-1], "the dialect lacks this pattern"
+                return False
         for line in self._lines(self._template.conditions):
             condition = parse_condition(line)
             for choice in condition.choices if isinstance(condition, Condition) else ():
                 if _is_lacking(selector, line, choice):
-                    self._lack = line, " or ".join(map(_spelling, choice))
+                    self._lack = line, f"it needs {' or '.join(map(_spelling, choice))}"
                     return False
         return True
 
@@ -118,7 +123,7 @@ class PatternRule(Rule):
 
     def _finish(self, selector: Selector, match: Match) -> Miss | None:
         if self._lack is not None:
-            return Miss(match.progress, self._lack[0], f"it needs {self._lack[1]} of the processor")
+            return Miss(match.progress, *self._lack)
         for check in self._compiled_checks(selector):
             if not _passes(selector, check, match):
                 subjects = " or ".join(_spelling(test) for test in check.tests)

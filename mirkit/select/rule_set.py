@@ -12,7 +12,7 @@ from types import ModuleType
 from mirkit.errors import MirkitError, did_you_mean
 from mirkit.select import predicates
 from mirkit.select.calls import Function
-from mirkit.select.pattern import Miss, key_of
+from mirkit.select.pattern import Miss, check_operation, key_of
 from mirkit.select.rule import PatternRule, PythonRule, Rule
 from mirkit.select.rule_file import Delegation, Tables, Template, read_rule_file
 from mirkit.select.selector import Selector
@@ -67,8 +67,8 @@ class RuleSet:
             for entry in entries:
                 if users_only and entry.header.file not in self._user_paths:
                     continue
-                if isinstance(entry, Delegation) and key[0] != "@":
-                    entry.header.look_up(selector.target.opcode, key)
+                line = entry.header if isinstance(entry, Delegation) else entry.pattern[-1]
+                check_operation(line, key, selector.target)
                 for rule in self._instances(entry, key):
                     rule.check(selector)
                     count += 1

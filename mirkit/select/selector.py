@@ -36,6 +36,7 @@ class Selector:
         "_aliases",
         "_conditions",
         "context",
+        "dialect",
         "function",
         "hooks",
         "registers",
@@ -51,13 +52,14 @@ class Selector:
         context: Context | None = None,
     ) -> None:
         self.context = context or Context()
+        self.dialect = dialect or Dialect()
         self.function = function
         self.target = function.target
         self.registers = function.registers
         self.hooks = self.target.hooks(Selection)
         self._conditions = self.hooks.conditions()
         self._aliases = dict(self.hooks.aliases())
-        for name, meaning in dialect.aliases.items() if dialect else ():
+        for name, meaning in self.dialect.aliases.items():
             self._aliases[name] = self._aliases.get(meaning, meaning)
 
     # Names

@@ -29,6 +29,7 @@ class AMDGPUSelection(Selection):
             aliases={"unused_carry": "lane_mask"},
             never_dead=("scc",),
             lone_suffix=("_e64", "_e32"),
+            missing_patterns=(("G_PTR_ADD", "G_PTR_ADD"),),
         )
     }
 

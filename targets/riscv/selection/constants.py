@@ -1,18 +1,10 @@
-"""Integers, floating-point numbers and addresses, built in registers."""
+"""Integers and floating-point numbers, built in registers."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from mirkit.ir import (
-    FloatOperand,
-    Instruction,
-    IntOperand,
-    Operand,
-    SymbolOperand,
-    define,
-    use,
-)
+from mirkit.ir import FloatOperand, Instruction, IntOperand, Operand, define, use
 from mirkit.select import Selector, signed
 
 from .sequences import build_integer
@@ -63,30 +55,3 @@ def real(selector: Selector, instr: Instruction) -> bool:
     _materialize(selector, high, signed(number.bits >> 32, 32))
     _materialize(selector, low, signed(number.bits, 32))
     return selector.replace("BuildPairF64Pseudo", define(result), use(low), use(high))
-
-
-def address(selector: Selector, instr: Instruction) -> bool:
-    """By the small code model, without position independence."""
-    symbol = instr.operands[1]
-    if not isinstance(symbol, SymbolOperand) or not _is_absolute(selector, symbol):
-        return False
-    high, low = (
-        SymbolOperand(symbol.kind, symbol.symbol, symbol.offset, flag)
-        for flag in map(selector.target.direct_operand_flags.__getitem__, ("riscv-hi", "riscv-lo"))
-    )
-    upper = selector.compute("gpr", "LUI", high)
-    return selector.replace("ADDI", define(instr.reg(0)), use(upper), low)
-
-
-def _is_absolute(selector: Selector, symbol: SymbolOperand) -> bool:
-    if selector.has("tagged-globals") or selector.context.option("relocation-model", "") not in (
-        "",
-        "static",
-    ):
-        return False
-    ir_text = selector.function.module.ir_text
-    declaration = ir_text.partition(f"{symbol.symbol} = ")[2].partition("\n")[0]
-    return (
-        selector.context.option("code-model", "") in ("", "small")
-        and "thread_local" not in declaration
-    )
