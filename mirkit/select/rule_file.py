@@ -24,7 +24,9 @@ _FOR = re.compile(r"for\s+(\w+(?:\s+\w+)*?)\s+(in|from)\s+(.+)")
 _CELL = re.compile(r'"([^"]*)"|(\S+)')
 _ROW_BREAK = re.compile(r"(?:^|\s)\|(?:\s|$)")
 _PLACEHOLDER = re.compile(r"\{(\w*)\}")
-_OPCODE = re.compile(r"\s*(?:[^=]*=)?\s*(?:[a-z][\w-]*\s+)*(\S*)")
+# From an instruction's flags to its first register. Placeholders may stand for any part of that.
+_HEAD = re.compile(r"(?:[^=]*=)?\s*([^%,(]*)")
+_OPCODE = re.compile(r"\s*(?:[a-z][\w-]*\s+)*(\S*)")
 _CONDITION = ("if ", "if\t", "let ", "let\t")
 
 
@@ -105,31 +107,36 @@ class Template:
 
     def root_opcodes(self, tables: Tables) -> set[str]:
         """The opcodes, or `@intrinsics`, that the pattern's last line stands for."""
-        opcode = self._root_opcode()
-        if "{" not in opcode.text:
-            return {opcode.text}
-        wanted = set(_PLACEHOLDER.findall(opcode.text))
-        loops = [_rows(loop, tables) for loop in self.loops]
-        relevant = [rows for rows in loops if not wanted.isdisjoint(rows[0])]
-        return {self._filled_opcode(opcode, cells) for cells in _combinations(relevant)}
+        head = self._root_head()
+        wanted = set(_PLACEHOLDER.findall(head))
+        loops = [loop for loop in self.loops if wanted and not wanted.isdisjoint(loop.text.split())]
+        combinations = _combinations([_rows(loop, tables) for loop in loops])
+        return {self._opcode(head, cells) for cells in combinations}
 
     def instances(self, opcode: str, tables: Tables) -> Iterator[dict[str, str]]:
         """The cells of each combination of rows whose root has this opcode."""
-        root = self._root_opcode()
-        for cells in _combinations([_rows(loop, tables) for loop in self.loops]):
-            if self._filled_opcode(root, cells) == opcode:
-                yield cells
+        head = self._root_head()
+        loops = [_rows(loop, tables) for loop in self.loops]
+        wanted = set(_PLACEHOLDER.findall(head))
+        deciding = [rows for rows in loops if not wanted.isdisjoint(rows[0])]
+        kept = [cells for cells in _combinations(deciding) if self._opcode(head, cells) == opcode]
+        # Rows of other opcodes go before the tables are multiplied.
+        for rows in deciding:
+            rows[:] = [row for row in rows if any(row.items() <= each.items() for each in kept)]
+        return (cells for cells in _combinations(loops) if self._opcode(head, cells) == opcode)
 
-    def _root_opcode(self) -> Line:
+    def _root_head(self) -> str:
+        found = _HEAD.match(self.pattern[-1].text)
+        return found[1] if found else ""
+
+    def _opcode(self, head: str, cells: Mapping[str, str]) -> str:
         root = self.pattern[-1]
-        found = _OPCODE.match(root.text)
-        return Line(root.file, root.number, found[1] if found else "")
-
-    def _filled_opcode(self, opcode: Line, cells: Mapping[str, str]) -> str:
         try:
-            return opcode.filled(cells).text
+            found = _OPCODE.match(Line(root.file, root.number, head).filled(cells).text)
         except MirkitError:
-            return self.pattern[-1].filled(cells).text  # Raises, with the whole line in view.
+            root.filled(cells)  # Raises too, with the whole line in view.
+            raise
+        return found[1] if found else ""
 
 
 class Delegation(NamedTuple):
@@ -198,7 +205,7 @@ def _sections(path: str) -> list[tuple[Line, list[Line]]]:
     """Each line that starts in the first column, with the indented ones under it."""
     sections: list[tuple[Line, list[Line]]] = []
     for number, whole in enumerate(read_text(path).splitlines(), 1):
-        text = whole.partition("#")[0].rstrip()
+        text = whole.partition("#")[0].replace("\u00a0", " ").rstrip()
         if not text:
             continue
         if sections and (text[0].isspace() or text == "=>"):
