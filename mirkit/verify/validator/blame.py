@@ -9,6 +9,7 @@ from mirkit.ir import Block, Instruction, MachineFunction
 from mirkit.verify.validator.matching import Matcher
 from mirkit.verify.validator.pairing import Pairing
 from mirkit.verify.validator.prover import Claim, Prover, as_read, claims, is_same_result
+from mirkit.verify.validator.spelling import label
 from mirkit.verify.validator.values import Bits, Choice, Computation, Merge, Read, Result
 from mirkit.verify.validator.verdict import Note, NotProved, Outcome, note, refuted, undecided
 from mirkit.verify.validator.wording import Wording
@@ -93,10 +94,10 @@ class Blame:
             if inner.failed_at >= fault.failed_at:
                 break
             if len(arrivals) > 1:
-                edges.append(str(arrival.predecessor or "the entry"))
+                edges.append(label(arrival.predecessor))
             writers.append(arrival.new[1])
             fault = inner._replace(start=fault.start + inner.start)
-        return fault, [each for each in dict.fromkeys(writers) if each is not None], edges
+        return fault, list(filter(None, dict.fromkeys(writers))), list(dict.fromkeys(edges))
 
     def _same_instruction(self, claim: Claim) -> tuple[Computation, Computation, bool] | None:
         """The computations of the two values, if the right one is read but is itself wrong."""

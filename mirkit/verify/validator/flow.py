@@ -10,6 +10,7 @@ from __future__ import annotations
 from mirkit.hooks.semantics import Form, Input, Semantics
 from mirkit.ir import Block, BlockOperand
 from mirkit.verify.validator.lowering import Program
+from mirkit.verify.validator.spelling import label
 from mirkit.verify.validator.verdict import NotProved, Outcome, note, undecided
 
 Edge = tuple[Block | None, Block | None]
@@ -38,7 +39,7 @@ class Flow:
     def _leave(self, depth: int, old: Block, new: Block) -> None:
         old_exits, new_exits = _exits(self._before, old), _exits(self._after, new)
         if len(old_exits) != len(new_exits):
-            message = f"{new} has {len(new_exits)} ways out, where {old} had {len(old_exits)}"
+            message = f"{label(new)} has {len(new_exits)} ways out, where it had {len(old_exits)}"
             raise undecided(note(message, new.last))
         if (reversed_at := self._reverse_branch(old, new)) is not None:
             pair = slice(reversed_at, reversed_at + 2)
@@ -71,7 +72,7 @@ class Flow:
         """With blocks added or merged, other control flow may still mean the same."""
         programs = self._before, self._after
         sizes = {sum(block not in self._relays for block in each.bodies) for each in programs}
-        message = f"{edge[1]} leads to {new}, which does not correspond to {old} before"
+        message = f"{label(edge[1])} leads to {label(new)}, which does not stand for {label(old)}"
         notes = [note(message, edge[1].last if edge[1] else None)]
         return NotProved(Outcome.REFUTED if len(sizes) == 1 else Outcome.UNDECIDED, notes)
 
@@ -96,7 +97,8 @@ class Flow:
         for pair in zip(old, new, strict=True):
             regions = self.regions.get(pair[0]), self.regions.get(pair[1])
             if pair not in self._same and regions[0] != regions[1]:
-                message = f"a jump table or an address names {pair[1]} in place of {pair[0]}"
+                wanted, found = map(label, pair)
+                message = f"a jump table or an address names {found} in place of {wanted}"
                 raise NotProved(Outcome.REFUTED, [note(message)])
 
 

@@ -17,6 +17,7 @@ from mirkit.verify.validator.matching import Matcher
 from mirkit.verify.validator.pairing import Pairing
 from mirkit.verify.validator.places import STORAGE_SHIFT
 from mirkit.verify.validator.prover import Prover, claims
+from mirkit.verify.validator.spelling import label
 from mirkit.verify.validator.values import Read
 from mirkit.verify.validator.verdict import NotProved, note, refuted, undecided
 
@@ -61,8 +62,9 @@ class Proof:
             ):
                 break
         if len(olds) > len(news):
-            raise refuted(note(f"{new} has lost an instruction with an effect", first.instr))
-        message = f"{new} has gained an instruction with an effect"
+            message = f"{label(new)} has lost an instruction with an effect"
+            raise refuted(note(message, first.instr))
+        message = f"{label(new)} has gained an instruction with an effect"
         is_known = second.form.opcode.name in self._pairing.old_opcodes
         raise (refuted if is_known else undecided)(note(message, second.instr))
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mirkit.errors import Position
 from mirkit.ir import Instruction
+from mirkit.verify.validator.spelling import label, spelled
 
 
 class Outcome(IntEnum):
@@ -34,8 +35,8 @@ class Note(NamedTuple):
 def note(message: str, instr: Instruction | None = None, operand: int | None = None) -> Note:
     if instr is None:
         return Note(message)
-    position = instr.position(operand)
-    return Note(message, str(instr) if position else f"{instr}    ; in {instr.block}", position)
+    position, text = instr.position(operand), spelled(instr)
+    return Note(message, text if position else f"{text}    ; in {label(instr.block)}", position)
 
 
 class Verdict(NamedTuple):

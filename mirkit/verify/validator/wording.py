@@ -5,6 +5,7 @@ from __future__ import annotations
 from mirkit.ir import FIRST_VIRTUAL, RegOperand
 from mirkit.target import Target
 from mirkit.verify.validator.places import STORAGE_SHIFT, Place, layout_of, locate, width
+from mirkit.verify.validator.spelling import label
 from mirkit.verify.validator.values import ENTRY, Constant, Merge, Read, Result, Value
 from mirkit.verify.validator.verdict import Note, note
 
@@ -40,7 +41,7 @@ class Wording:
         if isinstance(value, Constant):
             return note(f"{role}: {value.number >> offset & (1 << size) - 1:#x}, from", value.instr)
         if isinstance(value, Merge):
-            return note(f"{role}: a value that merges at the start of {value.block}")
+            return note(f"{role}: a value that merges at the start of {label(value.block)}")
         if value is ENTRY:
             return note(f"{role}: {self._at(offset, size)} as the function receives it")
         if not isinstance(value, Result):
@@ -58,10 +59,10 @@ class Wording:
         name = self.operand(operand)
         if size >= whole:
             return name
-        label = self._subreg_at(operand, start, size)
-        if not label and 2 * size == whole and start in (0, size):
+        part = self._subreg_at(operand, start, size)
+        if not part and 2 * size == whole and start in (0, size):
             return f"the {'upper' if start else 'lower'} half of {name} ({_bits(start, size)})"
-        return f"{_bits(start, size)} of {name}" + (f" ({label})" if label else "")
+        return f"{_bits(start, size)} of {name}" + (f" ({part})" if part else "")
 
     def _subreg_at(self, operand: RegOperand, start: int, size: int) -> str:
         target, reg = self._target, operand.reg

@@ -1,0 +1,125 @@
+"""`mirkit validate`, and `--validate` on the commands that run passes."""
+
+import pytest
+from verify.validator import pairs
+
+from mirkit import Unsupported
+
+RISCV = ("-mtriple=riscv64", "-mattr=+m,+d")
+PLUGIN = '''
+from mirkit import Pass
+
+
+class Swap(Pass):
+    """Swaps the sources of each subtraction."""
+
+    name = "swap"
+
+    def run(self, function):
+        for instr in function.instructions():
+            if instr.opcode.name == "SUB":
+                first, second = instr.reg(1), instr.reg(2)
+                instr.reg_operand(1).set_reg(second)
+                instr.reg_operand(2).set_reg(first)
+
+
+class Rewrite(Swap):
+    """The same, but it says that it changes what is computed."""
+
+    name = "rewrite"
+    keeps_computations = False
+'''
+
+
+@pytest.fixture
+def validate(mirkit, write):
+    def run(before, after):
+        write("before.mir", before)
+        write("after.mir", after)
+        return mirkit("validate", *RISCV, "before.mir", "after.mir")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("edits", "status", "summary"),
+    [
+        ((), 0, "after.mir: 1 proved\n"),
+        (("LD %stack.1", "LD %stack.0"), 1, "after.mir: 1 refuted\n"),
+        (("LD %stack.1", "LD %stack.2"), 2, ""),
+        (("ADDI $x0", "ORI $x0"), 3, "after.mir: 1 undecided\n"),
+    ],
+)
+def test_exit_status(validate, edits, status, summary):
+    ran = validate(*pairs.SPILLS.edited(*edits).texts())
+    assert (ran.status, ran.out) == (status, summary)
+    assert ran.err.startswith("after.mir:") == bool(status)
+
+
+def test_a_refutation_outweighs_an_undecided_function(validate):
+    before, wrong = pairs.SPILLS.edited("LD %stack.1", "LD %stack.0").texts()
+    _, unknown = pairs.SPILLS.edited("ADDI $x0", "ORI $x0").texts()
+    ran = validate(
+        f"{before}---\n{before.replace('name: f', 'name: g')}",
+        f"{unknown.replace('name: f', 'name: g')}---\n{wrong}",
+    )
+    assert (ran.status, ran.out) == (1, "after.mir: 1 refuted, 1 undecided\n")
+
+
+def test_functions_must_pair_by_name(validate):
+    before, after = pairs.SPILLS.texts()
+    ran = validate(before, after.replace("name: f", "name: g"))
+    assert ran.status == 2
+    assert "only the first file has a machine function 'f'" in ran.err
+
+
+def test_an_ill_formed_first_file_is_bad_input(validate):
+    before, after = pairs.SPILLS.texts()
+    ran = validate(before.replace("SUB %0, %1", "SUB %0"), after)
+    assert ran.status == 2
+    assert ran.err.startswith("before.mir:9:")
+
+
+def test_line_ends_and_a_byte_order_mark_make_no_difference(validate):
+    texts = ("\ufeff" + text.replace("\n", "\r\n").rstrip() for text in pairs.SPILLS.texts())
+    assert validate(*texts).status == 0
+
+
+def test_registers_are_named_as_the_file_spells_them(validate):
+    before = pairs.SPILLS.texts()[0].replace("%1", "%71")
+    ran = validate(before, before.replace("SLL %4, %71", "SLL %71, %71"))
+    assert "wrong value in %71\n    %5:gpr = SLL %71, %71\n" in ran.err
+
+
+@pytest.mark.parametrize("command", [("llc", "-run-pass={}"), ("run-pass", "{}")])
+def test_a_wrong_pass_is_stopped_and_one_not_covered_is_named(mirkit, write, command):
+    write("plugin.py", PLUGIN)
+    write("f.mir", pairs.SPILLS.texts()[0])
+
+    def run(name):
+        tool, passes = command
+        return mirkit(
+            tool, passes.format(name), *RISCV, "--validate", "--plugin=plugin.py", "f.mir"
+        )
+
+    wrong, uncovered = run("swap"), run("rewrite")
+    assert (wrong.status, wrong.out) == (1, "")
+    assert "'swap' changed the meaning of 'f'" in wrong.err
+    assert uncovered.status == 0
+    assert "validation does not cover 'rewrite'" in uncovered.err
+
+
+def test_fuzzing_saves_a_failure_as_a_test_that_fails(mirkit, write, tmp_path):
+    plugin = write("plugin.py", PLUGIN)
+    ran = mirkit("fuzz", "swap", f"--plugin={plugin}", *RISCV, "--max-failures=1", "-o", "found")
+    assert ran.status == 1
+    assert ran.out.endswith(", 1 failed\n")
+    (saved,) = (tmp_path / "found").iterdir()
+    rerun = mirkit("test", f"--plugin={plugin}", str(saved))
+    assert rerun.status == 1
+    assert "reads the wrong value" in rerun.out + rerun.err
+
+
+def test_fuzzing_refuses_a_pass_that_is_not_covered(mirkit):
+    with pytest.raises(Unsupported, match="does not cover 'instruction-select'"):
+        mirkit("fuzz", "instruction-select")
