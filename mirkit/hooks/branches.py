@@ -172,7 +172,9 @@ class Branches(Hooks):
         self.fit_to_layout(source, middle if fell_to is sink else fell_to)
         middle.add_successor(sink)
         if middle.next is not sink:
-            self.insert(middle, Exit(sink))
+            branches = self.branches(source)
+            share_location = len({branch.debug_location for branch in branches}) == 1
+            self.insert(middle, Exit(sink), branches[0] if share_location else None)
         for phi in sink.phis():
             _redirect(phi, source, middle)
         middle.live_ins = list(sink.live_ins)

@@ -54,7 +54,7 @@ class Rematerializer:
             if not self._fits_physical(model, result, copy):
                 return False
             twin = self._insert(copy, model, result, 0)
-            self._adapt_physical(twin, written.reg)
+            self._adapt_physical(twin, written.reg, result)
         else:
             part = editor.target.compose_subregs(source_index, model.reg_operands[0].subreg)
             shape = self._shape(model, result, part, result_index, pair.joined_class)
@@ -112,11 +112,11 @@ class Rematerializer:
                 editor.intervals.units.add_dead_def(operand.reg, register_slot(slot))
         return twin
 
-    def _adapt_physical(self, twin: Instruction, wanted: int) -> None:
+    def _adapt_physical(self, twin: Instruction, wanted: int, whole: int) -> None:
         defined = twin.reg_operands[0]
         if defined.reg != wanted:
             defined.is_dead = True
-            if not twin.defines(wanted):
+            if not any(each.is_implicit and each.reg == whole for each in twin.defs()):
                 twin.add_operand(RegOperand(wanted, is_def=True, is_implicit=True))
             slot = register_slot(self._editor.indexes[twin])
             self._editor.intervals.units.add_dead_def(defined.reg, slot)

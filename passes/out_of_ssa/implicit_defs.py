@@ -1,7 +1,15 @@
 """`processimpdefs`: turn what `IMPLICIT_DEF` says into `undef` flags on the uses."""
 
 from mirkit.analysis import Dominators, Loops
-from mirkit.ir import Instruction, MachineFunction, Property, is_physical, is_virtual
+from mirkit.ir import (
+    Instruction,
+    MachineFunction,
+    MaskOperand,
+    Property,
+    RegOperand,
+    is_physical,
+    is_virtual,
+)
 from mirkit.pipeline import Pass
 
 _ONLY_MOVES = frozenset({"COPY", "SUBREG_TO_REG", "INSERT_SUBREG", "REG_SEQUENCE", "PHI"})
@@ -40,24 +48,31 @@ def _undefine_virtual(definition: Instruction) -> list[Instruction]:
 
 
 def _undefine_physical(definition: Instruction) -> None:
-    """It goes only if the block defines the register again: other blocks may need it."""
+    """It stays if a larger register is read, or if other blocks may need it."""
     reg, target = definition.reg(0), definition.function.target
+    readers: list[RegOperand] = []
+    is_redefined = False
     instr = definition.next
-    while instr is not None:
-        is_redefined = False
+    while instr is not None and not is_redefined:
         for operand in instr.reg_operands:
             if not is_physical(operand.reg) or not target.overlaps(reg, operand.reg):
                 continue
-            if operand.is_def:
-                is_redefined |= operand.reg == reg or target.is_subreg(operand.reg, reg)
-            elif operand.reg == reg or target.is_subreg(reg, operand.reg):
-                operand.is_undef = True
-            else:
-                # The rest of a larger register may hold a value.
+            is_within = operand.reg == reg or target.is_subreg(reg, operand.reg)
+            if operand.is_def and (operand.reg == reg or target.is_subreg(operand.reg, reg)):
+                is_redefined = True
+            elif operand.is_def or not is_within:
                 return
-        if is_redefined:
-            definition.erase()
-            return
+            else:
+                readers.append(operand)
+        if readers and instr.opcode.is_call:
+            masks = [each.mask for each in instr.operands if isinstance(each, MaskOperand)]
+            is_redefined |= any(mask.clobbers(reg) for mask in masks)
         instr = instr.next
-    while len(definition.operands) > 1:
-        definition.remove_operand(len(definition.operands) - 1)
+    live_out = (live for block in definition.block.successors for live, _ in block.live_ins)
+    if is_redefined or (readers and not any(target.overlaps(reg, live) for live in live_out)):
+        for reader in readers:
+            reader.is_undef = True
+        definition.erase()
+    else:
+        while len(definition.operands) > 1:
+            definition.remove_operand(len(definition.operands) - 1)

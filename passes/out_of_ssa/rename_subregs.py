@@ -112,12 +112,14 @@ class _Groups:
 
     def _define_on_edge(self, part: LiveInterval, origin: Block, block: Block) -> None:
         indexes = self._intervals.indexes
-        filler = origin.function.build("IMPLICIT_DEF", define(part.reg))
+        lanes = sum(subrange.lanes for subrange in part.subranges)
+        whole = self._registers.lanes(part.reg)
+        cover = origin.function.target.covering_subregs(self._registers.class_of(part.reg), lanes)
+        index = cover[0] if cover and len(cover) == 1 and lanes != whole else 0
+        filler = origin.function.build("IMPLICIT_DEF", define(part.reg, index, undef=index != 0))
         origin.insert(edge_copy_point(origin, block, part.reg), filler)
         slot = indexes.insert(filler) + REGISTER
-        others = self._registers.lanes(part.reg)
         for subrange in part.subranges:
-            others &= ~subrange.lanes
             subrange.add_segment(slot, indexes.ends[origin], subrange.new_value(slot))
-        if others:
-            part.add_subrange(others).add_dead_def(slot)
+        if not index and whole & ~lanes:
+            part.add_subrange(whole & ~lanes).add_dead_def(slot)

@@ -18,13 +18,20 @@ class AMDGPUPhiCopies(PhiCopies):
         return any(is_physical(d.reg) and self.target.overlaps(d.reg, mask) for d in instr.defs())
 
     def place_result_copy(self, block: Block, point: Instruction | None, copy: Instruction) -> None:
-        """The prologue may itself read the PHI: the mask to restore."""
-        instr = block.first
-        while instr is not None and instr is not point:
-            if not instr.opcode.is_phi and instr.reads(copy.reg(0)):
+        """The prologue may itself read the PHI: the mask to restore.
+
+        Where nothing is above `point`, llc sinks the copy to its first reader in the block.
+        """
+        end = None if point is block.first else point
+        for instr in block:
+            if instr is end or (
+                instr.opcode.is_terminator and instr is not block.first_terminator()
+            ):
                 break
-            instr = instr.next
-        block.insert(instr, copy)
+            if not instr.opcode.is_phi and instr.reads(copy.reg(0)):
+                point = instr.bundle_head()
+                break
+        block.insert(point, copy)
 
     def place_input_copy(
         self, block: Block, point: Instruction | None, copy: Instruction

@@ -133,7 +133,8 @@ class _Lea:
             is_same = amount.same_as(instr.operands[1])
             base = index and (index.copy() if is_same else self._widened(instr.reg_operand(1)))
         else:
-            index, base = None, self._widened(instr.reg_operand(1), is_index=shift is not None)
+            may_be_index = operation in ("SHL", "INC", "DEC")
+            index, base = None, self._widened(instr.reg_operand(1), may_be_index)
         if base is None:
             return []
         self._emit_lea(instr.reg_operand(0).copy(), base, index or amount, shift)

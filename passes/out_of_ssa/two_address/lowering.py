@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mirkit.analysis import LiveVariables
 from mirkit.ir import Instruction, RegOperand, define, is_virtual, use
+from mirkit.ir.liveness_flags import kills
 
 from ..interval_upkeep import IntervalUpkeep
 
@@ -23,7 +24,34 @@ def unmet_ties(instr: Instruction) -> dict[int, list[RegOperand]]:
             operand.subreg = 0
         else:
             found.setdefault(operand.reg, []).append(operand)
-    return found
+    return found if len(found) < 2 else {reg: found[reg] for reg in _in_hash_order(list(found))}
+
+
+def _in_hash_order(registers: list[int]) -> list[int]:
+    """llc emits the copies in the order of a small hash table, and its text shows that."""
+    size = 4 if len(registers) < 3 else max(64, 1 << (2 * len(registers)).bit_length())
+    table: dict[int, int] = {}
+    for reg in registers:
+        place, step = reg * 37 % size, 1
+        while place in table:
+            place, step = (place + step) % size, step + 1
+        table[place] = reg
+    return [table[place] for place in sorted(table)]
+
+
+def reuse_relocated(
+    statepoint: Instruction, inputs: list[RegOperand], upkeep: IntervalUpkeep
+) -> bool:
+    """A pointer that a statepoint relocates keeps its register, if the old value dies there."""
+    function, source = statepoint.function, inputs[0]
+    result = source.tied
+    if result is None or len(inputs) > 1 or not kills(statepoint, source.reg):
+        return False
+    if not function.registers.constrain(source.reg, function.registers.class_of(result.reg)):
+        return False
+    upkeep.touch(statepoint)
+    function.registers.replace(result.reg, source.reg)
+    return True
 
 
 def copy_into_results(

@@ -58,6 +58,9 @@ class Sweep:
                 return settled
             ties = lowering.unmet_ties(instr)
         for source, operands in ties.items():
+            is_statepoint = instr.opcode.name == "STATEPOINT"
+            if is_statepoint and lowering.reuse_relocated(instr, operands, self._upkeep):
+                continue
             copies, takes_over = lowering.copy_into_results(instr, operands, self._upkeep)
             self._count -= 1
             for each in *copies, instr:
