@@ -57,7 +57,7 @@ def _condition(selector: Selector, reg: int) -> tuple[str, int, int]:
     """One of the predicates that a branch has, and its two registers."""
     zero = selector.physical("x0")
     comparison = selector.definition(reg, "G_ICMP")
-    if comparison is None:
+    if comparison is None or selector.size(comparison.reg(2)) != selector.target.pointer_size():
         return "ne", reg, zero
     predicate, left, right = _predicate(comparison), comparison.reg(2), comparison.reg(3)
     value = selector.constant(right) if selector.definition(right, "G_CONSTANT") else None
