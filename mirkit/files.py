@@ -5,12 +5,21 @@ import os
 
 from mirkit.errors import MirkitError
 
+MAX_SIZE = 1 << 27
+"""The most characters that an input may have."""
+
+
+def check_size(text: str, name: str | os.PathLike[str]) -> str:
+    if len(text) > MAX_SIZE:
+        raise MirkitError(f"{name} is larger than the limit of {MAX_SIZE >> 20} MiB")
+    return text
+
 
 def read_text(path: str | os.PathLike[str]) -> str:
     """The file's text without its BOM. Line ends stay as they are."""
     try:
         with open(path, encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-            return file.read()
+            return check_size(file.read(MAX_SIZE + 1), path)
     except OSError as error:
         raise MirkitError(f"cannot read '{path}': {error.strerror}") from None
 

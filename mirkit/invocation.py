@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple, TextIO
 
 from mirkit.errors import MirkitError, Unsupported
-from mirkit.files import read_text, write_text
+from mirkit.files import MAX_SIZE, check_size, read_text, write_text
 
 
 class Invocation(NamedTuple):
@@ -18,7 +18,9 @@ class Invocation(NamedTuple):
 
     def read(self, path: str) -> str:
         """The text of a file named on the command line, where `-` is standard input."""
-        return self.stdin.read().removeprefix("\ufeff") if path == "-" else read_text(path)
+        if path != "-":
+            return read_text(path)
+        return check_size(self.stdin.read(MAX_SIZE + 1), "<stdin>").removeprefix("\ufeff")
 
     def write(self, path: str, text: str) -> None:
         """Write a file named on the command line, where `-` is standard output."""

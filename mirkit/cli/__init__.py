@@ -1,5 +1,6 @@
 """The `mirkit` command. Those with LLVM's options are dispatched before typer is imported."""
 
+import gc
 import io
 import os
 import sys
@@ -11,6 +12,8 @@ from mirkit.invocation import Invocation, Tool, run_tool
 _LLVM_STYLE_COMMANDS = ("llc", "filecheck", "validate")
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
+_INTERNAL_ERROR = 70
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def dispatch(call: Invocation) -> int:
@@ -27,6 +30,8 @@ def main() -> int:
     for stream in sys.stdin, sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    # Machine code is many small objects that all stay alive: looking for garbage often is wasted.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     call = Invocation(sys.argv[1:], sys.stdin, sys.stdout, sys.stderr, os.environ)
     try:
         status = run_tool(dispatch, call)
@@ -40,4 +45,24 @@ def main() -> int:
         # Python flushes standard output once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
+    except MemoryError:
+        print("error: out of memory", file=sys.stderr)
+        return 1
+    except Exception as error:
+        if os.environ.get("MIRKIT_TRACEBACK"):
+            raise
+        print(_internal_error(error), file=sys.stderr)
+        return _INTERNAL_ERROR
+    finally:
+        gc.freeze()  # Spares the collection at exit.
     return status
+
+
+def _internal_error(error: Exception) -> str:
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        f"error: internal error: {type(error).__name__}: {error} ({place.filename}:{place.lineno})\n"
+        "This is a fault in mirkit or in a plug-in. Set MIRKIT_TRACEBACK=1 to see the calls."
+    )

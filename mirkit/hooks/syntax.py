@@ -38,6 +38,10 @@ class SyntaxHooks(Hooks):
     def loaded(self, function: MachineFunction) -> None:
         """Work out what the file need not say, once the function has been read."""
 
+    def function_alignment(self) -> int:
+        """That of a function for which the file has no document."""
+        return 1
+
     def narrowed_implicit(self, reg: int) -> int:
         """The register that stands, on this processor, for one that an opcode declares."""
         return reg

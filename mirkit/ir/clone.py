@@ -16,7 +16,6 @@ def clone(function: MachineFunction) -> MachineFunction:
     twin = MachineFunction(function.name, function.target, function.module)
     twin.ir, twin.source, twin.line = function.ir, function.source, function.line
     twin.properties = set(function.properties)
-    twin.opaque_names = function.opaque_names
     twin.info, twin.header = deepcopy(function.info), dict(function.header)
     _copy_registers(function, twin)
     frame = function.frame
@@ -45,6 +44,8 @@ def _copy_registers(function: MachineFunction, twin: MachineFunction) -> None:
         entry.name, entry.spelling = model.name, model.spelling
         entry.hints, entry.flags = model.hints, model.flags
     new.live_ins = old.live_ins[:]
+    new.opaque_names, new.always_defined = old.opaque_names, old.always_defined
+    new.callee_saved = old.callee_saved
     new.tracks_subregs = old.tracks_subregs
     new.mentioned_physicals = copy(old.mentioned_physicals)
 

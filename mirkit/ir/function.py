@@ -58,7 +58,6 @@ class MachineFunction:
         "line",
         "module",
         "name",
-        "opaque_names",
         "properties",
         "registers",
         "source",
@@ -78,14 +77,17 @@ class MachineFunction:
         self.info: dict[str, Any] = {}
         self.header: dict[str, Any] = {}
         self.jump_tables: list[list[Block]] = []
-        self.opaque_names: list[str] = []
-        """The unknown opcodes, registers or target that a lenient reading let through."""
         self.block_limit = 0
         """Above every block's number."""
         self._first: Block | None = None
         self._last: Block | None = None
         self._blocks: tuple[Block, ...] | None = None
         self._analyses: dict[object, object] = {}
+
+    @property
+    def opaque_names(self) -> list[str]:
+        """The unknown opcodes, registers or target that a lenient reading let through."""
+        return self.registers.opaque_names
 
     # Blocks
 

@@ -9,6 +9,7 @@ from mirkit.errors import MirkitError, Position, did_you_mean
 
 if TYPE_CHECKING:
     from mirkit.ir.function import MachineFunction
+    from mirkit.target import Target
 
 
 class Source:
@@ -41,12 +42,16 @@ class IRFunction:
 class Module:
     """Iterate over it for the functions, or index it by a function's name.
 
-    `warnings` says what the reader was given and ignored.
+    A function's attributes may give it another processor than `target`'s. `warnings` says
+    what the reader was given and ignored.
     """
 
-    __slots__ = ("filename", "functions", "ir_text", "warnings")
+    __slots__ = ("filename", "functions", "ir_text", "target", "warnings")
 
-    def __init__(self, filename: str = "<string>", ir_text: str = "") -> None:
+    def __init__(
+        self, filename: str = "<string>", ir_text: str = "", target: Target | None = None
+    ) -> None:
+        self.target = target
         self.filename = filename
         self.ir_text = ir_text
         self.functions: list[MachineFunction] = []

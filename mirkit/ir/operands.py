@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 NO_REGISTER: Final = 0
 FIRST_VIRTUAL: Final = 1 << 20
 """A register is an integer: the target's number for a physical one, this plus N for `%N`."""
+FIRST_OPAQUE: Final = 1 << 19
+"""This plus N is the register, sub-register index or target flags named by `opaque_names[N]`."""
 
 
 def is_virtual(reg: int) -> bool:

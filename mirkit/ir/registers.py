@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from mirkit.description import ALL_LANES
 from mirkit.errors import MirkitError
-from mirkit.ir.operands import FIRST_VIRTUAL, RegOperand
+from mirkit.ir.operands import FIRST_OPAQUE, FIRST_VIRTUAL, RegOperand
 
 if TYPE_CHECKING:
     from mirkit.description import RegisterBank, RegisterClass
@@ -61,6 +61,7 @@ class Registers:
         "entries",
         "live_ins",
         "mentioned_physicals",
+        "opaque_names",
         "target",
         "tracks_subregs",
         "virtual_count",
@@ -71,6 +72,7 @@ class Registers:
         self.tracks_subregs = target.tracks_subregister_liveness
         self.entries: dict[int, RegisterEntry] = {}
         self.virtual_count = 0
+        self.opaque_names: list[str] = []
         self.live_ins: list[tuple[int, int]] = []
         self.callee_saved: tuple[int, ...] | None = None
         """What the file lists in place of the calling convention's."""
@@ -126,9 +128,16 @@ class Registers:
         """MIR's spelling: `%3`, `%sum.sub0`, `$vgpr0`."""
         if reg >= FIRST_VIRTUAL:
             text = f"%{self[reg].name or reg - FIRST_VIRTUAL}"
+        elif reg >= FIRST_OPAQUE:
+            text = self.opaque_names[reg - FIRST_OPAQUE]
         else:
             text = f"${self.target.register_name(reg)}" if reg else "$noreg"
-        return f"{text}.{self.target.subreg_name(subreg)}" if subreg else text
+        return f"{text}.{self.subreg_name(subreg)}" if subreg else text
+
+    def subreg_name(self, index: int) -> str:
+        if index >= FIRST_OPAQUE:
+            return self.opaque_names[index - FIRST_OPAQUE]
+        return self.target.subreg_name(index)
 
     # Classes
 

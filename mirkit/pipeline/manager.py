@@ -38,7 +38,7 @@ class PassManager:
 
     def run(self, functions: Iterable[MachineFunction]) -> None:
         for function in functions:
-            for step in self.passes:
+            for step in self.passes if function.blocks else ():
                 self._run_pass(step, function)
             function.invalidate()
 

@@ -2,18 +2,49 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Final
 
 from mirkit.ir import MemoryOperand, StackObject, scalar
 from mirkit.syntax.ir_module import pointer_space
 from mirkit.syntax.lalr import Node
-from mirkit.syntax.lines import Fault, integer
+from mirkit.syntax.lines import Fault, integer, parse_piece
 from mirkit.syntax.names import respell, unquote
 from mirkit.syntax.operand_reader import global_name, read_offset
 from mirkit.syntax.scope import Scope
 
-_ORDERINGS: Final = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
+ORDERINGS: Final = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
 _METADATA_ORDER: Final = ("tbaa", "alias.scope", "noalias", "noalias.addrspace", "range")
+_ONE_IR_VALUE: Final = re.compile(r'(\([^%,"`]* )%ir\.([A-Za-z_.][-A-Za-z0-9_.]*|[0-9]+)([ ,][^%()]*\)|\))')
+_TYPED_POINTER: Final = re.compile(r"^`.*?( addrspace\(\d+\))?\* (undef|poison|null)`$")
+
+
+class AccessReader:
+    """Reads what follows a `::`. Texts that differ only in their IR value are parsed once."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._known: dict[str, tuple[MemoryOperand, ...]] = {}
+        self._outlines: dict[tuple[str, str], MemoryOperand] = {}
+
+    def read(self, text: str) -> tuple[MemoryOperand, ...]:
+        """Raises a `Fault` whose offset means nothing."""
+        found = self._known.get(text)
+        if found is None:
+            found = self._known[text] = self._read_new(text)
+        return found
+
+    def _read_new(self, text: str) -> tuple[MemoryOperand, ...]:
+        match = _ONE_IR_VALUE.fullmatch(text)
+        model = match and self._outlines.get((match[1], match[3]))
+        if match is None or model is None:
+            found = tuple(read_access(n, self._scope) for n in parse_piece(text, "memory").children)
+            if match is not None:
+                self._outlines[match[1], match[3]] = found[0]
+            return found
+        space = _space_of_value(match[2], match[2], 0, self._scope)
+        space = model.address_space if "addrspace " in match[3] else space
+        return (model._replace(base=f"%ir.{match[2]}", address_space=space),)
 
 
 def read_access(node: Node, scope: Scope) -> MemoryOperand:
@@ -29,7 +60,7 @@ def read_access(node: Node, scope: Scope) -> MemoryOperand:
         elif part.kind == "sync_scope":
             fields["sync_scope"] = unquote(first.text)
         elif part.kind == "ordering":
-            if first.text not in _ORDERINGS or "failure_ordering" in fields:
+            if first.text not in ORDERINGS or "failure_ordering" in fields:
                 message = "expected an atomic scope, ordering or a size specification"
                 raise Fault(message, first.at)
             fields["failure_ordering" if "ordering" in fields else "ordering"] = first.text
@@ -46,11 +77,10 @@ def read_access(node: Node, scope: Scope) -> MemoryOperand:
             _read_number(first.text, part.children[1], fields)
         elif part.kind == "access_metadata":
             scope.metadata_node(part.children[1].text, part.children[1].at)
-            metadata[first.text[1:]] = part.children[1].text
+            metadata[first.text[1:]] = scope.adopt(part.children[1].text)
+    in_order = [*scope.function.target.memory_operand_flags, *sorted(target_flags)]
     return MemoryOperand(
-        target_flags=tuple(
-            f for f in scope.function.target.memory_operand_flags if f in target_flags
-        ),
+        target_flags=tuple(dict.fromkeys(flag for flag in in_order if flag in target_flags)),
         metadata=tuple((kind, metadata[kind]) for kind in _METADATA_ORDER if kind in metadata),
         **fields,
     )
@@ -63,7 +93,7 @@ def _read_flag(token: Node, fields: dict[str, Any], target_flags: set[str], scop
         raise Fault(f"duplicate '{name}' memory operand flag", token.at)
     if token.kind != "STRING":
         fields[field] = True
-    elif name in scope.function.target.memory_operand_flags:
+    elif name in scope.function.target.memory_operand_flags or scope.vocabulary.excuses(name):
         target_flags.add(name)
     else:
         raise Fault(f"use of undefined target MMO flag '{name}'", token.at)
@@ -105,16 +135,22 @@ def _read_base(base: Node, scope: Scope) -> tuple[StackObject | str, int]:
     if base.kind == "pseudo_value":
         return _read_pseudo_value(base, scope)
     if base.kind == "QUOTED_IR":
-        spelling, space = base.text, pointer_space(base.text)
-    else:
-        spelling = "%ir" + respell(base.text.removeprefix("%ir"))
-        name = unquote(base.text.removeprefix("%ir."))
-        if name not in scope.ir_body.values:
-            raise Fault(f"use of undefined IR value '{base.text}'", base.at)
-        space = scope.ir_body.address_space(name)
+        space = pointer_space(base.text)
+        if space is None:
+            raise Fault("expected a pointer IR value", base.at)
+        return _TYPED_POINTER.sub(r"`ptr\1 \2`", base.text), space
+    written = base.text.removeprefix("%ir.")
+    return "%ir" + respell(f".{written}"), _space_of_value(unquote(written), written, base.at, scope)
+
+
+def _space_of_value(name: str, written: str, at: int, scope: Scope) -> int:
+    body = scope.ir_body
+    if name not in body.values:
+        raise Fault(f"use of undefined IR value '%ir.{written}'", at)
+    space = body.address_space(name)
     if space is None:
-        raise Fault("expected a pointer IR value", base.at)
-    return spelling, space
+        raise Fault("expected a pointer IR value", at)
+    return space
 
 
 def _read_pseudo_value(base: Node, scope: Scope) -> tuple[str, int]:
@@ -123,7 +159,8 @@ def _read_pseudo_value(base: Node, scope: Scope) -> tuple[str, int]:
         return "", 0
     spelling = keyword
     if keyword == "custom":
-        if unquote(name.text) not in scope.hooks.custom_memory:
+        is_known = unquote(name.text) in scope.hooks.custom_memory
+        if not (is_known or scope.vocabulary.excuses(name.text)):
             raise Fault("unknown MIR custom pseudo source value", name.at)
         spelling += f" {name.text}"
     elif keyword == "call-entry":

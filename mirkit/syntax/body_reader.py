@@ -6,6 +6,7 @@ import re
 from typing import Final
 
 from mirkit.description import ALL_LANES
+from mirkit.errors import MirkitError
 from mirkit.ir import Block, BlockOperand, probability
 from mirkit.syntax.instruction_reader import InstructionReader
 from mirkit.syntax.lalr import Node
@@ -16,6 +17,10 @@ from mirkit.syntax.scope import Scope, number_and_name
 from mirkit.syntax.source import SourceFile
 
 _LIST: Final = re.compile(r"\s*(successors|liveins)\b(?![-.$])")
+_LABEL: Final = re.compile(r'(?:[^":]|"[^"]*")*:')
+
+UNKNOWN_SUCCESSORS: Final = "unknown-successors"
+"""The attribute of a block that lists none and ends in an opaque opcode, so that none is guessed."""
 
 
 class BodyReader:
@@ -24,25 +29,41 @@ class BodyReader:
         self._scope = scope
         self._number = 0
         self._contents: list[tuple[Block, list[tuple[int, str]]]] = []
+        self._span = span
         try:
-            self._read_labels(span)
+            self._read_labels()
         except Fault as fault:
-            raise source.error(fault.message, self._number, fault.at) from None
+            raise self._error(fault, self._number) from None
 
-    def _read_labels(self, span: range) -> None:
-        lines: list[tuple[int, str]] | None = None
-        for number in span:
+    def _error(self, fault: Fault, lexed_until: int) -> MirkitError:
+        """llc cuts all lines into tokens before it parses any, so such faults come first."""
+        from mirkit.syntax.expectations import lexical_fault
+
+        for number in range(self._span.start, lexed_until):
             line = strip_comment(self._source.lines[number - 1])
-            text = line.strip()
+            if line[:1] != "#" and (earlier := lexical_fault(line)):
+                return self._source.error(earlier.message, number, earlier.at)
+        return self._source.error(fault.message, self._number, fault.at)
+
+    def _read_labels(self) -> None:
+        lines: list[tuple[int, str]] | None = None
+        span = self._span
+        for number, line in enumerate(self._source.lines[span.start - 1 : span.stop - 1], span.start):
+            if ";" in line or "/*" in line:
+                line = strip_comment(line)
+            text = line.lstrip()
             if not text or line[0] == "#":
                 continue
-            self._number = number
             if text.startswith("bb."):
-                lines = []
-                self._contents.append((self._read_label(parse_line(line, "label")), lines))
+                self._number = number
+                # The block's first line may follow the label's colon.
+                label, rest = _split_label(line)
+                lines = [(number, rest)] if rest.strip() else []
+                self._contents.append((self._read_label(parse_line(label, "label")), lines))
             elif lines is None:
+                self._number = number
                 message = "expected a basic block definition before instructions"
-                raise Fault(message, line.index(text))
+                raise Fault(message, len(line) - len(text))
             else:
                 lines.append((number, line))
 
@@ -88,7 +109,7 @@ class BodyReader:
             for block, lines in self._contents:
                 self._read_block(block, lines, instructions)
         except Fault as fault:
-            raise self._source.error(fault.message, self._number, fault.at) from None
+            raise self._error(fault, self._span.stop) from None
 
     def _read_block(
         self, block: Block, lines: list[tuple[int, str]], instructions: InstructionReader
@@ -111,7 +132,9 @@ class BodyReader:
         if in_bundle:
             self._number = block.next.line if block.next else self._number
             raise Fault("expected '}'", 0 if block.next else len(lines[-1][1]))
-        if "successors" not in lists:
+        if "successors" not in lists and block.last is not None and block.last.opcode.number < 0:
+            block.attributes[UNKNOWN_SUCCESSORS] = ""
+        elif "successors" not in lists:
             for successor in guess_successors(block):
                 block.add_successor(successor)
         block.probabilities = probability.normalize(block.probabilities)
@@ -144,6 +167,12 @@ class BodyReader:
                 raise Fault("extraneous closing brace ('}')", match.start())
             in_bundle ^= match[0] != ""
         return in_bundle
+
+
+def _split_label(line: str) -> tuple[str, str]:
+    """The label, and the rest of the line at its own offset."""
+    match = _LABEL.match(line)
+    return (match[0], " " * match.end() + line[match.end() :]) if match else (line, "")
 
 
 def guess_successors(block: Block) -> list[Block]:

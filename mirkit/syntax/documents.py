@@ -18,7 +18,7 @@ MAX_DEPTH: Final = 64
 _MARKER: Final = re.compile(r"(---|\.\.\.)(\s|$)")
 _BODY_KEY: Final = re.compile(r"( *)body\s*:\s*\|[-+\d]*\s*(#.*)?$")
 _REGISTER: Final = re.compile(
-    r" *- \{ id: (\d{1,9}), class: (\w+)(?:, preferred-register: '([$%\w]*)')?"
+    r" *- \{ id: ([0-9]{1,9}), class: (\w+)(?:, preferred-register: '([$%\w]*)')?"
     r"(?:, flags: \[  \])? \} *$"
 )
 
@@ -34,18 +34,16 @@ class Item:
         self.offset = offset
 
 
-class RegisterLine(NamedTuple):
-    line: int
-    id: str
-    reg_class: str
-    hint: str
-
-
 class Document(NamedTuple):
-    """`body` is a range of line numbers."""
+    """`body` is a range of line numbers.
 
+    `registers` has the id, class and hint of the declarations that were taken out as lines, and
+    the number of the first of those.
+    """
+
+    source: SourceFile
     header: Item
-    registers: list[RegisterLine]
+    registers: tuple[list[tuple[str, ...]], int]
     body: range
 
 
@@ -81,53 +79,61 @@ def _has_content(line: str) -> bool:
     return line.lstrip()[:1] not in ("", "#")
 
 
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
 def _literal_text(source: SourceFile, span: range) -> str:
     lines = [line for line in source.lines[span.start - 1 : span.stop - 1] if line[:1] != "#"]
-    depth = min((_indent(line) for line in lines if line.strip()), default=0)
-    return "\n".join(line[depth:] for line in lines).strip("\n") + "\n"
+    depth = min([len(line) - len(rest) for line in lines if (rest := line.lstrip())], default=0)
+    text = "\n".join([line[depth:] for line in lines]).strip("\n")
+    return text + "\n" if text.strip() else ""
 
 
 def read_document(source: SourceFile, span: range) -> Document:
     header = source.lines[span.start - 1 : span.stop - 1]
     body = range(0)
-    registers: list[RegisterLine] = []
-    place = 0
+    registers: list[tuple[str, ...]] = []
+    first_register = place = 0
     while place < len(header):
         line = header[place]
         place += 1
         if line.rstrip() == "registers:":
-            registers = list(_register_lines(header, place, span.start))
+            registers, first_register = list(_register_lines(header, place)), span.start + place
             header[place : place + len(registers)] = [""] * len(registers)
             place += len(registers)
+        elif "fwdArgRegs" in line and line.rstrip().endswith(":") and "{" in line:
+            _bracket_list(header, place)
         elif "body" in line and (key := _BODY_KEY.match(line)):
             end = _end_of_body(header, place, len(key[1]))
             body = range(span.start + place, span.start + end)
             header[place - 1 : end] = [f"{key[1]}body: ''"] + [""] * (end - place)
             place = end
-    return Document(_compose(source, "\n".join(header), span.start), registers, body)
+    root = _compose(source, "\n".join(header).rstrip("\n"), span.start)
+    return Document(source, root, (registers, first_register), body)
 
 
-def _register_lines(header: list[str], start: int, first_line: int) -> Iterator[RegisterLine]:
-    for place in range(start, len(header)):
-        match = _REGISTER.match(header[place])
+def _register_lines(header: list[str], start: int) -> Iterator[tuple[str, ...]]:
+    for match in map(_REGISTER.match, header[start:]):
         if match is None:
             return
-        yield RegisterLine(first_line + place, match[1], match[2], match[3] or "")
+        yield match.groups("")
+
+
+def _bracket_list(header: list[str], start: int) -> None:
+    """llc writes a list with dashes inside a call site's braces, where YAML wants brackets."""
+    for place in range(start, len(header)):
+        indent, dash, entry = header[place].partition("- ")
+        if indent.strip() or not dash:
+            return
+        inside, brace, rest = entry.partition("}")
+        header[place] = f"{indent}{'[' if place == start else ','} {inside}{brace}"
+        if rest.strip():
+            header[place] += f"]{rest}"
+            return
 
 
 def _end_of_body(lines: list[str], start: int, key_indent: int) -> int:
     margin = " " * (key_indent + 1)
     for place in range(start, len(lines)):
         line = lines[place]
-        if (
-            not line.startswith(margin)
-            and line.lstrip()[:1] not in ("", "#", ";")
-            and line[0] != "\t"
-        ):
+        if not line.startswith(margin) and line.lstrip()[:1] not in "#;" and line[0] != "\t":
             return place
     return len(lines)
 

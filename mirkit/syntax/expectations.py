@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from mirkit.syntax.lalr import END, UNKNOWN, UnexpectedToken
-from mirkit.syntax.lines import NOT_A_TYPE
+from mirkit.syntax.access_reader import ORDERINGS
+from mirkit.syntax.lalr import END, UNKNOWN, Node, UnexpectedToken
+from mirkit.syntax.lines import NOT_A_TYPE, PARSER, Fault
 
 _REGISTER_FLAG: Final = (
     "(implicit|implicit-def|def|dead|killed|undef|internal|early-clobber|debug-use|renamable)"
@@ -67,7 +68,7 @@ _AFTER: Final = (
     (r"\b(cfi-type|debug-instr-number)", "expected an integer literal after '\\1'"),
     (r"\bdebug-location", "expected a metadata node after 'debug-location'"),
     (r"\b(half|bfloat|float|double|x86_fp80|fp128|ppc_fp128)", "expected a floating point literal"),
-    (r"\btied-def", "expected an integer literal after 'tied-def'"),
+    (r"\btied-def", "expected tied-def or low-level type after '('"),
     (r"<( NAME NAME)?( INT( NAME){0,2})?", "expected <M x sN> or <M x pA> for vector type"),
     (r"NAME .*(VIRTUAL|PHYSICAL)( [.:] \S+)* \(", "expected tied-def or low-level type after '('"),
     (r"(VIRTUAL|PHYSICAL)( [.:] \S+)* \(", NOT_A_TYPE),
@@ -82,12 +83,32 @@ def explain(error: UnexpectedToken, start: str, text: str) -> tuple[str, int]:
     token = error.token
     if token.kind == UNKNOWN:
         return _explain_character(text, token.at)
+    if (word := _misplaced_word(error.before)) is not None:
+        return "expected an atomic scope, ordering or a size specification", word.at
     recent = error.before if len(error.before) < 200 else error.before[-100:]
     spelled = " ".join(t.kind if t.kind in _VARYING else t.text for t in recent)
     for pattern, message in _AFTER:
         if match := re.search(f"(?:{pattern})$", spelled):
             return match.expand(message), token.at
     return _by_expectation(error, spelled), token.at
+
+
+def _misplaced_word(accepted: list[Node]) -> Node | None:
+    """A word that the grammar took for an ordering, as `from` is where the size is missing."""
+    if len(accepted) > 1 and accepted[-2].text in ("load", "store") and accepted[-1].kind == "NAME":
+        return None if accepted[-1].text in ORDERINGS else accepted[-1]
+    return None
+
+
+def lexical_fault(line: str) -> Fault | None:
+    """A character that starts no token, or a label that does not start the line."""
+    for place, token in enumerate(PARSER.tokens(line)):
+        if token.kind == "BLOCK_LABEL" and place:
+            message = "basic block definition should be located at the start of the line"
+            return Fault(message, token.at)
+        if token.kind == UNKNOWN and token.text not in "{}!":
+            return Fault(*_explain_character(line, token.at))
+    return None
 
 
 _VARYING: Final = frozenset(
@@ -123,5 +144,5 @@ def _explain_character(text: str, at: int) -> tuple[str, int]:
     if match := re.match(r"![A-Za-z_][-\w.]*", rest):
         return f"use of unknown metadata keyword '{match[0]}'", at
     if rest.startswith("!"):
-        return "expected metadata id after '!'", at + 1
+        return "expected metadata id after '!'", at + len(rest) - len(rest[1:].lstrip())
     return f"unexpected character '{rest[0]}'", at

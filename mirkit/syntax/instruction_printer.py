@@ -7,6 +7,7 @@ from typing import Final
 from mirkit import ir
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import FIRST_VIRTUAL, ImmOperand, Instruction, MachineFunction, RegOperand, flags
+from mirkit.ir.operands import FIRST_OPAQUE
 from mirkit.syntax.access_reader import preposition
 from mirkit.syntax.asm_comments import inline_asm_comments
 from mirkit.syntax.names import format_float, quote
@@ -26,6 +27,7 @@ class InstructionPrinter:
 
     def __init__(self, function: MachineFunction, verbose: bool = False) -> None:
         self._function = function
+        self._registers = function.registers
         self._target = function.target
         self._entries = function.registers.entries
         self._hooks = function.target.hooks(SyntaxHooks)
@@ -93,17 +95,17 @@ class InstructionPrinter:
             if operand.is_renamable and reg and _may_be_renamed(operand):
                 text += "renamable "
             text += self._physical.get(reg) or self.physical(reg)
-            return f"{text}.{self._target.subreg_name(operand.subreg)}" if operand.subreg else text
+            return f"{text}.{self._registers.subreg_name(operand.subreg)}" if operand.subreg else text
         entry = self._entries[reg]
         text += f"%{entry.name or reg - FIRST_VIRTUAL}"
         if operand.subreg:
-            text += f".{self._target.subreg_name(operand.subreg)}"
+            text += f".{self._registers.subreg_name(operand.subreg)}"
         if is_leading or not entry.defs or self._verbose:
             text += f":{class_name(entry)}"
         return text
 
     def physical(self, reg: int) -> str:
-        name = self._physical[reg] = self._function.registers.name(reg)
+        name = self._physical[reg] = self._registers.name(reg)
         return name
 
     def stack_object(self, item: ir.StackObject) -> str:
@@ -122,8 +124,8 @@ class InstructionPrinter:
             return self._other(operand)
         value, name = operand.value, instr.opcode.name
         if (name == "REG_SEQUENCE" and index % 2 == 0) or _SUBREG_OPERAND.get(name) == index:
-            known = 0 < value <= len(self._target.description.table("subreg_indices"))
-            return f"%subreg.{self._target.subreg_name(value) if known else value}"
+            known = 0 < value < self._target.num_subreg_indices or self._is_opaque(value)
+            return f"%subreg.{self._registers.subreg_name(value) if known else value}"
         is_annotated = name.startswith(self._hooks.annotated_opcodes)
         text = (is_annotated and self._hooks.format_immediate(instr, index, value)) or str(value)
         return self._target_flags(operand.target_flags) + text if operand.target_flags else text
@@ -170,9 +172,14 @@ class InstructionPrinter:
         assert isinstance(operand, ir.LaneMaskOperand)
         return f"lanemask(0x{operand.lanes:016X})"
 
+    def _is_opaque(self, number: int) -> bool:
+        return 0 <= number - FIRST_OPAQUE < len(self._registers.opaque_names)
+
     def _target_flags(self, value: int) -> str:
         if not value:
             return ""
+        if self._is_opaque(value):
+            return f"target-flags({self._registers.opaque_names[value - FIRST_OPAQUE]}) "
         masks = self._target.bitmask_operand_flags
         direct = value
         for bits in masks.values():

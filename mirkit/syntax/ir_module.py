@@ -4,20 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Final
 
 from mirkit.ir import IRFunction
 from mirkit.syntax.names import unquote
 
 _NAME: Final = r'(?:[-\w.$]+|"[^"\n]*")'
-_COMMENT: Final = re.compile(r'("[^"\n]*")|;.*')
-_HEADER: Final = re.compile(rf"^[ \t]*(?:define|declare)\b([^@]*)@({_NAME})\s*\(", re.M)
+_COMMENT: Final = re.compile(r';.*|"[^"\n]*"')
+_HEADER: Final = re.compile(rf"\n[ \t]*(?:define|declare)\b([^@]*)@({_NAME})\s*\(")
+_DEFINITION: Final = re.compile(rf"%({_NAME})[ \t]*=[ \t]*(.*)")
+_LABEL: Final = re.compile(rf"\n[ \t]*({_NAME}):")
+_TERMINATOR: Final = re.compile(
+    r"[\s{:](?:ret|br|switch|indirectbr|invoke|callbr|resume|unreachable|catch\w+|cleanupret)\b"
+)
+_NODE: Final = re.compile(r"\n[ \t]*(![0-9]+)[ \t]*=[ \t]*(.*)")
+_MAY_HIDE_COMMAS: Final = re.compile(r'[\[{<"]|\((?!\d+\))')
 _PIECE: Final = re.compile(r'"[^"]*"|[-\w.$#%@!]+|\S')
 _ATTRIBUTE: Final = re.compile(r'"([^"]*)"(?:\s*=\s*"([^"]*)")?|([#\w]+)(?:\(([^)]*)\)|=(\w+))?')
 _CONVENTION: Final = re.compile(
     r"\b(\w+cc|amdgpu_\w+|spir_\w+|ptx_\w+|aarch64_\w+|cc ?\d+|riscv_vls_cc\(\d+\))(?=\s)"
 )
-_POINTER: Final = r"\bptr\b(?:\s+addrspace\((\d+)\))?|addrspace\((\d+)\)\s*\*|\*"
+_POINTER: Final = re.compile(
+    r"\bptr\b(?:\s+addrspace\((\d{1,8})\))?|addrspace\((\d{1,8})\)\s*\*|\*"
+)
 _OPENERS, _CLOSERS = "([{<", ")]}>"
 
 
@@ -29,24 +39,37 @@ class IRBody:
         unnamed = 0
         for argument in arguments:
             name = re.search(rf"\s%({_NAME})$", argument)
-            self.values[unquote(name[1]) if name else str(unnamed)] = argument
+            self.values[name[1] if name else str(unnamed)] = argument
             unnamed += argument != "..." and (name is None or name[1].isdigit())
-        for match in re.finditer(rf"(?:^|[{{:])\s*%({_NAME})\s*=\s*(.*)", text, re.M):
-            self.values[unquote(match[1])] = match[2]
-        self.blocks = {unquote(name) for name in re.findall(rf"(?:^|{{)\s*({_NAME}):", text, re.M)}
-        # The entry block, and others after a terminator, may go without a label.
-        self._numbered_limit = unnamed + len(self.values) + text.count("\n")
+        self.values.update(_DEFINITION.findall(text))
+        self.blocks = set(_LABEL.findall(text.replace("{", "\n", 1)))
+        if '"' in text:
+            self.values = {unquote(name): rest for name, rest in self.values.items()}
+            self.blocks = set(map(unquote, self.blocks))
+        self._unnamed_arguments = unnamed
+        self._text = text
 
     def has_block(self, name: str) -> bool:
         is_number = name.isdecimal() and len(name) < 10 and name not in self.values
-        return name in self.blocks or (is_number and int(name) <= self._numbered_limit)
+        return name in self.blocks or (is_number and int(name) < self._numbered_limit)
+
+    @cached_property
+    def _numbered_limit(self) -> int:
+        """Blocks without a label, and calls without a name, take a number that is not written."""
+        numbers = [int(n) + 1 for n in (*self.values, *self.blocks) if n.isdecimal() and len(n) < 10]
+        blocks = len(_TERMINATOR.findall(self._text))
+        calls = len(re.findall(r"^\s*(?:\w+ )?call (?!.*\bvoid\b)", self._text, re.M))
+        return max([self._unnamed_arguments, *numbers]) + max(blocks - len(self.blocks), 0) + calls
+
+    def is_alloca(self, name: str) -> bool:
+        return self.values.get(name, "").startswith("alloca")
 
     def address_space(self, name: str) -> int | None:
         """That of a value's pointer type; None if it is no pointer."""
         text = self.values[name]
         opcode, _, rest = text.partition(" ")
         if opcode == "alloca":
-            space = re.search(r",\s*addrspace\((\d+)\)", rest)
+            space = re.search(r",\s*addrspace\((\d{1,8})\)", rest)
             return int(space[1]) if space else 0
         parts = split_list(rest)
         if opcode in ("getelementptr", "select", "atomicrmw", "va_arg") and len(parts) > 1:
@@ -58,14 +81,21 @@ class IRBody:
         return pointer_space(text)
 
 
+def references_in(text: str) -> list[str]:
+    """The metadata nodes that it names."""
+    return re.findall(r"![0-9]+", text)
+
+
 def pointer_space(text: str) -> int | None:
     """The address space of the first pointer type in the text."""
-    match = re.search(_POINTER, text)
+    match = _POINTER.search(text)
     return None if match is None else int(match[1] or match[2] or 0)
 
 
 def split_list(text: str) -> list[str]:
     """The items between the commas that are outside all brackets."""
+    if not _MAY_HIDE_COMMAS.search(text):
+        return [item.strip() for item in text.split(",")] if text.strip() else []
     items, start = [], 0
     for match in _outer_pieces(text):
         if match[0] == ",":
@@ -87,22 +117,22 @@ def _outer_pieces(text: str) -> Iterator[re.Match[str]]:
 class IRModule:
     def __init__(self, text: str) -> None:
         self.is_given = bool(text)
-        self._text = _COMMENT.sub(r"\1", text) if ";" in text else text
+        # Each pattern starts with a line end, which is much quicker to search for than `^`.
+        self._text = "\n" + _COMMENT.sub(lambda match: match[0] * (match[0][0] == '"'), text)
         self.triple = self._setting("triple")
         self.data_layout = self._setting("datalayout")
         headers = list(_HEADER.finditer(self._text))
         ends = [*(header.start() for header in headers[1:]), len(self._text)]
         self._functions = {unquote(h[2]): (h, end) for h, end in zip(headers, ends, strict=False)}
         self._groups = dict(
-            re.findall(r"^\s*attributes\s+(#\d+)\s*=\s*\{([^}]*)", self._text, re.M)
+            re.findall(r"\n[ \t]*attributes\s+(#\d+)\s*=\s*\{([^}]*)", self._text)
         )
-        variables = re.findall(rf"^\s*@({_NAME})\s*=\s*(.*)", self._text, re.M)
+        variables = re.findall(rf"\n[ \t]*@({_NAME})\s*=\s*(.*)", self._text)
         self._variables = {unquote(name): rest for name, rest in variables}
         self._stand_ins: set[str] = set()
-        self._metadata: dict[str, str] | None = None
 
     def _setting(self, name: str) -> str:
-        values = re.findall(rf'^\s*target\s+{name}\s*=\s*"([^"]*)"', self._text, re.M)
+        values = re.findall(rf'target\s+{name}\s*=\s*"([^"]*)"', self._text)
         return values[-1] if values else ""
 
     def has_function(self, name: str) -> bool:
@@ -117,14 +147,38 @@ class IRModule:
 
     def global_space(self, name: str) -> int:
         head = re.split(r"\b(?:global|constant|alias)\b", self._variables.get(name, ""))[0]
-        space = re.search(r"addrspace\((\d+)\)", head)
+        space = re.search(r"addrspace\((\d{1,8})\)", head)
         return int(space[1]) if space else 0
 
     def metadata(self, reference: str) -> str | None:
         """The text that defines a node such as `!3`."""
-        if self._metadata is None:
-            self._metadata = dict(re.findall(r"^\s*(![0-9]+)\s*=\s*(.*)", self._text, re.M))
         return self._metadata.get(reference)
+
+    def uses_metadata(self, reference: str) -> bool:
+        """Whether the IR itself leads to the node. llc prints the others with the machine code."""
+        return reference in self._used_metadata
+
+    @cached_property
+    def _metadata(self) -> dict[str, str]:
+        return dict(_NODE.findall(self._text))
+
+    @cached_property
+    def _used_metadata(self) -> set[str]:
+        used: set[str] = set()
+        pending = references_in(_NODE.sub("", self._text))
+        while pending:
+            if (name := pending.pop()) not in used:
+                used.add(name)
+                pending += references_in(self._metadata.get(name, ""))
+        return used
+
+    def definitions(self) -> list[str]:
+        """The names of the functions that get machine code, in order."""
+        return [
+            name
+            for name, (header, _) in self._functions.items()
+            if header[0].lstrip().startswith("define") and "available_externally" not in header[1]
+        ]
 
     def function(self, name: str) -> IRFunction:
         function = IRFunction()
@@ -142,7 +196,7 @@ class IRModule:
 
     def body(self, name: str) -> IRBody:
         if name not in self._functions:
-            return IRBody([], "entry:")
+            return IRBody([], "{ entry: unreachable }")
         parameters, _, text = self._parts(name)
         return IRBody(split_list(parameters), text)
 

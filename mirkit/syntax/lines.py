@@ -12,7 +12,8 @@ from mirkit.syntax.lalr import Node, Parser, UnexpectedToken
 
 PARSER: Final = Parser(os.path.join(os.path.dirname(__file__), "mir.tables"))
 _FLAGS_AND_OPCODE: Final = re.compile(rf"(?:(?:{'|'.join(flags.BY_KEYWORD)}) )*\S*")
-_CODE: Final = re.compile(r'(?:[^;"]+|"[^"]*"?)*')
+_CODE: Final = re.compile(r'(?:[^;"/]+|"[^"]*"?|/\*.*?(?:\*/|$)|/)*')
+_ONLY_COMMENT: Final = re.compile(r"\s*/\*((?!\*/).)*\*/\s*")
 _LONGEST_NUMBER: Final = 4000
 NOT_A_TYPE: Final = (
     "expected sN, pA, <M x sN>, <M x pA>, <vscale x M x sN>, or <vscale x M x pA> "
@@ -37,33 +38,34 @@ def parse_line(text: str, start: str) -> Node:
         raise Fault(*explain(error, start, text)) from None
 
 
+@lru_cache(maxsize=1 << 14)
+def parse_piece(text: str, start: str) -> Node:
+    """The tree of a part of a line, parsed once. It raises a `Fault` that says nothing."""
+    try:
+        return PARSER.parse(text, start)
+    except UnexpectedToken:
+        raise Fault("", 0) from None
+
+
 def parse_instruction_quickly(text: str) -> Node:
     """The tree of an instruction, from those of its operands. Its offsets mean nothing."""
-    code, _, memory = text.partition(" :: (")
-    before, equals, after = code.partition(" = ")
+    before, equals, after = text.partition(" = ")
     rest = after if equals else before
     head = _FLAGS_AND_OPCODE.match(rest)
     assert head is not None
     try:
         definitions = _operands(before if equals else "")
-        if any(definition.kind != "register" for definition in definitions.children):
-            return parse_line(text, "instruction")
-        accesses = Node("accesses", "", 0, [_piece(f"({memory}", "access")] if memory else [])
-        parts = [definitions, _piece(head[0], "opcode"), _operands(rest[head.end() :]), accesses]
-    except UnexpectedToken:
-        # A comma was not one between operands, or the line is wrong.
-        return parse_line(text, "instruction")
-    return Node("instruction", "", 0, parts)
+        parts = [definitions, parse_piece(head[0], "opcode"), _operands(rest[head.end() :])]
+        if all(definition.kind == "register" for definition in definitions.children):
+            return Node("instruction", "", 0, [*parts, Node("accesses", "", 0, [])])
+    except Fault:
+        pass  # A comma was not one between operands, or the line is wrong.
+    return parse_piece(text, "instruction")
 
 
 def _operands(text: str) -> Node:
     pieces = text.lstrip().split(", ") if text else []
-    return Node("operands", "", 0, [_piece(piece, "operand") for piece in pieces])
-
-
-@lru_cache(maxsize=1 << 14)
-def _piece(text: str, start: str) -> Node:
-    return PARSER.parse(text, start)
+    return Node("operands", "", 0, [parse_piece(piece, "operand") for piece in pieces])
 
 
 def integer(token: Node, bits: int = 64) -> int:
@@ -86,5 +88,10 @@ def signed_integer(token: Node) -> int:
 
 
 def strip_comment(line: str) -> str:
-    match = _CODE.match(line) if ";" in line else None
-    return match[0] if match else line
+    """Without what follows a `;`. A line that is all one `/* */` comment becomes empty."""
+    code = line.partition(";")[0]
+    if '"' in code or "/*" in code:
+        match = _CODE.match(line)
+        assert match is not None
+        return "" if _ONLY_COMMENT.fullmatch(match[0]) else match[0]
+    return code

@@ -86,8 +86,16 @@ def format_float(operand: FloatOperand) -> str:
     value = _value("d", double)
     # LLVM rounds to six digits, pads to seven, and takes that only if it is exact.
     decimal = f"{value:.5e}".replace("e", "0e")
-    is_exact = decimal[-1].isdigit() and float(decimal) == value
+    is_exact = decimal[-1].isdigit() and float(decimal) == value and not _is_cut_short(value, decimal)
     return f"{operand.type} {decimal if is_exact else f'0x{double:X}'}"
+
+
+def _is_cut_short(value: float, decimal: str) -> bool:
+    """LLVM drops digits before it rounds. If only six are left, 0.99899999... stays 0.998999."""
+    numerator, denominator = abs(value).as_integer_ratio()
+    digits = numerator * 5 ** (denominator.bit_length() - 1)
+    kept = str(digits // 10 ** max((digits.bit_length() - 20) * 59 // 196, 0))
+    return len(kept) <= 6 and kept.ljust(6, "0") != decimal.lstrip("-").replace(".", "")[:6]
 
 
 def _bits(code: str, value: float) -> int:

@@ -9,6 +9,7 @@ from typing import Final
 from mirkit import ir
 from mirkit.description import RegisterMask
 from mirkit.ir import Operand
+from mirkit.ir.operands import FIRST_OPAQUE
 from mirkit.syntax.lalr import Node
 from mirkit.syntax.lines import Fault, integer, signed_integer
 from mirkit.syntax.names import parse_float, respell, unquote
@@ -104,7 +105,8 @@ def _symbol_name(base: Node, scope: Scope) -> tuple[str, str]:
         return "blockaddress", f"blockaddress({owner}, {ir_block_name(block, scope, name)})"
     if base.kind == "target_index":
         index = base.children[0]
-        if index.text not in scope.function.target.target_indices:
+        is_known = index.text in scope.function.target.target_indices
+        if not (is_known or scope.vocabulary.excuses(index.text)):
             raise Fault(f"use of undefined target index '{index.text}'", index.at)
         return "target-index", f"target-index({index.text})"
     kind, what, known = "const", "constant", scope.constants
@@ -142,10 +144,11 @@ def _cfi(node: Node, scope: Scope) -> Operand:
     registers, numbers = [], []
     for token in arguments:
         if token.kind == "PHYSICAL":
-            number = target.dwarf_number(_physical(token, scope))
-            if number is None:
+            reg = _physical(token, scope)
+            number = target.dwarf_number(reg)
+            if number is None and reg < FIRST_OPAQUE:
                 raise Fault("invalid DWARF register", token.at)
-            registers.append(target.register_of_dwarf(number) or 0)
+            registers.append(reg if number is None else target.register_of_dwarf(number) or 0)
         elif token.kind == "BYTES":
             numbers += [int(byte, 16) for byte in token.text.split(",")]
             if max(numbers) > 0xFF:
@@ -184,7 +187,7 @@ def metadata_text(text: str, at: int, scope: Scope) -> str:
 
 
 def _registers(node: Node, scope: Scope) -> list[int]:
-    return sorted({_physical(token, scope) for token in node.children})
+    return sorted({_physical(token, scope) for token in node.children} - {0})
 
 
 def _shuffle_mask(node: Node, scope: Scope) -> Operand:

@@ -24,5 +24,5 @@ def printed_scope(function: MachineFunction) -> Scope:
     scope.jump_tables = {number: number for number in range(len(function.jump_tables))}
     for node in function.header.get("machineMetadataNodes", ()):
         name, _, definition = node.partition("=")
-        scope.metadata[name.strip()] = definition
+        scope.metadata[name.strip()] = definition.strip()
     return scope

@@ -7,10 +7,10 @@ from typing import Final
 
 from mirkit.description import ALL_LANES
 from mirkit.ir import Block, Instruction, MachineFunction, Module, RegOperand, probability
-from mirkit.syntax.body_reader import guess_successors
-from mirkit.syntax.header_printer import HeaderPrinter
+from mirkit.syntax.body_reader import UNKNOWN_SUCCESSORS, guess_successors
+from mirkit.syntax.header.printer import HeaderPrinter
 from mirkit.syntax.instruction_printer import InstructionPrinter
-from mirkit.syntax.names import quote
+from mirkit.syntax.ir_printer import printed_ir
 
 _BLOCK_ATTRIBUTES: Final = (
     *("machine-block-address-taken", "ir-block-address-taken", "landing-pad"),
@@ -20,35 +20,15 @@ _BLOCK_ATTRIBUTES: Final = (
 
 
 def print_module(module: Module, *, simplify: bool = False) -> str:
-    ir_lines = module.ir_text.splitlines() if module.ir_text else _stand_in_ir(module)
     documents = [print_function(function, simplify=simplify) for function in module]
-    return "".join(["--- |\n", *(f"  {line}\n" for line in ir_lines), "...\n", *documents])
-
-
-def _stand_in_ir(module: Module) -> Iterator[str]:
-    """IR for a file that has none, so that the output names its target."""
-    name = quote(module.filename).strip('"')
-    yield f"; ModuleID = '{name}'"
-    yield f'source_filename = "{name}"'
-    if not module.functions:
-        return
-    target = module.functions[0].target
-    if target.data_layout:
-        yield f'target datalayout = "{target.data_layout}"'
-    yield f'target triple = "{target.triple}"'
-    choices = ("target-cpu", target.requested_cpu), ("target-features", target.requested_features)
-    attributes = " ".join(f'"{key}"="{value}"' for key, value in choices if value)
-    for function in module:
-        symbol = f'"{function.name}"' if function.name[:1].isdigit() else quote(function.name)
-        yield from ("", f"define void @{symbol}() {'#0 ' if attributes else ''}{{")
-        yield from ("entry:", "  unreachable", "}")
-    if attributes:
-        yield from ("", f"attributes #0 = {{ {attributes} }}")
+    ir_text = printed_ir(module).removesuffix("\n").replace("\n", "\n  ")
+    return "".join([f"--- |\n  {ir_text}\n...\n", *documents])
 
 
 def print_function(function: MachineFunction, *, simplify: bool = False) -> str:
     printer = InstructionPrinter(function)
-    lines = ["---", *HeaderPrinter(function, printer, simplify).lines(), "body:             |"]
+    lines = ["---", *HeaderPrinter(function, printer, simplify).lines()]
+    lines.append("body:             |")
     for block in function.blocks:
         if block.prev is not None:
             lines.append("  ")
@@ -97,11 +77,14 @@ def _add_block(lines: list[str], block: Block, printer: InstructionPrinter, simp
 def _successors(block: Block, simplify: bool) -> Iterator[str]:
     """The line, unless a reader would infer the same without it."""
     count = len(block.successors)
+    if UNKNOWN_SUCCESSORS in block.attributes and not count:
+        return
+    is_opaque = block.last is not None and block.last.opcode.number < 0
     even = probability.normalize([probability.UNKNOWN] * count)
     shows_chances = not simplify or (
         count > 1 and probability.normalize(block.probabilities) != even
     )
-    if (count and shows_chances) or guess_successors(block) != block.successors:
+    if (count and shows_chances) or is_opaque or guess_successors(block) != block.successors:
         edges = (
             f" {successor}(0x{chance:08x})" if shows_chances else f" {successor}"
             for successor, chance in zip(

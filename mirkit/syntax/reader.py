@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 from mirkit.errors import MirkitError
-from mirkit.ir import Instruction, MachineFunction, Module
+from mirkit.files import check_size
+from mirkit.hooks.syntax import SyntaxHooks
+from mirkit.ir import Instruction, MachineFunction, Module, Property
 from mirkit.syntax.body_reader import BodyReader
-from mirkit.syntax.documents import Document, read_document, split_file
-from mirkit.syntax.header_reader import HeaderReader
+from mirkit.syntax.documents import Document, Item, read_document, split_file
+from mirkit.syntax.header.declarations import read_declarations
+from mirkit.syntax.header.fields import Fields
+from mirkit.syntax.header.flags import settle_flags
+from mirkit.syntax.header.frame import read_frame
+from mirkit.syntax.header.references import read_references
 from mirkit.syntax.instruction_reader import InstructionReader
 from mirkit.syntax.ir_module import IRModule
 from mirkit.syntax.lines import Fault, strip_comment
@@ -16,9 +22,7 @@ from mirkit.syntax.source import SourceFile
 from mirkit.syntax.template import Template
 from mirkit.syntax.vocabulary import Vocabulary
 from mirkit.target import Target, find_target
-from mirkit.target.registry import find_target_in_file
-
-MAX_FILE_SIZE = 1 << 27
+from mirkit.target.registry import find_target_in_file, opaque_target
 
 
 def parse_module(
@@ -33,9 +37,11 @@ def parse_module(
     target_file: str = "",
     lenient: bool = False,
 ) -> Module:
-    """The target is the one that the arguments name, or else the IR's. Nothing is verified."""
-    if len(text) > MAX_FILE_SIZE:
-        raise MirkitError(f"{filename} is larger than the limit of {MAX_FILE_SIZE >> 20} MiB")
+    """The target is the one that the arguments name, or else the IR's. Nothing is verified.
+
+    If `lenient`, the names that mirkit does not know are kept as opaque ones.
+    """
+    check_size(text, filename)
     source = SourceFile(filename, text)
     ir_text, spans = split_file(source)
     documents = [read_document(source, span) for span in spans]
@@ -45,15 +51,23 @@ def parse_module(
         if error := misfit(source):
             raise error
     ir = IRModule(ir_text)
-    if target_file:
-        target = find_target_in_file(target_file, triple or ir.triple or march, cpu, features, abi)
-    else:
-        target = find_target(triple or ir.triple, march, cpu, features, abi)
-    reader = _ModuleReader(source, Module(filename, ir_text), ir, target)
-    reader.module.warnings += target.architecture.feature_warnings(features)
-    for document in documents:
-        reader.read_function(document)
-    return reader.module
+    triple = triple or ir.triple
+    unknown: list[str] = []
+    try:
+        if target_file:
+            target = find_target_in_file(target_file, triple or march, cpu, features, abi)
+        else:
+            target = find_target(triple, march, cpu, features, abi)
+    except MirkitError:
+        if target_file or not lenient:
+            raise
+        unknown.append(" ".join(filter(None, (march or triple, cpu))) or "an unnamed target")
+        target = opaque_target(triple or march, cpu, features)
+    module = Module(filename, ir_text, target)
+    module.warnings += [] if unknown else target.architecture.feature_warnings(features)
+    reader = _ModuleReader(source, module, ir, target, unknown if lenient else None)
+    module.functions += reader.read_functions(documents)
+    return module
 
 
 def _has_name(document: Document) -> bool:
@@ -61,39 +75,71 @@ def _has_name(document: Document) -> bool:
 
 
 class _ModuleReader:
-    def __init__(self, source: SourceFile, module: Module, ir: IRModule, target: Target) -> None:
-        self.module = module
+    """`unknown` holds the names that are opaque to every function; it is None if none may be."""
+
+    def __init__(
+        self,
+        source: SourceFile,
+        module: Module,
+        ir: IRModule,
+        target: Target,
+        unknown: list[str] | None,
+    ) -> None:
         self._source = source
+        self._module = module
         self._ir = ir
         self._target = target
-        self._items = ItemReader(source)
-        self._names: set[str] = set()
+        self._unknown = unknown
+        self._functions: dict[str, MachineFunction] = {}
         self._by_target: dict[Target, tuple[Vocabulary, dict[str, Template]]] = {}
 
-    def read_function(self, document: Document) -> None:
+    def read_functions(self, documents: list[Document]) -> list[MachineFunction]:
+        """As in llc they come in the IR's order, and one without a document is empty."""
+        for document in documents:
+            self._read_function(document)
+        found, defined = self._functions, self._ir.definitions()
+        in_order = {name: found.get(name) or self._empty(name) for name in defined}
+        return list((in_order | found).values())
+
+    def _empty(self, name: str) -> MachineFunction:
+        header = Item({"name": Item(name, 0, 0)}, 0, 0)
+        function = self._read_function(Document(self._source, header, ([], 0), range(0)))
+        function.properties = {Property.IS_SSA, Property.TRACKS_LIVENESS}
+        function.frame.info = {}
+        function.header["alignment"] = function.target.hooks(SyntaxHooks).function_alignment()
+        return function
+
+    def _read_function(self, document: Document) -> MachineFunction:
         function = self._create_function(document)
-        if function.target not in self._by_target:
-            self._by_target[function.target] = Vocabulary(function.target, self._ir.data_layout), {}
-        vocabulary, templates = self._by_target[function.target]
+        vocabulary, templates = self._vocabulary_of(function)
         scope = Scope(function, self._ir, vocabulary)
-        header = HeaderReader(self._items, document, scope)
-        header.read_declarations()
+        fields = Fields(document, scope)
+        read_declarations(fields)
         body = BodyReader(self._source, document.body, scope)
-        header.read_frame()
+        read_frame(fields)
         body.read_contents(InstructionReader(scope, templates))
         self._check_registers(scope)
-        header.read_references()
-        header.settle_flags()
+        read_references(fields)
+        settle_flags(fields)
         scope.hooks.loaded(function)
-        self.module.functions.append(function)
+        return function
+
+    def _vocabulary_of(self, function: MachineFunction) -> tuple[Vocabulary, dict[str, Template]]:
+        """With the templates that were made with it. Opaque names are each function's own."""
+        target, layout = function.target, self._ir.data_layout
+        if self._unknown is not None:
+            function.opaque_names.extend(self._unknown)
+            return Vocabulary(target, layout, function.opaque_names), {}
+        if target not in self._by_target:
+            self._by_target[target] = Vocabulary(target, layout), {}
+        return self._by_target[target]
 
     def _create_function(self, document: Document) -> MachineFunction:
-        items, ir = self._items, self._ir
+        items, ir = ItemReader(self._source), self._ir
         given = items.mapping(document.header, "name")
         name = items.text(given["name"])
-        if name in self._names:
+        if name in self._functions:
             raise items.error(f"redefinition of machine function '{name}'", given["name"])
-        self._names.add(name)
         if ir.is_given and not ir.has_function(name):
             message = f"function '{name}' isn't defined in the provided LLVM IR"
             raise items.error(message, given["name"])
@@ -101,7 +147,11 @@ class _ModuleReader:
             raise items.error("write the body as a literal block, after 'body: |'", given["body"])
         facts = ir.function(name)
         ir.add_stand_in(name)
-        function = MachineFunction(name, self._target_for(facts.attributes), self.module)
+        try:
+            target = self._target_for(facts.attributes)
+        except MirkitError as error:
+            raise items.error(error.message, given["name"]) from None
+        function = self._functions[name] = MachineFunction(name, target, self._module)
         function.ir, function.source, function.line = facts, self._source, given["name"].line
         return function
 
@@ -115,20 +165,26 @@ class _ModuleReader:
         return target.with_processor(cpu or target.requested_cpu, features)
 
     def _check_registers(self, scope: Scope) -> None:
+        """Report every register without a usable class, at the place of the first."""
         function = scope.function
+        faults = []
         for reg in function.registers.virtuals():
-            entry = function.registers.entries[reg]
-            if entry.reg_class is not None and not entry.reg_class.is_allocatable:
-                problem = f"Cannot use non-allocatable class '{entry.reg_class.llvm_name}' for"
-            elif entry.reg_class is None and entry.bank is None and entry not in scope.generic:
-                problem = "Cannot determine class/bank of"
-            else:
-                continue
-            message = (
-                f"{problem} virtual register {entry.spelling[1:]} in function '{function.name}'"
+            entry = scope.entries[reg]
+            if entry.reg_class is None:
+                if entry.bank is None and entry not in scope.generic:
+                    faults.append((reg, "Cannot determine class/bank of"))
+            elif not entry.reg_class.is_allocatable:
+                name = entry.reg_class.llvm_name
+                faults.append((reg, f"Cannot use non-allocatable class '{name}' for"))
+        if faults:
+            messages = (
+                f"{problem} virtual register {scope.entries[reg].spelling[1:]} "
+                f"in function '{function.name}'"
+                for reg, problem in faults
             )
-            mention = next(iter(function.registers.operands(reg)), None)
+            mention = next(iter(function.registers.operands(faults[0][0])), None)
             place = mention and mention.instr.position(mention.index)
+            message = f"\nerror: {self._source.name}: ".join(messages)
             raise MirkitError(message, place or self._source.locate(function.line))
 
 

@@ -24,6 +24,7 @@ _NEEDS_NO_QUOTES: Final = re.compile(r"[A-Za-z0-9_^.][-A-Za-z0-9_^., \t]*(?<![ \
 _LOOKS_TYPED: Final = re.compile(
     r"null|Null|NULL|true|True|TRUE|false|False|FALSE|\d+\.?\d*([eE]\d+)?|0x[\da-fA-F]+"
 )
+_QUOTES: Final = ("'", '"')
 _WRAP_COLUMN: Final = 70
 
 
@@ -51,9 +52,7 @@ class ItemReader:
         """`within` is an offset in the item's text, which may be quoted."""
         offset = item.offset
         if within is not None:
-            offset += within + (
-                self.source.position(item.line, 0).text[offset : offset + 1] in "'\""
-            )
+            offset += within + self.source.position(item.line, 0).text.startswith(_QUOTES, offset)
         return self.source.error(message, item.line, offset)
 
     def text(self, item: Item) -> str:
@@ -183,7 +182,10 @@ def _inline(value: Any, column: int) -> str:
         if here > _WRAP_COLUMN:
             text, here = f"{text}\n{' ' * (column + 2)}", column + 2
         piece = f"{_scalar(key)}: " if is_mapping else ""
-        piece += _inline(each, here + len(piece))
+        if key == "fwdArgRegs" and each and column < 8:
+            piece += "".join(f"\n{line}" for line in _write_list(each, " " * (column + 2)))
+        else:
+            piece += _inline(each, here + len(piece))
         text, here = text + piece, here + len(piece)
     return f"{{ {text} }}" if is_mapping else f"[ {text} ]"
 

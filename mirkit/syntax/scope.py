@@ -5,7 +5,7 @@ from __future__ import annotations
 from mirkit.description import RegisterBank, RegisterClass
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import Block, MachineFunction, RegisterEntry, StackObject
-from mirkit.syntax.ir_module import IRBody, IRModule
+from mirkit.syntax.ir_module import IRBody, IRModule, references_in
 from mirkit.syntax.lalr import Node
 from mirkit.syntax.lines import Fault
 from mirkit.syntax.vocabulary import Vocabulary
@@ -18,6 +18,7 @@ class Scope:
 
     def __init__(self, function: MachineFunction, ir: IRModule, vocabulary: Vocabulary) -> None:
         self.function = function
+        self.entries = function.registers.entries
         self.ir = ir
         self.vocabulary = vocabulary
         self.hooks = function.target.hooks(SyntaxHooks)
@@ -42,14 +43,14 @@ class Scope:
         """The register that is written `%name`."""
         reg = self.virtuals.get(name)
         if reg is None:
-            is_number = name.isdigit()
+            is_number = name.isdecimal()
             if is_number and name[0] == "0" and name != "0":
                 return self.virtual(name.lstrip("0") or "0")
-            registers = self.function.registers
-            reg = self.virtuals[name] = registers.create()
-            entry = registers.entries[reg]
+            reg = self.virtuals[name] = self.function.registers.create()
+            entry = self.entries[reg]
             entry.spelling = f"%{name}"
-            entry.name = "" if is_number else name
+            if not is_number:
+                entry.name = name
         return reg
 
     def declare(self, entry: RegisterEntry, kind: RegisterClass | RegisterBank | None) -> str:
@@ -58,7 +59,7 @@ class Scope:
         if isinstance(kind, RegisterClass):
             if is_generic:
                 return "register class specification on generic register"
-            if entry.reg_class not in (None, kind) and entry.reg_class is not None:
+            if entry.reg_class is not None and entry.reg_class is not kind:
                 return f"conflicting register classes, previously: {entry.reg_class.llvm_name}"
             entry.reg_class = kind
         elif entry.reg_class is not None:
@@ -100,6 +101,17 @@ class Scope:
         if text is None:
             raise Fault(f"use of undefined metadata '{reference}'", at)
         return text
+
+    def adopt(self, reference: str) -> str:
+        """Make the function own a node, and those under it, that the IR defines but never uses."""
+        pending = [reference]
+        while pending:
+            name = pending.pop()
+            text = self.ir.metadata(name)
+            if text and name not in self.metadata and not self.ir.uses_metadata(name):
+                self.metadata[name] = text.strip()
+                pending += references_in(text)
+        return reference
 
 
 def number_and_name(token: Node) -> tuple[int, str]:

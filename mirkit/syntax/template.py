@@ -3,144 +3,186 @@
 from __future__ import annotations
 
 import re
+from copy import copy
 from typing import Final
 
 from mirkit.description import RegisterBank, RegisterClass
-from mirkit.ir import FIRST_VIRTUAL, ImmOperand, LowLevelType, Operand, RegOperand, flags
+from mirkit.ir import (
+    FIRST_VIRTUAL,
+    ImmOperand,
+    Instruction,
+    LowLevelType,
+    Operand,
+    RegOperand,
+    flags,
+)
 from mirkit.syntax.access_reader import read_access
 from mirkit.syntax.lalr import Node
 from mirkit.syntax.lines import Fault, integer
 from mirkit.syntax.operand_reader import global_name, mc_symbol, read_operand
 from mirkit.syntax.scope import Scope
 
+OPEN_VALUE: Final = "0000000000"
+"""In a template's text, stands for an operand that `with_values` will give."""
+
 _LOCATION_FIELDS: Final = ("line", "column", "scope", "inlinedAt", "isImplicitCode")
 
+# `RegOperand`'s arguments after the register.
+_Rest = tuple[int, bool, bool, bool, bool, bool, bool, bool, bool, bool]
 
-class VirtualUse:
+
+class Claim:
     """What one operand says of its virtual register. `kind_at` is -1 if it gives no class."""
 
-    __slots__ = ("end", "index", "kind", "kind_at", "says_more", "type")
+    __slots__ = ("end", "is_def", "kind", "kind_at", "type")
 
-    def __init__(self, end: int) -> None:
-        self.index = 0
+    def __init__(self, is_def: bool, end: int) -> None:
+        self.is_def = is_def
         self.end = end
-        self.says_more = False
         self.kind: RegisterClass | RegisterBank | None = None
         self.kind_at = -1
         self.type: LowLevelType | None = None
 
 
 class Template:
-    """`virtuals` and `names` are in the order of the text, `ties` are pairs of operand indices."""
+    """`names` are those of its virtual registers, and `ties` are pairs of operand indices.
 
-    __slots__ = (
-        "accesses",
-        "attachments",
-        "flags",
-        "names",
-        "opcode",
-        "operands",
-        "ties",
-        "virtuals",
-    )
+    `registers` has, in the order of the text, each register operand's index, its register or else
+    the complement of its place in `names`, its other fields, and its claim.
+    """
 
     def __init__(self, tree: Node, scope: Scope) -> None:
         definitions, head, rest, accesses = tree.children
         self.names: list[str] = []
-        self.virtuals: list[VirtualUse] = []
-        self.attachments: dict[str, str] = {}
         self.operands: list[Operand] = []
-        tied_to: dict[int, Node] = {}
+        self.open_values: list[int] = []
+        self.attachments: dict[str, str] = {}
+        self.ties: list[tuple[int, int]] = []
+        self._claims: dict[Operand, Claim] = {}
+        self._tied_to: dict[int, Node] = {}
         for node in definitions.children:
-            self._add_register(node, True, scope, tied_to)
+            self._add_register(node, True, scope)
         *keywords, name = head.children
         self.flags = sum({flags.BY_KEYWORD[keyword.text] for keyword in keywords})
         self.opcode = scope.vocabulary.opcode(name.text, name.at)
         for node in rest.children:
-            self._add_operand(node, scope, tied_to)
+            self._add_operand(node, scope)
         self.accesses = tuple([read_access(node, scope) for node in accesses.children])
         if not self.opcode.is_variadic and not self.opcode.is_call:
-            self._check_implicit_operands(scope, _end_of(rest if rest.children else name))
-        self.ties: list[tuple[int, int]] = []
-        self._arrange()
+            self._check_declaration(scope, _end_of(rest if rest.children else name))
+        self.registers = self._arrange()
         nodes = definitions.children + rest.children
-        for use, token in tied_to.items():
+        for use, token in self._tied_to.items():
             self._add_written_tie(integer(token, 32), use, nodes[use].at)
+        self.has_more = bool(self.ties or self.accesses or self.attachments)
 
-    def _add_operand(self, node: Node, scope: Scope, tied_to: dict[int, Node]) -> None:
+    def with_values(self, values: list[Operand]) -> Template:
+        twin = copy(self)
+        twin.operands, twin.open_values = self.operands.copy(), []
+        for index, value in zip(self.open_values, values, strict=True):
+            twin.operands[index] = value
+        return twin
+
+    def finish(self, instr: Instruction) -> None:
+        """Give an instruction what it has besides its operands, where `has_more`."""
+        for definition, use in self.ties:
+            instr.reg_operand(definition).tie(instr.reg_operand(use))
+        instr.memory_operands = self.accesses
+        if self.attachments:
+            attachments = dict(self.attachments)
+            instr.debug_location = attachments.pop("debug-location", "")
+            instr.debug_number = int(attachments.pop("debug-instr-number", 0))
+            instr.attachments = attachments or None
+
+    def _add_operand(self, node: Node, scope: Scope) -> None:
         if node.kind == "attachment":
             keyword, value = node.children
             self.attachments[keyword.text] = _attachment(keyword.text, value, scope)
         elif self.attachments:
             raise Fault("expected '::' or the end of the instruction", node.at)
         elif node.kind == "register":
-            self._add_register(node, False, scope, tied_to)
+            self._add_register(node, False, scope)
         elif node.kind == "mnemonic":
             number = scope.hooks.parse_mnemonic(self.opcode.name, node.children[0].text)
             if number is None:
                 raise Fault(f"{self.opcode.name} has no such mnemonic", node.at)
             self.operands.append(ImmOperand(number))
         else:
+            if node.text == OPEN_VALUE:
+                self.open_values.append(len(self.operands))
             self.operands.append(read_operand(node, scope))
 
-    def _add_register(self, node: Node, is_def: bool, scope: Scope, ties: dict[int, Node]) -> None:
+    def _add_register(self, node: Node, is_def: bool, scope: Scope) -> None:
         operand = RegOperand(0, 0, is_def)
-        virtual: VirtualUse | None = None
+        claim: Claim | None = None
         for part in node.children:
             kind = part.kind
             if kind == "register_flag":
                 _set_flag(operand, part.children[0])
             elif kind == "VIRTUAL":
-                if part.text[1:].isdigit() and (len(part.text) > 11 or int(part.text[1:]) >> 32):
+                name = part.text[1:]
+                if name.isdecimal() and (len(name) > 10 or int(name) >> 32):
                     raise Fault("expected 32-bit integer (too large)", part.at)
-                operand.reg, virtual = FIRST_VIRTUAL, VirtualUse(_end_of(node))
-                virtual.index, virtual.says_more = len(self.operands), operand.is_def
-                self.names.append(part.text[1:])
-                self.virtuals.append(virtual)
+                operand.reg = FIRST_VIRTUAL + len(self.names)
+                self.names.append(name)
+                claim = Claim(operand.is_def, _end_of(node))
             elif kind == "PHYSICAL":
                 operand.reg = scope.vocabulary.register(part.text[1:], part.at)
             elif kind == "tied":
                 if operand.is_def:
                     raise Fault("tied-def not supported for defs", part.at + 1)
-                ties[len(self.operands)] = part.children[0]
+                self._tied_to[len(self.operands)] = part.children[0]
             elif kind != "NO_NAME":
-                _qualify(operand, virtual, part, scope)
+                _qualify(operand, claim, part, scope, is_def)
         if operand.is_kill and operand.is_def:
-            raise Fault("cannot have a killed def operand", _end_of(node))
+            raise Fault("cannot have a killed def operand", _end_of(node) + is_def)
         if operand.is_dead and not operand.is_def:
             raise Fault("cannot have a dead use operand", _end_of(node))
+        if claim is not None and (claim.is_def or claim.type or claim.kind_at >= 0):
+            self._claims[operand] = claim
         self.operands.append(operand)
 
-    def _check_implicit_operands(self, scope: Scope, end: int) -> None:
-        opcode, target = self.opcode, scope.function.target
-        for is_def, wanted in (True, opcode.implicit_defs), (False, opcode.implicit_uses):
+    def _check_declaration(self, scope: Scope, end: int) -> None:
+        """To a lenient reading, an opcode with other operands is another version's, and opaque."""
+        missing = self._missing_implicit_operand(scope)
+        if scope.vocabulary.is_lenient:
+            explicit = [operand for operand in self.operands if not _is_implicit(operand)]
+            if missing or len(explicit) != len(self.opcode.operands):
+                self.opcode = scope.vocabulary.opaque_opcode(self.opcode.name) or self.opcode
+        elif missing:
+            raise Fault(f"missing implicit register operand '{missing}'", end)
+
+    def _missing_implicit_operand(self, scope: Scope) -> str:
+        for is_def, wanted in (True, self.opcode.implicit_defs), (False, self.opcode.implicit_uses):
             given = [
                 o.reg for o in self.operands if isinstance(o, RegOperand) and o.is_def == is_def
             ]
             for reg in wanted:
                 if reg not in given and scope.hooks.narrowed_implicit(reg) not in given:
-                    operand = (
-                        f"{'implicit-def' if is_def else 'implicit'} ${target.register_name(reg)}"
-                    )
-                    raise Fault(f"missing implicit register operand '{operand}'", end)
+                    name = scope.function.registers.name(reg)
+                    return f"{'implicit-def' if is_def else 'implicit'} {name}"
+        return ""
 
-    def _arrange(self) -> None:
+    def _arrange(self) -> list[tuple[int, int, _Rest, Claim | None]]:
         """Put explicit operands first, and give them the constraints that the opcode declares."""
         written = self.operands
+        order = list(range(len(written)))
         if not self.opcode.is_inline_asm:
-            self.operands = sorted(
-                written, key=lambda o: isinstance(o, RegOperand) and o.is_implicit
-            )
-            for virtual in self.virtuals if self.operands != written else ():
-                virtual.index = self.operands.index(written[virtual.index])
-        for index, (operand, info) in enumerate(
-            zip(self.operands, self.opcode.operands, strict=False)
-        ):
+            order.sort(key=lambda index: _is_implicit(written[index]))
+        places = {old: new for new, old in enumerate(order)}
+        operands = self.operands = [written[old] for old in order]
+        self.open_values = [places[old] for old in self.open_values]
+        for index, (operand, info) in enumerate(zip(operands, self.opcode.operands, strict=False)):
             if isinstance(operand, RegOperand) and not operand.is_implicit:
                 operand.is_early_clobber |= info.is_early_clobber and operand.is_def
-                partner = self.operands[info.tied_to] if info.tied_to >= 0 else None
+                partner = operands[info.tied_to] if 0 <= info.tied_to < len(operands) else None
                 if isinstance(partner, RegOperand) and not operand.is_def:
                     self.ties.append((info.tied_to, index))
+        return [
+            (places[old], _register_or_place(operand), _rest(operand), self._claims.get(operand))
+            for old, operand in enumerate(written)
+            if isinstance(operand, RegOperand)
+        ]
 
     def _add_written_tie(self, definition: int, use: int, at: int) -> None:
         invalid = f"use of invalid tied-def operand index '{definition}'"
@@ -157,6 +199,19 @@ class Template:
             )
             raise Fault(message, at)
         self.ties = [*(tie for tie in self.ties if tie[1] != use), (definition, use)]
+
+
+def _is_implicit(operand: Operand) -> bool:
+    return isinstance(operand, RegOperand) and operand.is_implicit
+
+
+def _register_or_place(operand: RegOperand) -> int:
+    return ~(operand.reg - FIRST_VIRTUAL) if operand.reg >= FIRST_VIRTUAL else operand.reg
+
+
+def _rest(o: RegOperand) -> _Rest:
+    liveness = o.is_kill, o.is_dead, o.is_undef, o.is_early_clobber
+    return o.subreg, o.is_def, o.is_implicit, *liveness, o.is_renamable, o.is_internal, o.is_debug
 
 
 def _end_of(node: Node) -> int:
@@ -191,22 +246,23 @@ def _flags_of(o: RegOperand) -> int:
     return role + o.is_dead + o.is_kill + o.is_undef + o.is_early_clobber
 
 
-def _qualify(operand: RegOperand, virtual: VirtualUse | None, part: Node, scope: Scope) -> None:
+def _qualify(
+    operand: RegOperand, claim: Claim | None, part: Node, scope: Scope, is_leading: bool
+) -> None:
     """Apply a sub-register, a class or a type."""
     name, vocabulary = part.children[0], scope.vocabulary
     if part.kind == "subreg":
         operand.subreg = vocabulary.subreg(name.text, name.at, "use of unknown subregister index")
-        if virtual is None:
-            raise Fault("subregister index expects a virtual register", _end_of(part))
-    elif virtual is None:
+        if claim is None:
+            raise Fault("subregister index expects a virtual register", _end_of(part) + is_leading)
+    elif claim is None:
         if part.kind == "class":
             raise Fault("register class specification expects a virtual register", part.at)
         raise Fault("unexpected type on physical register", part.at)
     elif part.kind == "class":
-        virtual.kind, virtual.kind_at = vocabulary.class_or_bank(name.text, name.at), name.at
-        virtual.says_more = True
+        claim.kind, claim.kind_at = vocabulary.class_or_bank(name.text, name.at), name.at
     else:
-        virtual.type, virtual.says_more = vocabulary.type(part), True
+        claim.type = vocabulary.type(part)
 
 
 def _attachment(keyword: str, value: Node, scope: Scope) -> str:
@@ -217,22 +273,24 @@ def _attachment(keyword: str, value: Node, scope: Scope) -> str:
     if value.kind == "GLOBAL":
         return global_name(value, scope)
     if value.kind == "LOCATION":
-        return _location(value, scope)
+        return _location(value.text, value.at, scope)
     definition = scope.metadata_node(value.text, value.at)
-    if keyword == "debug-location" and "!DILocation(" not in definition:
+    if keyword != "debug-location":
+        return scope.adopt(value.text)
+    if "!DILocation(" not in definition:
         raise Fault("referenced metadata is not a DILocation", value.at)
-    return value.text
+    is_inline = definition.startswith("!") and not scope.ir.uses_metadata(value.text)
+    return _location(definition, value.at, scope) if is_inline else value.text
 
 
-def _location(token: Node, scope: Scope) -> str:
-    for name in re.finditer(r"(\w+):", token.text):
+def _location(text: str, at: int, scope: Scope) -> str:
+    for name in re.finditer(r"(\w+):", text):
         if name[1] not in _LOCATION_FIELDS:
-            raise Fault(f"invalid DILocation argument '{name[1]}'", token.at + name.start())
-    for field in ("line", "scope"):
-        if f"{field}:" not in token.text:
-            what = "line number" if field == "line" else "a scope"
-            raise Fault(f"DILocation requires {what}", token.at + len(token.text))
-    for reference in re.finditer(r"![0-9]+", token.text):
-        scope.metadata_node(reference[0], token.at + reference.start())
-    spaced = re.sub(r"\s*([:,])\s*", r"\1 ", token.text)
+            raise Fault(f"invalid DILocation argument '{name[1]}'", at + name.start())
+    for field, what in ("line", "line number"), ("scope", "a scope"):
+        if f"{field}:" not in text:
+            raise Fault(f"DILocation requires {what}", at + len(text))
+    for reference in re.finditer(r"![0-9]+", text):
+        scope.metadata_node(reference[0], at + reference.start())
+    spaced = re.sub(r"\s*([:,])\s*", r"\1 ", text.rstrip())
     return re.sub(r", (column: 0|isImplicitCode: false)\b", "", spaced)

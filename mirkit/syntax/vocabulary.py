@@ -1,4 +1,8 @@
-"""Looks up a target's names and a module's types for the reader, with llc's words on a miss."""
+"""Looks up a target's names and a module's types for the reader, with llc's words on a miss.
+
+In a lenient reading a miss is no fault: the name joins the function's `opaque_names`, and something
+stands for it that has nothing but that name.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,7 @@ from collections.abc import Callable, Iterable
 from mirkit.description import Opcode, RegisterBank, RegisterClass, RegisterMask
 from mirkit.errors import did_you_mean
 from mirkit.ir import LowLevelType, pointer, scalar, vector
+from mirkit.ir.operands import FIRST_OPAQUE
 from mirkit.syntax.lalr import Node
 from mirkit.syntax.lines import NOT_A_TYPE, Fault, signed_integer
 from mirkit.target import Target
@@ -16,61 +21,95 @@ _NOT_A_VECTOR = "expected <M x sN> or <M x pA> for vector type"
 
 
 class Vocabulary:
-    def __init__(self, target: Target, data_layout: str) -> None:
+    """It is lenient if it is given a list for the opaque names."""
+
+    def __init__(
+        self, target: Target, data_layout: str, opaque_names: list[str] | None = None
+    ) -> None:
         self.target = target
         sizes = re.findall(r"(?:^|-)p(\d{0,8}):(\d{1,8})", data_layout)
         self._pointer_sizes = {int(space or 0): int(size) for space, size in sizes}
+        self._kinds: dict[str, RegisterClass | RegisterBank] = {}
+        self._opaque_names = opaque_names
+        self._opaque_numbers = {name: FIRST_OPAQUE + n for n, name in enumerate(opaque_names or ())}
+
+    @property
+    def is_lenient(self) -> bool:
+        return self._opaque_names is not None
+
+    def excuses(self, spelling: str) -> int:
+        """The number that stands for this unknown name from now on; 0 in a strict reading."""
+        names = self._opaque_names
+        if names is not None and spelling not in self._opaque_numbers:
+            if len(names) >= FIRST_OPAQUE:
+                return 0
+            self._opaque_numbers[spelling] = FIRST_OPAQUE + len(names)
+            names.append(spelling)
+        return self._opaque_numbers.get(spelling, 0)
 
     def opcode(self, name: str, at: int) -> Opcode:
-        found = self.target.find_opcode(name)
+        found = self.target.find_opcode(name) or self.opaque_opcode(name)
         if found is None:
             raise _unknown("unknown machine instruction name", name, self.target.opcode_names, at)
         return found
 
+    def opaque_opcode(self, name: str) -> Opcode | None:
+        """One that takes any operands. None in a strict reading."""
+        record = {"name": name, "flags": "is_variadic has_side_effects"}
+        return Opcode(-1, record, ()) if self.excuses(name) else None
+
     def register(self, name: str, at: int) -> int:
         """By its name without the `$`."""
-        found = 0 if name == "noreg" else self.target.find_register(name)
-        if found is None:
+        found = self.target.find_register(name) or (name != "noreg" and self.excuses(f"${name}"))
+        if not found and name != "noreg":
             raise _unknown("unknown register name", name, self.target.register_names, at)
-        return found
+        return int(found)
 
     def subreg(self, name: str, at: int, complaint: str) -> int:
-        found = self.target.find_subreg_index(name)
-        if found is None:
+        found = self.target.find_subreg_index(name) or self.excuses(name)
+        if not found:
             raise _unknown(complaint, name, self.target.subreg_names, at)
         return found
 
     def class_or_bank(self, name: str, at: int) -> RegisterClass | RegisterBank | None:
         """None for `_`."""
-        target = self.target
-        found = target.find_register_class(name) or target.find_register_bank(name)
+        found = self._kinds.get(name)
         if found is None and name != "_":
-            complaint = "use of undefined register class or register bank"
-            raise _unknown(complaint, name, target.register_class_names, at)
+            target = self.target
+            found = target.find_register_class(name) or target.find_register_bank(name)
+            if found is None and self.excuses(name):
+                record = {"name": name, "registers": (), "allocatable": True}
+                found = RegisterClass(0, record, (0, 0, 0))
+            if found is None:
+                complaint = "use of undefined register class or register bank"
+                raise _unknown(complaint, name, target.register_class_names, at)
+            self._kinds[name] = found
         return found
 
     def mask(self, name: str, at: int) -> RegisterMask:
         found = self.target.find_register_mask(name)
-        if found is None:
+        if found is None and not self.excuses(name):
             hint = did_you_mean(name, self.target.register_mask_names())
             raise Fault(f"expected a machine operand{hint}", at)
-        return found
+        return found or RegisterMask((), name)
 
     def intrinsic(self, name: str, at: int) -> str:
         found = self.target.find_intrinsic(name)
-        if found is None:
+        if found is None and not self.excuses(name):
             hint = did_you_mean(name, self.target.intrinsic_names())
             raise Fault(f"unknown intrinsic name{hint}", at)
-        return found.name
+        return name if found is None else found.name
 
     def target_flags(self, names: list[Node]) -> int:
-        """Only the first may be a direct flag."""
+        """Only the first may be a direct flag. If one is opaque, all of them together are."""
         value = 0
         for name in names:
             known = self.target.bitmask_operand_flags
             if name is names[0]:
                 known |= self.target.direct_operand_flags
             if name.text not in known:
+                if number := self.excuses(", ".join(each.text for each in names)):
+                    return number
                 raise _unknown("use of undefined target flag", name.text, known.keys, name.at)
             value |= known[name.text]
         return value

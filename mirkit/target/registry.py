@@ -155,6 +155,12 @@ def _handwritten(path: str) -> Description:
     return read_description(read_text(path), path)
 
 
+def opaque_target(triple: str, cpu: str = "", features: str = "") -> Target:
+    """One that knows no name at all, for reading the files of a target that is not described."""
+    architecture = Architecture("opaque", "not described", (), description=Description({}))
+    return architecture.target(triple, cpu, features)
+
+
 def _architecture_of_march(march: str) -> Architecture:
     for architecture in _each_architecture():
         if march in architecture.marches:

@@ -17,6 +17,9 @@ class AArch64Syntax(SyntaxHooks):
         "hasStreamingModeChanges": Optional(False),
     }
 
+    def function_alignment(self) -> int:
+        return 4
+
     def loaded(self, function: MachineFunction) -> None:
         info = function.info
         if "noredzone" in function.ir.attributes:

@@ -130,6 +130,8 @@ def _frame_index_errors(function: MachineFunction, name: str) -> Iterator[InfoEr
         problem = "Invalid frame index, not a valid number"
     elif len(number) > 9 or int(number) >= len(objects):
         problem = f"invalid {'' if kind == '%stack' else 'fixed '}frame index {number}"
+        yield InfoError(("scavengeFI",), problem, 1)
+        return
     else:
         return
     yield InfoError(("scavengeFI",), problem)
@@ -142,9 +144,10 @@ def complete(function: MachineFunction) -> None:
     info["occupancy"] = info["occupancy"] or processor.occupancy_with_work_groups(
         limits.work_group_sizes, info["ldsSize"]
     )
-    info["isChainFunction"] = convention in _CHAINS
+    info["isChainFunction"] = False  # llc takes it from the convention, and never prints it.
     info["isWholeWaveFunction"] |= convention == "amdgpu_gfx_whole_wave"
     info["dynamicVGPRBlockSize"] = limits.dynamic_vgpr_block
+    info.update((key, "") for key in _OTHER_REGISTERS if info[key] == "$noreg")
     if processor.has_agprs and not processor.has_unified_file and not info["vgprForAGPRCopy"]:
         info["vgprForAGPRCopy"] = f"$vgpr{limits.vector_registers - 1}"
     if processor.generation >= 12:
@@ -162,6 +165,8 @@ def _usual_arguments(function: MachineFunction) -> dict[str, Flow]:
     if convention in ("amdgpu_hs", "amdgpu_gs") and generation(target) >= 9:
         is_passed = not target.has_feature("architected-flat-scratch")
         return {"privateSegmentWaveByteOffset": Flow(reg="$sgpr5")} if is_passed else {}
+    if convention in _CHAINS:
+        return {"privateSegmentBuffer": Flow(reg="$sgpr48_sgpr49_sgpr50_sgpr51")}
     if convention in (*ENTRY_POINTS, "amdgpu_gfx", "amdgpu_gfx_whole_wave"):
         return {}
     usual = {key: Flow(reg=name) for key, (_, name) in _ARGUMENTS.items() if name}

@@ -19,6 +19,9 @@ class RISCVSyntax(SyntaxHooks):
     info_schema: ClassVar[Schema] = {"varArgsFrameIndex": 0, "varArgsSaveSize": 0}
     annotated_opcodes = ("PseudoV", "VSET", "PseudoSF_", "PseudoRI_", "PseudoTH_", "PseudoNDS_")
 
+    def function_alignment(self) -> int:
+        return 2 if self.target.has_feature("zca") else 4
+
     def format_immediate(self, instr: Instruction, index: int, value: int) -> str | None:
         infos = instr.opcode.operands
         kind = infos[index].type if index < len(infos) else 0

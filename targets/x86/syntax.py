@@ -8,3 +8,6 @@ from mirkit.syntax.schema import Plain, Schema
 
 class X86Syntax(SyntaxHooks):
     info_schema: ClassVar[Schema] = {"amxProgModel": Plain("None")}
+
+    def function_alignment(self) -> int:
+        return 16

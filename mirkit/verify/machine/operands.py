@@ -157,6 +157,7 @@ class Operands:
             report("Generic virtual register use cannot be undef", operand)
         # Debug values may outlive the register's definition.
         is_leftover = not entry.defs and opcode.name.startswith("DBG_VALUE")
+        is_leftover &= Property.TRACKS_DEBUG_USER_VALUES not in self.function.properties
         if not is_leftover and (fault := self._generic_fault(entry)):
             report(fault[0], operand, *fault[1:])
         elif operand.subreg:

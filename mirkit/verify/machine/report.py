@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mirkit.ir import MachineFunction, Property
+from mirkit.ir import ImmOperand, Instruction, MachineFunction, Property
+from mirkit.syntax import print_instruction, print_operand
 from mirkit.verify.machine.problems import Problem
 
 
@@ -27,9 +28,16 @@ def _listing(function: MachineFunction) -> Iterator[str]:
         if block.successors:
             yield f"  successors: {', '.join(map(str, block.successors))}"
         for instr in block:
-            yield f"{'    ' if instr.is_inside_bundle else '  '}{instr}"
+            yield f"{'    ' if instr.is_inside_bundle else '  '}{print_instruction(instr, verbose=True)}"
     yield ""
     yield f"# End machine code for function {function.name}."
+
+
+def _operand(instr: Instruction, index: int) -> str:
+    operand = instr.operands[index]
+    if isinstance(operand, ImmOperand):
+        return str(operand.value)
+    return print_operand(instr, index, verbose=True)
 
 
 def _entry(problem: Problem) -> Iterator[str]:
@@ -41,7 +49,7 @@ def _entry(problem: Problem) -> Iterator[str]:
     if problem.block is not None:
         yield f"- basic block: {problem.block} {problem.block.name}"
     if problem.instr is not None:
-        yield f"- instruction: {problem.instr}"
+        yield f"- instruction: {print_instruction(problem.instr, verbose=True)}"
         if problem.operand is not None:
-            yield f"- operand {problem.operand}:"
+            yield f"- operand {problem.operand}:   {_operand(problem.instr, problem.operand)}"
     yield from problem.details

@@ -123,7 +123,8 @@ FIXED_OBJECT: Final[Schema] = {
     **OBJECT_DETAILS,
 }
 
+LACKED_BY_KIND: Final = {"spill-slot": ("isImmutable", "isAliased"), "variable-sized": ("size",)}
+
 ENTRY_VALUE: Final = Flow({"entry-value-register": "", **DEBUG_INFO})
 FORWARDED_ARGUMENT: Final = Flow({"arg": 0, "reg": ""})
 SUBSTITUTION: Final = Flow(dict.fromkeys(("srcinst", "srcop", "dstinst", "dstop", "subreg"), 0))
-CALLED_GLOBAL: Final[Schema] = {"bb": 0, "offset": 0, "callee": "", "flags": 0}

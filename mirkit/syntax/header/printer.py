@@ -7,7 +7,7 @@ from typing import Any
 
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import FIRST_VIRTUAL, MachineFunction, StackObject
-from mirkit.syntax import keys
+from mirkit.syntax.header import keys
 from mirkit.syntax.instruction_printer import InstructionPrinter, class_name
 from mirkit.syntax.schema import Flow, FlowList, Plain, Schema, arranged, write_mapping
 
@@ -128,9 +128,7 @@ class HeaderPrinter:
         else:
             values["name"] = item.name
         flow = self._flow(values | item.details, schema)
-        for key in {"spill-slot": ("isImmutable", "isAliased"), "variable-sized": ("size",)}.get(
-            item.kind, ()
-        ):
+        for key in keys.LACKED_BY_KIND.get(item.kind, ()):
             flow.pop(key, None)
         return flow
 

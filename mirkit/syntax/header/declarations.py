@@ -1,0 +1,118 @@
+"""Reads what a body's lines refer to: registers, constants and metadata."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from mirkit.description import RegisterClass
+from mirkit.syntax.documents import Item
+from mirkit.syntax.header import keys
+from mirkit.syntax.header.fields import Fields
+from mirkit.syntax.lines import Fault
+from mirkit.syntax.scope import Scope
+
+# A fault in a register's declaration has one of these in place of an offset.
+_ID, _CLASS, _HINT = range(3)
+_FIELD_STARTS: Final = ("id: ", "class: ", "preferred-register: '")
+
+
+def read_declarations(fields: Fields) -> None:
+    function, given = fields.function, fields.given
+    _read_plain_keys(fields)
+    _read_registers(fields)
+    _read_live_ins(fields)
+    if "calleeSavedRegisters" in given:
+        saved = fields.items(given["calleeSavedRegisters"])
+        function.registers.callee_saved = tuple(map(fields.physical, saved))
+    if fields.items(given.get("constants")):
+        from mirkit.syntax.header.constants import read_constants
+
+        read_constants(fields)
+    _read_metadata(fields)
+
+
+def _read_plain_keys(fields: Fields) -> None:
+    function, header = fields.function, fields.function.header
+    header["alignment"] = fields.alignment(fields.given.get("alignment"))
+    for key, item in fields.given.items():
+        if key in keys.FLAGS:
+            header[key] = fields.value(item, False)
+        elif key not in keys.STRUCTURES:
+            header[key] = fields.untyped(item)
+    for key, held in keys.PROPERTIES.items():
+        if key not in keys.COMPUTED_FLAGS and header.pop(key, False):
+            function.properties.add(held)
+
+
+def _read_registers(fields: Fields) -> None:
+    source, scope = fields.source, fields.scope
+    declared: set[int] = set()
+    for line, (name, kind, hint) in enumerate(*fields.document.registers):
+        try:
+            _declare(scope, name, kind, hint, declared)
+        except Fault as fault:
+            start = _FIELD_STARTS[fault.at]
+            offset = source.lines[line - 1].index(start) + len(start)
+            raise source.error(fault.message, line, offset) from None
+    for entry in fields.entries("registers", "id", "class"):
+        items = entry["id"], entry["class"], entry.get("preferred-register", Item("", 0, 0))
+        name, kind, hint = str(fields.integer(items[0])), *map(fields.text, items[1:])
+        try:
+            reg = _declare(scope, name, kind, hint, declared)
+        except Fault as fault:
+            raise fields.error(fault.message, items[fault.at], 0 if fault.at == _HINT else None) from None
+        for item in fields.items(entry.get("flags")):
+            flag = fields.text(item)
+            if flag not in scope.hooks.register_flags and not scope.vocabulary.excuses(flag):
+                raise fields.error(f"use of undefined register flag '{flag}'", item)
+            scope.function.registers[reg].flags += (flag,)
+
+
+def _declare(scope: Scope, name: str, kind_name: str, hint: str, declared: set[int]) -> int:
+    reg = scope.virtual(name)
+    if reg in declared:
+        raise Fault(f"redefinition of virtual register '%{name}'", _ID)
+    declared.add(reg)
+    entry = scope.entries[reg]
+    kind = scope.vocabulary.class_or_bank(kind_name, _CLASS)
+    if isinstance(kind, RegisterClass):
+        entry.reg_class = kind
+    else:
+        scope.declare(entry, kind)
+    if hint:
+        if entry.reg_class is None:
+            raise Fault("preferred register can only be set for normal vregs", _CLASS)
+        if not re.fullmatch(r"[%$][-\w$]+", hint):
+            raise Fault("expected either a named or virtual register", _HINT)
+        if hint[0] == "%":
+            entry.hints = (scope.virtual(hint[1:]),)
+        else:
+            entry.hints = (scope.vocabulary.register(hint[1:], _HINT),)
+    return reg
+
+
+def _read_live_ins(fields: Fields) -> None:
+    for entry in fields.entries("liveins", "reg"):
+        physical, virtual = fields.physical(entry["reg"]), 0
+        if (item := entry.get("virtual-reg")) and item.value:
+            token = fields.token(item, ("VIRTUAL",), "a virtual register")
+            virtual = fields.scope.virtual(token.text[1:])
+        fields.function.registers.live_ins.append((physical, virtual))
+
+
+def _read_metadata(fields: Fields) -> None:
+    scope = fields.scope
+    nodes = fields.items(fields.given.get("machineMetadataNodes"))
+    for item in nodes:
+        name, equals, definition = fields.text(item).partition("=")
+        if not (equals and re.fullmatch(r"![0-9]+\s*", name)):
+            raise fields.error("expected a metadata node", item, 0)
+        if name.strip() in scope.metadata:
+            raise fields.error("Metadata id is already used", item, 0)
+        scope.metadata[name.strip()] = definition.strip()
+    for item in nodes:
+        for reference in re.finditer(r'"[^"]*"|(![0-9]+)', fields.text(item)):
+            if reference[1]:
+                with fields.within(item):
+                    scope.metadata_node(reference[1], reference.start())

@@ -1,0 +1,100 @@
+"""Reads the frame, its objects and the jump tables, all of which may name blocks."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+from mirkit.ir import Block, StackObject
+from mirkit.syntax.documents import Item
+from mirkit.syntax.header import keys
+from mirkit.syntax.header.fields import Entry, Fields
+from mirkit.syntax.schema import Plain
+
+_STACK_IDS_IN_FRAME: Final = ("default", "scalable-vector", "scalable-predicate-vector")
+_STACK_IDS: Final = (*_STACK_IDS_IN_FRAME, "sgpr-spill", "wasm-local", "noalloc")
+_FIXED_KINDS: Final = ("default", "spill-slot")
+
+
+def read_frame(fields: Fields) -> None:
+    frame, scope = fields.function.frame, fields.scope
+    given = fields.mapping(fields.given.get("frameInfo"))
+    frame.info = fields.read(fields.given.get("frameInfo"), keys.FRAME_INFO)
+    frame.info["maxAlignment"] = fields.alignment(given.get("maxAlignment"))
+    for key in ("savePoint", "restorePoint"):
+        if key in given:
+            frame.info[key] = _points(fields, given[key])
+    for entry in fields.entries("fixedStack", "id"):
+        number = fields.new_id(entry, scope.fixed_stack, "fixed stack object", "%fixed-stack")
+        scope.fixed_stack[number] = _object(fields, entry, True)
+    for entry in fields.entries("stack", "id"):
+        number = fields.new_id(entry, scope.stack, "stack object", "%stack")
+        scope.stack[number] = _object(fields, entry, False)
+    frame.fixed_objects += scope.fixed_stack.values()
+    frame.objects += scope.stack.values()
+    for key in ("stackProtector", "functionContext"):
+        if frame.info[key]:
+            token = fields.token(given[key], ("STACK",), "a stack object")
+            with fields.within(given[key]):
+                frame.info[key] = scope.stack_object(token)
+    _read_jump_tables(fields)
+
+
+def _points(fields: Fields, item: Item) -> list[Block]:
+    """Up to LLVM 21 there was one block, or an empty text."""
+    if isinstance(item.value, str):
+        return [fields.block(item)] if item.value else []
+    return [fields.block(fields.mapping(each, "point")["point"]) for each in fields.items(item)]
+
+
+def _object(fields: Fields, entry: Entry, is_fixed: bool) -> StackObject:
+    info, place = fields.function.frame.info, entry["id"]
+    schema = keys.FIXED_OBJECT if is_fixed else keys.STACK_OBJECT
+    values = fields.read(Item(entry, place.line, place.offset), schema)
+    _check_object(fields, entry, values, is_fixed)
+    alignment = fields.alignment(entry.get("alignment"))
+    found = StackObject(values.pop("size", 0), alignment, values.pop("type"), is_fixed)
+    found.name = values.pop("name", "")
+    found.offset = values.pop("offset")
+    found.stack_id = values.pop("stack-id")
+    found.is_immutable = values.pop("isImmutable", False)
+    found.is_aliased = values.pop("isAliased", False)
+    if found.stack_id in _STACK_IDS_IN_FRAME:
+        info["maxAlignment"] = max(info["maxAlignment"], alignment)
+    if values["callee-saved-register"]:
+        reg = fields.physical(entry["callee-saved-register"])
+        values["callee-saved-register"] = fields.function.registers.name(reg)
+        info["isCalleeSavedInfoValid"] = True
+    else:
+        values["callee-saved-restored"] = True
+    values.update(fields.debug_info(entry))
+    found.details = {key: value for key, value in values.items() if key not in ("id", "alignment")}
+    return found
+
+
+def _check_object(fields: Fields, entry: Entry, values: dict[str, Any], is_fixed: bool) -> None:
+    kind, name = values["type"], values.get("name")
+    if kind not in _FIXED_KINDS and (is_fixed or kind != "variable-sized"):
+        raise fields.error("unknown enumerated scalar", entry["type"])
+    if values["stack-id"] not in _STACK_IDS:
+        raise fields.error("unknown enumerated scalar", entry["stack-id"])
+    for key in keys.LACKED_BY_KIND.get(kind, ()):
+        if key in entry:
+            raise fields.error(f"unknown key '{key}'", entry[key], -len(f"{key}: "))
+    if kind != "variable-sized" and "size" not in values:
+        raise fields.error("missing required key 'size'", entry["id"], -len("{ id: "))
+    if name and (is_fixed or not fields.scope.ir_body.is_alloca(name)):
+        owner = fields.function.name
+        message = f"alloca instruction named '{name}' isn't defined in the function '{owner}'"
+        raise fields.error(message, entry["name"])
+
+
+def _read_jump_tables(fields: Fields) -> None:
+    scope, function = fields.scope, fields.function
+    table = fields.mapping(fields.given.get("jumpTable"), "kind")
+    for item in fields.items(table.get("entries")):
+        entry = fields.mapping(item, "id")
+        blocks = [fields.block(each) for each in fields.items(entry.get("blocks"))]
+        number = fields.new_id(entry, scope.jump_tables, "jump table entry", "%jump-table")
+        scope.jump_tables[number] = len(function.jump_tables)
+        function.jump_tables.append(blocks)
+        function.header["jumpTable"] = Plain(fields.text(table["kind"]))
