@@ -11,7 +11,7 @@ from mirkit.ir import MachineFunction, Module
 from mirkit.pipeline import Context, Observer, Pass, PassManager, Registry
 from mirkit.pipeline.observers import Verification
 from mirkit.syntax import parse_module, print_function, print_module
-from mirkit.verify.machine import check
+from mirkit.verify.machine import check_input
 
 
 def loads(
@@ -37,10 +37,10 @@ def loads(
         target_file=target_file,
         lenient=lenient,
     )
+    if verify:
+        module.warnings += check_input(module, lenient)
     for warning in module.warnings:
         warnings.warn(warning, stacklevel=2)
-    for function in module if verify else ():
-        check(function)
     return module
 
 

@@ -61,8 +61,8 @@ def main() -> int:
 def _internal_error(error: Exception) -> str:
     import traceback
 
-    place = traceback.extract_tb(error.__traceback__)[-1]
+    file, line, *_ = traceback.extract_tb(error.__traceback__)[-1]
     return (
-        f"error: internal error: {type(error).__name__}: {error} ({place.filename}:{place.lineno})\n"
+        f"error: internal error: {type(error).__name__}: {error} ({file}:{line})\n"
         "This is a fault in mirkit or in a plug-in. Set MIRKIT_TRACEBACK=1 to see the calls."
     )

@@ -10,7 +10,7 @@ from mirkit.ir import Module
 from mirkit.pipeline import Context, Observer, PassManager, Registry
 from mirkit.pipeline.observers import Printing, Timing, Verification, format_decision
 from mirkit.syntax import parse_module, print_module
-from mirkit.verify.machine import BadMachineCode, check
+from mirkit.verify.machine import BadMachineCode, check_input
 
 # llc aborts on bad machine code, and LLVM's tests expect that with `not --crash`.
 ABORTED = 134
@@ -88,8 +88,8 @@ class Compilation:
         if self.arguments.value("x", "ir" if self.path.endswith(".ll") else "mir") != "mir":
             raise Unsupported("mirkit reads MIR, not LLVM IR: lower it with llc -stop-before=PASS")
         module = read_module(self.call, text, self.path, self.arguments)
-        for function in module:
-            check(function)
+        for warning in check_input(module, self.arguments.flag("lenient")):
+            print(f"warning: {warning}", file=self.call.stderr)
         if "run-pass" not in self.arguments:
             raise Unsupported("mirkit does not emit assembly: name the passes with -run-pass")
         timing = Timing()

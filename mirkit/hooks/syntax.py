@@ -28,6 +28,8 @@ class SyntaxHooks(Hooks):
     """The words that `flags:` may give a virtual register."""
     custom_memory: ClassVar[tuple[str, ...]] = ()
     """The names that may follow `custom` in a memory operand."""
+    former_flags: ClassVar[Mapping[str, str]] = {}
+    """The names that older versions of LLVM gave to operand flags, with today's."""
     annotated_opcodes: ClassVar[tuple[str, ...]] = ()
     """How the names start of the opcodes that `format_immediate` is asked about."""
 

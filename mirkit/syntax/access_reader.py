@@ -15,7 +15,9 @@ from mirkit.syntax.scope import Scope
 
 ORDERINGS: Final = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
 _METADATA_ORDER: Final = ("tbaa", "alias.scope", "noalias", "noalias.addrspace", "range")
-_ONE_IR_VALUE: Final = re.compile(r'(\([^%,"`]* )%ir\.([A-Za-z_.][-A-Za-z0-9_.]*|[0-9]+)([ ,][^%()]*\)|\))')
+_ONE_IR_VALUE: Final = re.compile(
+    r'(\([^%,"`]* )%ir\.([A-Za-z_.][-A-Za-z0-9_.]*|[0-9]+)([ ,][^%()]*\)|\))'
+)
 _TYPED_POINTER: Final = re.compile(r"^`.*?( addrspace\(\d+\))?\* (undef|poison|null)`$")
 
 
@@ -76,8 +78,9 @@ def read_access(node: Node, scope: Scope) -> MemoryOperand:
         elif part.kind == "access_number":
             _read_number(first.text, part.children[1], fields)
         elif part.kind == "access_metadata":
-            scope.metadata_node(part.children[1].text, part.children[1].at)
-            metadata[first.text[1:]] = scope.adopt(part.children[1].text)
+            kind, reference = first.text[1:], part.children[1].text
+            scope.metadata_node(reference, part.children[1].at)
+            metadata[kind] = reference if kind == "range" else scope.adopt(reference)
     in_order = [*scope.function.target.memory_operand_flags, *sorted(target_flags)]
     return MemoryOperand(
         target_flags=tuple(dict.fromkeys(flag for flag in in_order if flag in target_flags)),
@@ -140,7 +143,9 @@ def _read_base(base: Node, scope: Scope) -> tuple[StackObject | str, int]:
             raise Fault("expected a pointer IR value", base.at)
         return _TYPED_POINTER.sub(r"`ptr\1 \2`", base.text), space
     written = base.text.removeprefix("%ir.")
-    return "%ir" + respell(f".{written}"), _space_of_value(unquote(written), written, base.at, scope)
+    return "%ir" + respell(f".{written}"), _space_of_value(
+        unquote(written), written, base.at, scope
+    )
 
 
 def _space_of_value(name: str, written: str, at: int, scope: Scope) -> int:

@@ -20,7 +20,7 @@ _LIST: Final = re.compile(r"\s*(successors|liveins)\b(?![-.$])")
 _LABEL: Final = re.compile(r'(?:[^":]|"[^"]*")*:')
 
 UNKNOWN_SUCCESSORS: Final = "unknown-successors"
-"""The attribute of a block that lists none and ends in an opaque opcode, so that none is guessed."""
+"""The attribute of a block that lists none and ends in an opaque opcode: none is guessed."""
 
 
 class BodyReader:
@@ -48,7 +48,9 @@ class BodyReader:
     def _read_labels(self) -> None:
         lines: list[tuple[int, str]] | None = None
         span = self._span
-        for number, line in enumerate(self._source.lines[span.start - 1 : span.stop - 1], span.start):
+        for number, line in enumerate(
+            self._source.lines[span.start - 1 : span.stop - 1], span.start
+        ):
             if ";" in line or "/*" in line:
                 line = strip_comment(line)
             text = line.lstrip()

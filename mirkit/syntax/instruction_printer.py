@@ -95,7 +95,9 @@ class InstructionPrinter:
             if operand.is_renamable and reg and _may_be_renamed(operand):
                 text += "renamable "
             text += self._physical.get(reg) or self.physical(reg)
-            return f"{text}.{self._registers.subreg_name(operand.subreg)}" if operand.subreg else text
+            return (
+                f"{text}.{self._registers.subreg_name(operand.subreg)}" if operand.subreg else text
+            )
         entry = self._entries[reg]
         text += f"%{entry.name or reg - FIRST_VIRTUAL}"
         if operand.subreg:

@@ -56,7 +56,9 @@ class IRBody:
     @cached_property
     def _numbered_limit(self) -> int:
         """Blocks without a label, and calls without a name, take a number that is not written."""
-        numbers = [int(n) + 1 for n in (*self.values, *self.blocks) if n.isdecimal() and len(n) < 10]
+        numbers = [
+            int(n) + 1 for n in (*self.values, *self.blocks) if n.isdecimal() and len(n) < 10
+        ]
         blocks = len(_TERMINATOR.findall(self._text))
         calls = len(re.findall(r"^\s*(?:\w+ )?call (?!.*\bvoid\b)", self._text, re.M))
         return max([self._unnamed_arguments, *numbers]) + max(blocks - len(self.blocks), 0) + calls
@@ -124,9 +126,7 @@ class IRModule:
         headers = list(_HEADER.finditer(self._text))
         ends = [*(header.start() for header in headers[1:]), len(self._text)]
         self._functions = {unquote(h[2]): (h, end) for h, end in zip(headers, ends, strict=False)}
-        self._groups = dict(
-            re.findall(r"\n[ \t]*attributes\s+(#\d+)\s*=\s*\{([^}]*)", self._text)
-        )
+        self._groups = dict(re.findall(r"\n[ \t]*attributes\s+(#\d+)\s*=\s*\{([^}]*)", self._text))
         variables = re.findall(rf"\n[ \t]*@({_NAME})\s*=\s*(.*)", self._text)
         self._variables = {unquote(name): rest for name, rest in variables}
         self._stand_ins: set[str] = set()

@@ -86,7 +86,9 @@ def format_float(operand: FloatOperand) -> str:
     value = _value("d", double)
     # LLVM rounds to six digits, pads to seven, and takes that only if it is exact.
     decimal = f"{value:.5e}".replace("e", "0e")
-    is_exact = decimal[-1].isdigit() and float(decimal) == value and not _is_cut_short(value, decimal)
+    is_exact = (
+        decimal[-1].isdigit() and float(decimal) == value and not _is_cut_short(value, decimal)
+    )
     return f"{operand.type} {decimal if is_exact else f'0x{double:X}'}"
 
 

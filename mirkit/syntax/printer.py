@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Final
 
@@ -11,7 +12,9 @@ from mirkit.syntax.body_reader import UNKNOWN_SUCCESSORS, guess_successors
 from mirkit.syntax.header.printer import HeaderPrinter
 from mirkit.syntax.instruction_printer import InstructionPrinter
 from mirkit.syntax.ir_printer import printed_ir
+from mirkit.syntax.names import quote
 
+_LABEL_NAME: Final = re.compile(r"[-\w.$]+")
 _BLOCK_ATTRIBUTES: Final = (
     *("machine-block-address-taken", "ir-block-address-taken", "landing-pad"),
     *("inlineasm-br-indirect-target", "ehfunclet-entry", "ehscope-entry", "align", "bbsections"),
@@ -50,8 +53,13 @@ def print_operand(instr: Instruction, index: int, *, verbose: bool = False) -> s
 def block_label(block: Block) -> str:
     attributes = block.attributes
     words = [f"%ir-block.{attributes['%ir-block']}"] if "%ir-block" in attributes else []
+    name = f"bb.{block.number}"
+    if _LABEL_NAME.fullmatch(block.name):
+        name += f".{block.name}"
+    elif block.name:
+        # llc prints such a name bare, which nothing can read.
+        words.append(f"%ir-block.{quote(block.name)}")
     words += [f"{key} {attributes[key]}".rstrip() for key in _BLOCK_ATTRIBUTES if key in attributes]
-    name = f"bb.{block.number}.{block.name}" if block.name else f"bb.{block.number}"
     return f"{name} ({', '.join(words)})" if words else name
 
 

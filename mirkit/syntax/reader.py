@@ -20,6 +20,7 @@ from mirkit.syntax.schema import ItemReader
 from mirkit.syntax.scope import Scope
 from mirkit.syntax.source import SourceFile
 from mirkit.syntax.template import Template
+from mirkit.syntax.upgrade import is_from_older_llc, upgrade
 from mirkit.syntax.vocabulary import Vocabulary
 from mirkit.target import Target, find_target
 from mirkit.target.registry import find_target_in_file, opaque_target
@@ -91,7 +92,7 @@ class _ModuleReader:
         self._target = target
         self._unknown = unknown
         self._functions: dict[str, MachineFunction] = {}
-        self._by_target: dict[Target, tuple[Vocabulary, dict[str, Template]]] = {}
+        self._shared: dict[tuple[Target, bool], tuple[Vocabulary, dict[str, Template]]] = {}
 
     def read_functions(self, documents: list[Document]) -> list[MachineFunction]:
         """As in llc they come in the IR's order, and one without a document is empty."""
@@ -111,7 +112,7 @@ class _ModuleReader:
 
     def _read_function(self, document: Document) -> MachineFunction:
         function = self._create_function(document)
-        vocabulary, templates = self._vocabulary_of(function)
+        vocabulary, templates = self._vocabulary_of(function, document)
         scope = Scope(function, self._ir, vocabulary)
         fields = Fields(document, scope)
         read_declarations(fields)
@@ -121,18 +122,30 @@ class _ModuleReader:
         self._check_registers(scope)
         read_references(fields)
         settle_flags(fields)
+        if vocabulary.is_older and not function.opaque_names:
+            self._upgrade(function)
         scope.hooks.loaded(function)
         return function
 
-    def _vocabulary_of(self, function: MachineFunction) -> tuple[Vocabulary, dict[str, Template]]:
+    def _upgrade(self, function: MachineFunction) -> None:
+        if changed := upgrade(function):
+            self._module.warnings.append(
+                f"'{function.name}' is from an older LLVM: the operands of {', '.join(changed)} "
+                "now have the classes and implicit uses that today's declares"
+            )
+
+    def _vocabulary_of(
+        self, function: MachineFunction, document: Document
+    ) -> tuple[Vocabulary, dict[str, Template]]:
         """With the templates that were made with it. Opaque names are each function's own."""
         target, layout = function.target, self._ir.data_layout
+        is_older = is_from_older_llc(document.header.value)
         if self._unknown is not None:
             function.opaque_names.extend(self._unknown)
-            return Vocabulary(target, layout, function.opaque_names), {}
-        if target not in self._by_target:
-            self._by_target[target] = Vocabulary(target, layout), {}
-        return self._by_target[target]
+            return Vocabulary(target, layout, function.opaque_names, is_older), {}
+        if (target, is_older) not in self._shared:
+            self._shared[target, is_older] = Vocabulary(target, layout, None, is_older), {}
+        return self._shared[target, is_older]
 
     def _create_function(self, document: Document) -> MachineFunction:
         items, ir = ItemReader(self._source), self._ir

@@ -153,7 +153,10 @@ class Template:
             raise Fault(f"missing implicit register operand '{missing}'", end)
 
     def _missing_implicit_operand(self, scope: Scope) -> str:
-        for is_def, wanted in (True, self.opcode.implicit_defs), (False, self.opcode.implicit_uses):
+        # `upgrade` will add the uses that an older llc did not know of.
+        is_upgraded = scope.vocabulary.is_older and not scope.vocabulary.is_lenient
+        uses = () if is_upgraded else self.opcode.implicit_uses
+        for is_def, wanted in (True, self.opcode.implicit_defs), (False, uses):
             given = [
                 o.reg for o in self.operands if isinstance(o, RegOperand) and o.is_def == is_def
             ]

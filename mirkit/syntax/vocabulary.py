@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 
 from mirkit.description import Opcode, RegisterBank, RegisterClass, RegisterMask
 from mirkit.errors import did_you_mean
+from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import LowLevelType, pointer, scalar, vector
 from mirkit.ir.operands import FIRST_OPAQUE
 from mirkit.syntax.lalr import Node
@@ -21,12 +22,18 @@ _NOT_A_VECTOR = "expected <M x sN> or <M x pA> for vector type"
 
 
 class Vocabulary:
-    """It is lenient if it is given a list for the opaque names."""
+    """It is lenient if it is given a list for the opaque names. `is_older` allows former names."""
 
     def __init__(
-        self, target: Target, data_layout: str, opaque_names: list[str] | None = None
+        self,
+        target: Target,
+        data_layout: str,
+        opaque_names: list[str] | None = None,
+        is_older: bool = False,
     ) -> None:
         self.target = target
+        self.is_older = is_older
+        self._former_flags = target.hooks(SyntaxHooks).former_flags if is_older else {}
         sizes = re.findall(r"(?:^|-)p(\d{0,8}):(\d{1,8})", data_layout)
         self._pointer_sizes = {int(space or 0): int(size) for space, size in sizes}
         self._kinds: dict[str, RegisterClass | RegisterBank] = {}
@@ -107,11 +114,12 @@ class Vocabulary:
             known = self.target.bitmask_operand_flags
             if name is names[0]:
                 known |= self.target.direct_operand_flags
-            if name.text not in known:
+            text = self._former_flags.get(name.text, name.text)
+            if text not in known:
                 if number := self.excuses(", ".join(each.text for each in names)):
                     return number
                 raise _unknown("use of undefined target flag", name.text, known.keys, name.at)
-            value |= known[name.text]
+            value |= known[text]
         return value
 
     def type(self, node: Node) -> LowLevelType:

@@ -55,7 +55,9 @@ class AmdgpuRegisters(RegisterHooks):
         if limits.processor.has_agprs and not limits.processor.has_unified_file:
             # These processors copy one AGPR to another through a VGPR.
             names.append(info.get("vgprForAGPRCopy") or f"vgpr{limits.vector_registers - 1}")
-        is_called = not info.get("isEntryFunction") and "_cs_chain" not in function.ir.calling_convention
+        is_called = (
+            not info.get("isEntryFunction") and "_cs_chain" not in function.ir.calling_convention
+        )
         if is_called and realigns_stack(function, _STACK_ALIGNMENT):
             names.append(_BASE_POINTER)
         set_aside = tuple(name.lstrip("$") for name in names if name and name != "$noreg")

@@ -61,7 +61,9 @@ def _read_registers(fields: Fields) -> None:
         try:
             reg = _declare(scope, name, kind, hint, declared)
         except Fault as fault:
-            raise fields.error(fault.message, items[fault.at], 0 if fault.at == _HINT else None) from None
+            raise fields.error(
+                fault.message, items[fault.at], 0 if fault.at == _HINT else None
+            ) from None
         for item in fields.items(entry.get("flags")):
             flag = fields.text(item)
             if flag not in scope.hooks.register_flags and not scope.vocabulary.excuses(flag):

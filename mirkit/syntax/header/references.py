@@ -36,6 +36,11 @@ def _read_function_info(fields: Fields) -> None:
     function, scope = fields.function, fields.scope
     item = fields.given.get("machineFunctionInfo")
     function.info = fields.read(item, scope.hooks.info_schema)
+    # Stack objects are numbered anew, without the gaps that dead ones left.
+    renamed = {f"%stack.{number}": f"%stack.{place}" for place, number in enumerate(scope.stack)}
+    for key, value in function.info.items():
+        if isinstance(value, str) and value in renamed:
+            function.info[key] = renamed[value]
     for problem in scope.hooks.info_errors(function):
         if scope.vocabulary.excuses(f"machineFunctionInfo's {problem.path[0]}"):
             continue
@@ -45,18 +50,23 @@ def _read_function_info(fields: Fields) -> None:
 
 
 def _call_at(fields: Fields, entry: Entry, what: str) -> Instruction:
+    """llc prints the number in the block's label, and reads the block's place. Either will do."""
     function = fields.function
     number, offset = fields.integer(entry["bb"]), fields.integer(entry["offset"])
-    if not 0 <= number < len(function.blocks):
+    placed = function.blocks[number] if 0 <= number < len(function.blocks) else None
+    found = None
+    for block in filter(None, (fields.scope.blocks.get(number), placed)):
+        found = next((instr for index, instr in enumerate(block) if index == offset), None)
+        if found is not None and (found.opcode.is_call or found.opcode.number < 0):
+            return found
+    if placed is None:
         problem = f"instruction block out of range. Unable to reference bb:{number}"
-    elif not 0 <= offset < len(instrs := list(function.blocks[number])):
+    elif found is None:
         problem = "instruction offset out of range. Unable to reference instruction"
         problem += f" at bb: {number} at offset:{offset}"
-    elif not (instrs[offset].opcode.is_call or function.opaque_names):
+    else:
         problem = f"{what} should reference call instruction. Instruction at bb:{number}"
         problem += f" at offset:{offset} is not a call instruction"
-    else:
-        return instrs[offset]
     raise fields.error(f"{function.name} {problem}", entry["bb"])
 
 

@@ -28,7 +28,8 @@ def _listing(function: MachineFunction) -> Iterator[str]:
         if block.successors:
             yield f"  successors: {', '.join(map(str, block.successors))}"
         for instr in block:
-            yield f"{'    ' if instr.is_inside_bundle else '  '}{print_instruction(instr, verbose=True)}"
+            indent = "    " if instr.is_inside_bundle else "  "
+            yield indent + print_instruction(instr, verbose=True)
     yield ""
     yield f"# End machine code for function {function.name}."
 
