@@ -18,6 +18,7 @@ COMMANDS: dict[str, str] = {
     "fuzz": "fuzz",
     "test": "test",
     "update-checks": "update_checks",
+    "import": "import_log",
     "passes": "passes",
 }
 # These have LLVM's option syntax and never reach typer; they are listed for the help text.
