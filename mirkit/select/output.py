@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from mirkit.select.selector import Selector
 
 _FLAGS: Final = ("dead", "killed", "undef", "implicit", "implicit-def")
+_FLAGLESS: Final = "flagless"
 _SUBREG_INDEX: Final = "%subreg"
 
 
@@ -39,7 +40,7 @@ class Output:
         self._opcode = line.look_up(selector.target.opcode, shape.opcode)
         if self._opcode.is_generic:
             raise line.error("an output is the target's instruction, not generic", shape.opcode)
-        if shape.words or shape.through_copies:
+        if set(shape.words) - {_FLAGLESS} or shape.through_copies:
             raise line.error("an output takes no flags and no '~=': it has the root's flags")
         self._calls = [
             BoundCall(term, line, resolve, matched)
@@ -92,6 +93,8 @@ class Output:
         instr = selector.emit(self._opcode.name, *operands, dead=True)
         _add_implicit(instr, implicit)
         selector.inherit(instr, match.instructions)
+        if shape.words:
+            instr.flags = 0
         _constrain(selector, instr, written)
         return instr
 

@@ -19,6 +19,7 @@ _BY_WAVE_SIZE: Final = {
     "wave_exec": ("exec_lo", "exec"),
     "wave_vcc": ("vcc_lo", "vcc"),
 }
+_LOW_OF_SCALAR_PAIR: Final = "sreg_32_xexec_hi_and_sreg_32_xm0"
 _TUPLE_SIZES: Final = (*range(64, 385, 32), 512, 1024)
 
 
@@ -40,6 +41,7 @@ class AMDGPUSelection(Selection):
         """`vreg_64` and its like stand for the aligned classes where the processor needs those."""
         is_wave64 = self.conditions()["wave64"]
         names = {name: choices[is_wave64] for name, choices in _BY_WAVE_SIZE.items()}
+        names["low_sgpr"] = _LOW_OF_SCALAR_PAIR
         if self.target.has_feature("vgpr-align2"):
             tuples = [f"{kind}_{size}" for kind in ("vreg", "areg", "av") for size in _TUPLE_SIZES]
             names.update({name: f"{name}_align2" for name in tuples})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from mirkit.ir import Instruction, define, use
+from mirkit.ir import ImmOperand, Instruction, define, use
 from mirkit.select import Selector
 
 from .operands import is_lane_mask, part
@@ -25,7 +25,9 @@ def with_carry(selector: Selector, instr: Instruction) -> bool:
     if selector.size(result) != 32:
         return False
     if is_lane_mask(selector, carry):
-        return selector.replace(vector, *(operand.copy() for operand in instr.operands), 0)
+        lanewise = selector.mutate(vector)
+        lanewise.add_operand(ImmOperand(0))
+        return selector.constrain_operands(lanewise)
     if not all(selector.constrain(reg, "sreg_32") for reg in (result, left, right, *incoming)):
         return False
     scc, is_read = selector.physical("scc"), bool(selector.registers[carry].uses)

@@ -23,7 +23,7 @@ def extend(selector: Selector, instr: Instruction) -> bool:
     if bank == "sgpr" and selector.bank(result) == "sgpr":
         extend_scalar = _extend_scalar if value.size <= 32 else _extend_scalar_to_64
         return extend_scalar(selector, result, source, width, is_signed)
-    if bank != "vgpr" or value.size > 32 or (selector.has("t16") and selector.size(source) <= 16):
+    if bank != "vgpr" or value.size > 32:
         return False
     if not is_signed and width <= 6:
         return selector.replace("V_AND_B32_e32", define(result), (1 << width) - 1, use(source))
@@ -90,6 +90,8 @@ def truncate(selector: Selector, instr: Instruction) -> bool:
     if value is None or (value.size > 1 and selector.bank(result) != bank):
         return False
     rc = selector.hooks.class_on_bank(bank, value.size)
+    if rc is not None and rc.size == 16:
+        rc = selector.class_for(result)  # A user may have asked for a whole register.
     whole = selector.hooks.class_on_bank(bank, selector.size(source))
     if not (rc and whole and selector.constrain(source, whole) and selector.constrain(result, rc)):
         return False
@@ -99,7 +101,10 @@ def truncate(selector: Selector, instr: Instruction) -> bool:
     subreg = subreg_at(selector, 0, rc.size) if rc.size < whole.size else 0
     if subreg is None or (rc.size > 16 and not narrow_to(selector, source, subreg)):
         return False
-    selector.mutate("COPY").reg_operand(1).subreg = subreg
+    copy = selector.mutate("COPY")
+    copy.reg_operand(1).subreg = subreg
+    if rc.size == 16:
+        copy.flags = 0
     return True
 
 

@@ -2,8 +2,22 @@
 
 from __future__ import annotations
 
-from mirkit.ir import Instruction
+from collections.abc import Callable
+from functools import cache
+
+from mirkit.ir import Instruction, RegOperand, use
 from mirkit.select import Selector
+
+
+def wide_result_and_carry(selector: Selector) -> tuple[Callable[[], RegOperand], ...]:
+    """Two new registers. llc numbers the carry first, although it is written second."""
+    carry = cache(lambda: use(selector.new("unused_carry")))
+
+    def result() -> RegOperand:
+        carry()
+        return use(selector.new("vreg_64"))
+
+    return result, carry
 
 
 def wide_multiply_add(selector: Selector, instr: Instruction) -> bool:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from mirkit.ir import RegOperand, use
 from mirkit.select import Selector, unsigned
 
+from .modifiers import high_half_of
+
 
 def both_constants(selector: Selector, low: int, high: int) -> int | None:
     first, second = (selector.constant(reg, floats=True, any_extend=True) for reg in (low, high))
@@ -15,6 +17,11 @@ def both_constants(selector: Selector, low: int, high: int) -> int | None:
 
 def is_undefined(selector: Selector, reg: int) -> bool:
     return selector.source_definition(reg, "G_IMPLICIT_DEF") is not None
+
+
+def holder_of_high_half(selector: Selector, reg: int) -> RegOperand | None:
+    whole = high_half_of(selector, reg)
+    return None if whole is None else use(whole)
 
 
 def shifted_down(selector: Selector, reg: int) -> RegOperand | None:

@@ -11,7 +11,7 @@ import operator
 from collections.abc import Callable
 from typing import Final
 
-from mirkit.ir import Instruction, Operand, define, use
+from mirkit.ir import Instruction, define, use
 from mirkit.select import Selector
 
 from .operands import constant_bus_limit
@@ -29,23 +29,21 @@ _NAMED_PAIRS: Final = {("G_XOR", "G_XOR"), ("G_OR", "G_OR"), ("G_OR", "G_AND")}
 
 def select(selector: Selector, instr: Instruction) -> bool:
     result = instr.reg(0)
-    size = selector.size(result)
-    if not selector.has("bitop3-insts") or selector.bank(result) != "vgpr" or size not in (16, 32):
+    if (
+        not selector.has("bitop3-insts")
+        or selector.bank(result) != "vgpr"
+        or str(selector.type(result)) != "s32"
+    ):
         return False
     sources, folded = _gather(selector, instr)
-    if len(folded) < 2 or not sources or (size == 16 and selector.has("t16")):
+    if len(folded) < 2 or not sources:
         return False
-    is_pair = len(folded) == 2 and (instr.opcode.name, folded[1].opcode.name) in _NAMED_PAIRS
-    if is_pair and size == 32:
+    if len(folded) == 2 and (instr.opcode.name, folded[1].opcode.name) in _NAMED_PAIRS:
         return False
     table = _evaluate(selector, result, dict(zip(sources, _COLUMNS, strict=False)))
     sources = _within_constant_bus(selector, sources)
     sources += sources[:1] * (len(_COLUMNS) - len(sources))
-    if size == 32:
-        return selector.replace("V_BITOP3_B32_e64", define(result), *map(use, sources), table)
-    operands: list[Operand | int] = [each for reg in sources for each in (0, use(reg))]
-    opcode = "V_BITOP3_B16_gfx1250_fake16_e64" if selector.has("fake16") else "V_BITOP3_B16_e64"
-    return selector.replace(opcode, define(result), *operands, table, 0)
+    return selector.replace("V_BITOP3_B32_e64", define(result), *map(use, sources), table)
 
 
 def _inputs(selector: Selector, operation: Instruction) -> list[int]:
