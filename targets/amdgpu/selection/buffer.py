@@ -19,6 +19,8 @@ from .pointers import literal
 
 _WORDS: Final = {32: "DWORD", 64: "DWORDX2", 96: "DWORDX3", 128: "DWORDX4"}
 _COMPONENTS: Final = "XYZW"
+# By whether there is an index, then by whether there is a vector offset.
+MODES: Final = (("_OFFSET", "_OFFEN"), ("_IDXEN", "_BOTHEN"))
 _FLOAT_ATOMICS: Final = {
     "FADD": {"s32": "ADD_F32", "s64": "ADD_F64", "<2 x s16>": "PK_ADD_F16"},
     "FMIN": {"s32": "FMIN", "s64": "MIN_F64"},
@@ -47,6 +49,10 @@ def pair(selector: Selector, low: int, high: int) -> RegOperand:
     return use(selector.compute(whole, "REG_SEQUENCE", use(low), first, use(high), second))
 
 
+def vector_address(selector: Selector, regs: list[int]) -> list[RegOperand]:
+    return [pair(selector, *regs)] if len(regs) == 2 else [use(reg) for reg in regs]
+
+
 class _Address:
     """The operands of a generic operation from its descriptor, at `start`, on."""
 
@@ -60,15 +66,12 @@ class _Address:
         self._vectors = [index] * has_index + [offset] * has_offset
         self.bits = instr.imm(last - 1)
         encoding = "_VBUFFER" if selector.has("restricted-soffset") else ""
-        self.mode = (
-            encoding + ("_OFFSET", "_OFFEN", "_IDXEN", "_BOTHEN")[2 * has_index + has_offset]
-        )
+        self.mode = encoding + MODES[has_index][has_offset]
 
     def build(self) -> list[Operand | int]:
         """The selected instruction's operands, up to the cache policy."""
         selector, instr, start = self._selector, self._instr, self._start
-        vectors = self._vectors
-        vector = [pair(selector, *vectors)] if len(vectors) == 2 else map(use, vectors)
+        vector = vector_address(selector, self._vectors)
         scalar = instr.reg(start + 3)
         if selector.has("restricted-soffset") and literal(selector, scalar) == 0:
             scalar = selector.physical("sgpr_null")
@@ -123,8 +126,8 @@ def atomic(selector: Selector, instr: Instruction) -> bool:
     if selector.target.find_opcode(opcode) is None or not has_atomic(selector, name, returns):
         return False
     is_wide = selector.size(result) == 64
-    whole = selector.new("vreg_128" if is_wide else "vreg_64") if compares and returns else result
     data = pair(selector, instr.reg(1), instr.reg(2)) if compares else use(instr.reg(1))
+    whole = selector.new("vreg_128" if is_wide else "vreg_64") if compares and returns else result
     cache = policy(selector, address.bits) | returns
     selector.replace(opcode, *[define(whole)] * returns, data, *address.build(), cache)
     if whole != result:

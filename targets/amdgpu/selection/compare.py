@@ -11,8 +11,8 @@ from mirkit.select import Selector
 from . import modifiers
 from .operands import is_lane_mask
 
-# The hardware names an unordered relation as the negation of its opposite.
-_FLOAT_RELATIONS: Final = {
+# The hardware names an unordered relation as the negation of its opposite. In LLVM's order.
+FLOAT_RELATIONS: Final = {
     "oeq": "EQ",
     "ogt": "GT",
     "oge": "GE",
@@ -39,7 +39,7 @@ def integers(selector: Selector, instr: Instruction) -> bool:
         if size != 32 and not (size == 64 and is_equality and selector.has("gfx8-plus")):
             return False
         return _scalar(selector, instr, f"S_CMP_{relation.replace('NE', 'LG')}_{kind}{size}")
-    opcode = _vector_opcode(selector, relation, kind, size)
+    opcode = vector_opcode(selector, relation, kind, size)
     if opcode is None:
         return False
     selector.constrain(result, "bool")
@@ -49,17 +49,17 @@ def integers(selector: Selector, instr: Instruction) -> bool:
 
 
 def floats(selector: Selector, instr: Instruction) -> bool:
-    relation, size = _FLOAT_RELATIONS.get(_predicate(instr)), selector.size(instr.reg(2))
+    relation, size = FLOAT_RELATIONS.get(_predicate(instr)), selector.size(instr.reg(2))
     if relation is None:
         return False
     if not is_lane_mask(selector, instr.reg(0)):
         has_opcode = selector.has("salu-float") and size in (16, 32)
         return has_opcode and _scalar(selector, instr, f"S_CMP_{relation}_F{size}")
-    opcode = _vector_opcode(selector, relation, "F", size)
+    opcode = vector_opcode(selector, relation, "F", size)
     if opcode is None:
         return False
     op_sel = [0] if size == 16 and selector.has("t16") else []
-    sources = _modified(selector, instr.reg(2), instr.reg(3))
+    sources = modified(selector, instr.reg(2), instr.reg(3))
     comparison = selector.emit(opcode, define(instr.reg(0)), *sources, 0, *op_sel)
     selector.inherit(comparison)
     return selector.constrain_operands(comparison)
@@ -70,7 +70,7 @@ def _predicate(instr: Instruction) -> str:
     return operand.name if isinstance(operand, PredicateOperand) else ""
 
 
-def _vector_opcode(selector: Selector, relation: str, kind: str, size: int) -> str | None:
+def vector_opcode(selector: Selector, relation: str, kind: str, size: int) -> str | None:
     if size == 16 and selector.has("16-bit-insts"):
         suffix = "_t16" if selector.has("t16") else "_fake16" if selector.has("fake16") else ""
         return f"V_CMP_{relation}_{kind}16{suffix}_e64"
@@ -83,7 +83,7 @@ def _scalar(selector: Selector, instr: Instruction, opcode: str) -> bool:
     return selector.constrain(instr.reg(0), "sreg_32")
 
 
-def _modified(selector: Selector, *regs: int) -> Iterator[Operand | int]:
+def modified(selector: Selector, *regs: int) -> Iterator[Operand | int]:
     for reg in regs:
         bits, operand = modifiers.source(selector, reg)
         yield bits

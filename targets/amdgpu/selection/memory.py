@@ -62,3 +62,8 @@ def restore_stack(selector: Selector, instr: Instruction) -> bool:
 
 def prefetch_address(selector: Selector, pointer: int) -> tuple[Lazy, int]:
     return scalar_memory.immediate(selector, pointer) or (use(pointer), 0)
+
+
+def high_address_bits(selector: Selector) -> int:
+    """What completes a 32-bit pointer to constant memory."""
+    return int(selector.function.info["highBitsOf32BitAddress"])

@@ -30,10 +30,14 @@ _NULL: Final = -1
 _DATA_FORMAT: Final = 0xF000
 _TRANSLATED: Final = 1 << 24
 _UNCACHED: Final = 2 << 27
+# Since gfx10: 32-bit floats, the resource level, and no check of bounds.
+_GFX10_FORMAT: Final = 22 << 12 | 1 << 24 | 3 << 28
 
 
 def _format_word(selector: Selector) -> int:
-    if selector.target.triple_parts.system != "amdhsa":
+    if selector.has("gfx10-plus"):
+        return _GFX10_FORMAT
+    if selector.target.triple_parts.system != "amdhsa" or selector.has("gfx9-plus"):
         return _DATA_FORMAT
     return _DATA_FORMAT | _TRANSLATED | (_UNCACHED if selector.has("gfx8-plus") else 0)
 
