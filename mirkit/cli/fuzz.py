@@ -1,5 +1,6 @@
 """`mirkit fuzz`."""
 
+import gc
 import os
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from mirkit.testing.fuzz import Campaign, Failure, fuzz_targets
 prepare = inputs.accept_llc_options
 
 _REPORTED_LINES = 24
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def command(
@@ -26,6 +28,9 @@ def command(
     ssa: Annotated[
         bool | None, typer.Option("--ssa/--no-ssa", help="By default, what the passes need.")
     ] = None,
+    each_pass: Annotated[
+        bool, typer.Option("--validate", help="Check after each pass, not only after the last.")
+    ] = False,
     mtriple: inputs.Triple = "",
     mcpu: inputs.Processor = "",
     mattr: inputs.Features = "",
@@ -54,8 +59,16 @@ def command(
         raise MirkitError("--mcpu and --mattr need --mtriple")
     targets = fuzz_targets(triple, cpu, features)
     campaign = Campaign(
-        passes, options=options, plugins=plugin or (), llc=llc_binary, ssa=ssa, size=size
+        passes,
+        options=options,
+        plugins=plugin or (),
+        llc=llc_binary,
+        ssa=ssa,
+        size=size,
+        each_pass=each_pass,
     )
+    # Collections would spend most of their time on the targets' tables.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     tried = failed = 0
     while tried < count and failed < max_failures:
         failure = campaign.run(targets[(seed + tried) % len(targets)], seed + tried)

@@ -50,10 +50,11 @@ class Validation(Observer):
         is_pair = step.name == "virtregrewriter" and self._previous
         passes = f"{self._previous},{step.name}" if is_pair else step.name
         self._previous = step.name
-        self.report(passes, validate_function(self._snapshot, function))
-
-    def report(self, passes: str, verdict: Verdict) -> None:
+        verdict = validate_function(self._snapshot, function)
         if verdict.outcome is Outcome.REFUTED:
             raise Refuted(passes, verdict)
         if verdict.outcome is Outcome.UNDECIDED:
-            print(f"warning: '{passes}' is not proved\n{verdict}", file=self._context.stderr)
+            self.undecided(passes, verdict)
+
+    def undecided(self, passes: str, verdict: Verdict) -> None:
+        print(f"warning: '{passes}' is not proved\n{verdict}", file=self._context.stderr)

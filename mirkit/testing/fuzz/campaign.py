@@ -11,13 +11,14 @@ from typing import NamedTuple
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.ir import MachineFunction, Property
 from mirkit.ir.clone import clone
-from mirkit.pipeline import Context, PassManager, Registry
+from mirkit.pipeline import Context, Observer, Pass, PassManager, Registry
 from mirkit.pipeline.observers import Verification
+from mirkit.pipeline.validation import Validation
 from mirkit.syntax import parse_module
 from mirkit.target import Target
 from mirkit.testing.fuzz.generator import generate
-from mirkit.verify.machine import verify
-from mirkit.verify.validator import validate_function
+from mirkit.verify.machine import BadMachineCode, verify
+from mirkit.verify.validator import Verdict, validate_function
 
 _LLC_SECONDS = 60
 _SSA_PASSES = {"livevars", "phi-node-elimination", "detect-dead-lanes", "processimpdefs"}
@@ -31,11 +32,28 @@ class Failure(NamedTuple):
     test: str
 
 
+class _FinalVerification(Verification):
+    """It runs while the last pass's live intervals are still there to be checked."""
+
+    def __init__(self, passes: Sequence[Pass]) -> None:
+        self._last = passes[-1:]
+
+    def after(self, step: Pass, function: MachineFunction) -> None:
+        if step in self._last:
+            super().after(step, function)
+
+
+class _StrictValidation(Validation):
+    def undecided(self, passes: str, verdict: Verdict) -> None:
+        raise MirkitError(f"'{passes}' is not proved\n{verdict}")
+
+
 class Campaign:
     """The passes to try: mirkit's, or with `llc` those of that program.
 
     `options` are llc's, by name. `ssa` chooses the form of the input; by default it is the one
-    that the passes need, or each in turn if they take both.
+    that the passes need, or each in turn if they take both. The last pass's result is checked,
+    or with `each_pass` that of every one.
     """
 
     def __init__(
@@ -47,12 +65,14 @@ class Campaign:
         llc: str = "",
         ssa: bool | None = None,
         size: int = 30,
+        each_pass: bool = False,
     ) -> None:
         self._names = passes
         self._options = options or {}
         self._plugins = plugins
         self._llc = llc
         self._size = size
+        self._each_pass = each_pass
         self._registry = Registry(plugins)
         self._passes = [] if llc else self._registry.create(passes, Context(self._options))
         if not llc:
@@ -80,13 +100,24 @@ class Campaign:
         function = _read(text, name, target)
         for problem in verify(function)[:1]:
             raise Unsupported(f"mirkit cannot generate functions for {target}: {problem.title}")
-        report = self._try_llc(function, text) if self._llc else self._try_passes(function)
+        if self._llc:
+            report = self._try_llc(function, text)
+        else:
+            report = self._try_passes(function, self._each_pass)
+            if report and not self._each_pass:
+                # Checking after each pass is slower, but tells which one is at fault.
+                report = self._try_passes(_read(text, name, target), True) or report
         return Failure(name, report, self._test(target, text, report)) if report else None
 
-    def _try_passes(self, function: MachineFunction) -> str:
+    def _try_passes(self, function: MachineFunction, each_pass: bool) -> str:
         before = clone(function)
+        observers: list[Observer] = [_FinalVerification(self._passes)]
+        if each_pass:
+            observers = [_StrictValidation(Context()), Verification()]
         try:
-            PassManager(self._passes, [Verification()]).run([function])
+            PassManager(self._passes, observers).run([function])
+        except BadMachineCode as error:
+            return _without_listing(str(error))
         except MirkitError as error:
             return str(error)
         except Exception:
@@ -128,6 +159,12 @@ class Campaign:
 def _objection(before: MachineFunction, after: MachineFunction) -> str:
     verdict = validate_function(before, after)
     return "" if verdict else str(verdict)
+
+
+def _without_listing(report: str) -> str:
+    """The verifier's problems, each with the pass, but not the function that precedes them."""
+    heading = report.strip().partition("\n")[0].removeprefix("# ")
+    return f"{heading}: {report[report.find('*** Bad machine code') :]}"
 
 
 def _read(text: str, name: str, target: Target) -> MachineFunction:
