@@ -14,6 +14,7 @@ from mirkit.version import VERSION
 COMMANDS: dict[str, str] = {
     "run-pass": "run_pass",
     "verify": "verify",
+    "stats": "stats",
     "lint": "lint",
     "fuzz": "fuzz",
     "test": "test",

@@ -227,7 +227,9 @@ class BlockAllocator:
         block, assigned = self._block, self._holders.assigned
         if not assigned:
             return
-        arriving = {unit for reg, _ in block.live_ins for unit in self._target.units(reg)}
+        # llc reloads into no block's live-ins, which loses values in a landing pad.
+        live_ins = () if block.predecessors else block.live_ins
+        arriving = {unit for reg, _ in live_ins for unit in self._target.units(reg)}
         before, in_prologue = self._end_of_prologue()
         for reg in self._met:
             physical = assigned.get(reg)

@@ -34,6 +34,17 @@ def _divide_up(value: int, step: int) -> int:
     return -(-value // step)
 
 
+def special_sgprs(target: Target, uses_vcc: bool, uses_flat_scratch: bool) -> int:
+    """Before gfx10, FLAT_SCRATCH and XNACK_MASK take from the SGPRs as VCC does."""
+    if generation(target) >= 10:
+        return 2 * uses_vcc
+    if uses_flat_scratch or target.has_feature("architected-flat-scratch"):
+        return 6 if generation(target) >= 8 else 4
+    switches = [flag for flag in split_flags(target.requested_features) if flag[1:] == "xnack"]
+    has_xnack = target.has_feature("xnack-support") and switches[-1:] != ["-xnack"]
+    return 4 if has_xnack else 2 * uses_vcc
+
+
 class ProcessorLimits:
     """The sizes of a processor's register files and compute units."""
 
@@ -204,7 +215,8 @@ class FunctionLimits:
         return floor, ceiling
 
     def _sgprs(self) -> int:
-        processor, special = self.processor, self._special_sgprs()
+        processor = self.processor
+        special = special_sgprs(self._function.target, True, self._initializes_flat_scratch())
         budget = processor.max_sgprs(self.waves[0])
         (asked,) = self._numbers("amdgpu-num-sgpr", budget)
         if special < asked <= budget and asked >= processor.min_sgprs(self.waves[1]):
@@ -214,16 +226,6 @@ class FunctionLimits:
         return min(
             budget - special, processor.max_sgprs(self.waves[0]), processor.addressable_sgprs
         )
-
-    def _special_sgprs(self) -> int:
-        """Before gfx10, FLAT_SCRATCH and XNACK_MASK take from the budget as VCC does."""
-        target = self._function.target
-        if self.processor.generation >= 10:
-            return 2
-        if self._initializes_flat_scratch() or target.has_feature("architected-flat-scratch"):
-            return 6 if self.processor.generation >= 8 else 4
-        switches = [flag for flag in split_flags(target.requested_features) if flag[1:] == "xnack"]
-        return 4 if target.has_feature("xnack-support") and switches[-1:] != ["-xnack"] else 2
 
     def _initializes_flat_scratch(self) -> bool:
         target, convention = self._function.target, self._function.ir.calling_convention

@@ -1,0 +1,116 @@
+"""`mirkit stats`."""
+
+import json
+from typing import Annotated, Final
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from mirkit.cli import inputs
+from mirkit.cli.llc import read_module
+from mirkit.cli.llc_options import parse_llc_arguments
+from mirkit.errors import MirkitError
+from mirkit.invocation import Invocation
+from mirkit.report.statistics import Statistics, measure
+from mirkit.verify.machine import check
+
+prepare = inputs.accept_llc_options
+
+_JSON_VERSION: Final = 1
+_UNBOUNDED_WIDTH: Final = 10_000
+
+Row = dict[str, int | None]
+
+
+def command(
+    context: typer.Context,
+    file: inputs.File,
+    other: Annotated[str, typer.Argument(metavar="[OTHER]", help="A file to compare with.")] = "",
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    mtriple: inputs.Triple = "",
+    mcpu: inputs.Processor = "",
+    mattr: inputs.Features = "",
+    target_file: inputs.TargetFile = "",
+    llc: inputs.LlcOptions = None,
+) -> None:
+    """Count each function's registers, spills, reloads and copies, or compare two files.
+
+    A peak is the most registers that hold live values at once: no allocation without more spills
+    can use fewer. Without --mtriple, the target is that of FILE's RUN line, or else of its IR.
+
+    Example: mirkit stats greedy.mir mine.mir --mtriple amdgcn --mcpu gfx900
+    """
+    call: Invocation = context.obj
+    paths = [file, other] if other else [file]
+    texts = [call.read(path) for path in paths]
+    args = inputs.llc_arguments(mtriple=mtriple, mcpu=mcpu, mattr=mattr, target_file=target_file)
+    args = inputs.with_target(call, [*args, *(llc or ())], inputs.llc_run_line(file, texts[0]))
+    sides = [_measure_file(call, path, text, args) for path, text in zip(paths, texts, strict=True)]
+    if as_json:
+        files = [
+            {"file": path, "functions": {name: each._asdict() for name, each in side.items()}}
+            for path, side in zip(paths, sides, strict=True)
+        ]
+        print(json.dumps({"version": _JSON_VERSION, "files": files}, indent=2))
+    else:
+        table = _table([{name: _row(each) for name, each in side.items()} for side in sides])
+        Console(width=_UNBOUNDED_WIDTH).print(table)
+
+
+def _measure_file(call: Invocation, path: str, text: str, args: list[str]) -> dict[str, Statistics]:
+    measured = {}
+    for function in read_module(call, text, path, parse_llc_arguments(args)[0]):
+        if function.opaque_names:
+            raise MirkitError(f"'{function.name}' uses names that mirkit does not know")
+        if function.blocks:
+            check(function)
+            measured[function.name] = measure(function)
+    return measured
+
+
+def _row(figures: Statistics) -> Row:
+    row: Row = {}
+    for name, peak in figures.pressure.items():
+        row[name] = figures.registers[name] if figures.registers else None
+        row[f"peak {name}"] = peak
+    row |= {"spills": figures.spills, "reloads": figures.reloads, "copies": figures.copies}
+    return row | {"scratch": figures.scratch_bytes, "occupancy": figures.occupancy}
+
+
+def _table(sides: list[dict[str, Row]]) -> Table:
+    """Columns of registers that no function uses are left out."""
+    rows = [row for side in sides for row in side.values()]
+    columns = dict.fromkeys(key for row in rows for key in row)
+    always = ("spills", "reloads", "copies", "scratch")
+    shown = [key for key in columns if key in always or any(row.get(key) for row in rows)]
+    table = Table(box=None, pad_edge=False)
+    table.add_column("function", style="bold")
+    for key in shown:
+        table.add_column(key, justify="right")
+    names = dict.fromkeys(name for side in sides for name in side)
+    for name in names:
+        cells = (_cell(key, [side.get(name, {}).get(key) for side in sides]) for key in shown)
+        table.add_row(Text(name), *cells)
+    if len(names) > 1:
+        table.add_row(Text("(total)"), *(_total(key, sides) for key in shown))
+    return table
+
+
+def _total(key: str, sides: list[dict[str, Row]]) -> Text:
+    if key == "occupancy":
+        return Text()
+    known = [[n for row in side.values() if (n := row.get(key)) is not None] for side in sides]
+    return _cell(key, [sum(numbers) if numbers else None for numbers in known])
+
+
+def _cell(key: str, numbers: list[int | None]) -> Text:
+    first, last = numbers[0], numbers[-1]
+    old, new = ("-" if number is None else str(number) for number in (first, last))
+    if first == last:
+        return Text(old)
+    if first is None or last is None:
+        return Text(f"{old} -> {new}")
+    is_better = (last > first) == (key == "occupancy")
+    return Text(f"{old} -> {new} ({last - first:+})", "green" if is_better else "red")

@@ -1,0 +1,1 @@
+"""What mirkit shows people about a function and its passes."""
