@@ -118,7 +118,12 @@ class _ModuleReader:
         read_declarations(fields)
         body = BodyReader(self._source, document.body, scope)
         read_frame(fields)
-        body.read_contents(InstructionReader(scope, templates))
+        try:
+            body.read_contents(InstructionReader(scope, templates))
+        except MirkitError as error:
+            if vocabulary.is_older and not vocabulary.is_lenient:
+                error.message += " (an older llc wrote this: --lenient keeps what has changed)"
+            raise
         self._check_registers(scope)
         read_references(fields)
         settle_flags(fields)
