@@ -20,6 +20,7 @@ COMMANDS: dict[str, str] = {
     "test": "test",
     "update-checks": "update_checks",
     "import": "import_log",
+    "reduce": "reduce",
     "passes": "passes",
 }
 # These have LLVM's option syntax and never reach typer; they are listed for the help text.

@@ -1,0 +1,98 @@
+"""The tests that say whether a candidate still shows the bug."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Callable
+
+from mirkit.errors import MirkitError
+from mirkit.ir import Module
+from mirkit.verify.machine import verify
+from mirkit.verify.validator import Outcome, validate_function
+
+
+class Oracle:
+    """Runs a program on the candidate at `path`. After a refusal, `objection` says why."""
+
+    def __init__(self, path: str, seconds: float) -> None:
+        self.path = path
+        self.objection = ""
+        self._seconds = seconds
+
+    def is_interesting(self, module: Module) -> bool:
+        raise NotImplementedError
+
+    def _output_of(self, words: list[str]) -> str | None:
+        """None if the program fails or takes too long."""
+        try:
+            process = subprocess.Popen(
+                words,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="surrogateescape",
+                process_group=0,
+                # Naming the frames of a crash takes LLVM longer than the run itself.
+                env={"LLVM_DISABLE_SYMBOLIZATION": "1", **os.environ},
+            )
+        except OSError as error:
+            raise MirkitError(f"cannot run '{words[0]}': {error.strerror}") from None
+        with process:
+            try:
+                output, errors = process.communicate(timeout=self._seconds or None)
+            except subprocess.TimeoutExpired:
+                self.objection = f"it takes more than {self._seconds:g} s"
+                return None
+            finally:
+                if process.returncode is None:
+                    with contextlib.suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGKILL)
+        self.objection = f"it exits with status {process.returncode}\n{errors}".rstrip()
+        return None if process.returncode else output
+
+
+class CommandSucceeds(Oracle):
+    """The shell command gets the candidate's path in place of `{}`, or else at its end."""
+
+    def __init__(self, path: str, seconds: float, command: str) -> None:
+        super().__init__(path, seconds)
+        self._script = command.replace("{}", '"$1"') if "{}" in command else f'{command} "$1"'
+
+    def is_interesting(self, module: Module) -> bool:
+        return self._output_of(["sh", "-c", self._script, "sh", self.path]) is not None
+
+
+class Miscompiles(Oracle):
+    """The validator refutes what the compiler makes of the candidate."""
+
+    def __init__(
+        self, path: str, seconds: float, compiler: list[str], read: Callable[[str], Module]
+    ) -> None:
+        super().__init__(path, seconds)
+        self._compiler = compiler
+        self._read = read
+        self._is_silent: bool | None = None
+
+    def is_interesting(self, module: Module) -> bool:
+        output = self._output_of([*self._compiler, "-o", "-", self.path])
+        if output is None:
+            return False
+        try:
+            results = self._read(output)
+            pairs = [(function, results[function.name]) for function in module if function.blocks]
+        except MirkitError as error:
+            self.objection = f"its output cannot be read: {error.message}"
+            return False
+        for before, after in pairs:
+            if validate_function(before, after).outcome is Outcome.REFUTED:
+                # Wrong code that the verifier accepts must not turn into some lesser bug.
+                is_silent = not verify(after)
+                if self._is_silent in (None, is_silent):
+                    self._is_silent = is_silent
+                    return True
+        self.objection = "the validator finds nothing wrong with its output"
+        return False

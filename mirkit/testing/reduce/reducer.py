@@ -1,0 +1,133 @@
+"""The search for a smaller file.
+
+Each kind of change lists the places where it could be made. It is tried at all of them at once, then
+at each half, and so on down to single places. A candidate is read back and verified before the test
+sees it. The kinds take turns until a whole round changes nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from mirkit.analysis import LiveIntervals
+from mirkit.errors import MirkitError
+from mirkit.ir import MachineFunction, Module, Property
+from mirkit.syntax import print_function
+from mirkit.testing.reduce import code, control_flow, header
+from mirkit.verify.machine import verify
+
+Changes = Callable[[MachineFunction], Iterator[code.Change]]
+
+
+def _functions(function: MachineFunction) -> Iterator[code.Change]:
+    yield partial(function.module.functions.remove, function)
+
+
+_KINDS: dict[str, Changes] = {
+    "functions": _functions,
+    "exits": control_flow.end_early,
+    "first edges": partial(control_flow.keep_one_edge, 0),
+    "last edges": partial(control_flow.keep_one_edge, -1),
+    "blocks": control_flow.merge_blocks,
+    "instructions": code.erase_instructions,
+    "chains": code.bypass_instructions,
+    "operands": code.drop_operands,
+    "lanes": code.narrow_lanes,
+    "annotations": code.drop_annotations,
+    "declarations": code.drop_declarations,
+}
+
+
+def text_of(module: Module) -> str:
+    documents = [print_function(each, simplify=True) for each in module if each.blocks]
+    return header.ir_document(module.ir_text.splitlines()) + "".join(documents)
+
+
+class Reducer:
+    """`best` is the smallest interesting text so far. `kept` hears of each new one, and its kind."""
+
+    def __init__(
+        self,
+        text: str,
+        read: Callable[[str], Module],
+        is_interesting: Callable[[str, Module], bool],
+        kept: Callable[[str, str, Module], None],
+    ) -> None:
+        self.best = text
+        self.tests = 0
+        self._read = read
+        self._is_interesting = is_interesting
+        self._kept = kept
+        self._refused: set[int] = set()
+
+    def run(self) -> None:
+        ends = set()
+        while self.best not in ends:
+            ends.add(self.best)
+            # Printing numbers the registers afresh, and brings back the keys with defaults.
+            self._attempt("numbers", text_of(self._read(self.best)))
+            for name, changes in _KINDS.items():
+                self._search(name, partial(self._with_changes, changes))
+            for candidate in header.with_less_ir(self.best, self._read(self.best)):
+                if self._attempt("IR", candidate):
+                    break
+            for depth in 0, 2:
+                self._search("keys", partial(header.without_keys, depth))
+
+    def _search(self, name: str, edit: Callable[[str, slice], tuple[str, int]]) -> None:
+        """`edit` makes a change at some of a text's places, and says how many places there were."""
+        size = count = edit(self.best, slice(0))[1]
+        while size:
+            # From the end, so that uses go before their definitions.
+            end = count
+            while end > 0:
+                candidate, count = edit(self.best, slice(max(end - size, 0), end))
+                self._attempt(name, candidate)
+                end = min(end, count) - size
+            size = (size + 1) // 2 if size > 1 else 0
+
+    def _with_changes(self, changes: Changes, text: str, chosen: slice) -> tuple[str, int]:
+        module = self._read(text)
+        offered = [(function, change) for function in module for change in changes(function)]
+        if not offered[chosen]:
+            return text, len(offered)
+        for _, change in offered[chosen]:
+            change()
+        for function in dict(offered[chosen]):
+            control_flow.erase_unreachable(function)
+            code.mend_reads(function)
+        return text_of(module), len(offered)
+
+    def _attempt(self, name: str, candidate: str) -> bool:
+        if candidate == self.best or hash(candidate) in self._refused:
+            return False
+        module = self._well_formed(candidate)
+        self.tests += module is not None
+        if module is None or not self._is_interesting(candidate, module):
+            self._refused.add(hash(candidate))
+            return False
+        self.best = candidate
+        self._kept(name, candidate, module)
+        return True
+
+    def _well_formed(self, text: str) -> Module | None:
+        try:
+            module = self._read(text)
+            functions = [function for function in module if function.blocks]
+            return module if functions and all(map(_is_sound, functions)) else None
+        except MirkitError:
+            return None
+
+
+def _is_sound(function: MachineFunction) -> bool:
+    if verify(function):
+        return False
+    properties = function.properties
+    if Property.TRACKS_LIVENESS not in properties or Property.IS_SSA in properties:
+        return True
+    # Only live intervals show a read of lanes that nothing defines.
+    function.analysis(LiveIntervals)
+    is_sound = not verify(function)
+    function.invalidate()
+    return is_sound
