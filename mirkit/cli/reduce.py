@@ -30,7 +30,9 @@ def command(
     file: inputs.File,
     test: Annotated[
         str,
-        typer.Option(metavar="COMMAND", help="Succeeds while the file, at {} or last, has the bug."),
+        typer.Option(
+            metavar="COMMAND", help="Succeeds while the file, at {} or last, has the bug."
+        ),
     ] = "",
     miscompile: Annotated[
         str, typer.Option(metavar="LLC", help="A compiler command whose output must stay refuted.")
@@ -38,7 +40,9 @@ def command(
     output: Annotated[
         str, typer.Option("-o", metavar="OUT", help="Write here.", show_default="NAME.reduced.mir")
     ] = "",
-    timeout: Annotated[float, typer.Option(min=0, help="Seconds for each test; 0 is no limit.")] = 60,
+    timeout: Annotated[
+        float, typer.Option(min=0, help="Seconds for each test; 0 is no limit.")
+    ] = 60,
     mtriple: inputs.Triple = "",
     mcpu: inputs.Processor = "",
     mattr: inputs.Features = "",
@@ -75,7 +79,7 @@ def command(
         else:
             lacking = [arg for arg in args if not _names([arg]) & _names(compiler)]
             oracle = Miscompiles(path, timeout, compiler + lacking, read)
-        _reduce(call, oracle, read, heading, text_of(module), output)
+        _reduce(call, oracle, read, heading, text_of(module, original), output)
 
 
 def _words(command: str) -> list[str]:
@@ -118,7 +122,12 @@ def _reader(call: Invocation, file: str, args: list[str]) -> Callable[[str], Mod
 
 
 def _reduce(
-    call: Invocation, oracle: Oracle, read: Callable[[str], Module], heading: str, text: str, output: str
+    call: Invocation,
+    oracle: Oracle,
+    read: Callable[[str], Module],
+    heading: str,
+    text: str,
+    output: str,
 ) -> None:
     def is_interesting(candidate: str, module: Module) -> bool:
         write_text(oracle.path, heading + candidate)
@@ -129,7 +138,12 @@ def _reduce(
             write_text(output, heading + candidate)
         size = _size(module)
         if call.stderr.isatty():
-            print(f"\r\x1b[Ktest {reducer.tests}: {kind}: {size}", end="", file=call.stderr, flush=True)
+            print(
+                f"\r\x1b[Ktest {reducer.tests}: {kind}: {size}",
+                end="",
+                file=call.stderr,
+                flush=True,
+            )
         elif size not in shown:
             print(f"test {reducer.tests}: {kind}: {size}", file=call.stderr, flush=True)
         shown.append(size)
@@ -137,7 +151,9 @@ def _reduce(
     shown: list[str] = []
     reducer = Reducer(text, read, is_interesting, kept)
     if not is_interesting(text, read(text)):
-        raise MirkitError(f"the command does not show the bug in the whole file: {oracle.objection}")
+        raise MirkitError(
+            f"the command does not show the bug in the whole file: {oracle.objection}"
+        )
     kept("start", text, read(text))
     try:
         reducer.run()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.ir import MachineFunction, Property
 from mirkit.pipeline.passes import Pass
+from mirkit.pipeline.plugin_failures import blaming_plugin
 
 # What a missing property means to a user, and the remedy.
 _LACKS = {
@@ -46,7 +47,8 @@ class PassManager:
         _check_input(step, function)
         for observer in self.observers:
             observer.before(step, function)
-        step.run(function)
+        with blaming_plugin(type(step), f"in '{step.name}' on '{function.name}'"):
+            step.run(function)
         function.properties.difference_update(step.clears)
         function.properties.update(step.establishes)
         if not step.changes_nothing:

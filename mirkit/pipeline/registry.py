@@ -11,6 +11,7 @@ from types import ModuleType
 from mirkit.errors import MirkitError, Position, Unsupported, did_you_mean
 from mirkit.files import read_text
 from mirkit.pipeline.passes import Context, Pass
+from mirkit.pipeline.plugin_failures import blaming_plugin, failure_in_plugin
 
 _BUILT_IN_PACKAGE = "mirkit.passes"
 _ENTRY_POINT_GROUP = "mirkit.passes"
@@ -39,7 +40,12 @@ class Registry:
         if reference is None:
             return None
         module, _, attribute = reference.partition(":")
-        found: type[Pass] = getattr(import_module(module, _BUILT_IN_PACKAGE), attribute)
+        try:
+            found: type[Pass] = getattr(import_module(module, _BUILT_IN_PACKAGE), attribute)
+        except Exception as error:
+            if name in self._built_in:
+                raise
+            raise failure_in_plugin(error, reference, f"while '{name}' was loaded") from error
         return found
 
     def create(self, pipeline: str, context: Context) -> list[Pass]:
@@ -66,7 +72,8 @@ class Registry:
         kind = self.find(base)
         if kind is None or (parameter and parameter not in kind.parameters):
             raise Unsupported(f"mirkit has no pass '{name}'{did_you_mean(name, self.names())}")
-        return kind(context, parameter)
+        with blaming_plugin(kind, f"while '{name}' was set up"):
+            return kind(context, parameter)
 
 
 def _entry_points() -> dict[str, str]:
@@ -86,7 +93,7 @@ def _passes_in_file(path: str) -> dict[str, type[Pass]]:
         place = Position(path, error.lineno or 1, error.offset or 1, (error.text or "").rstrip())
         raise MirkitError(error.msg, place) from None
     except Exception as error:
-        raise failure_in_plugin(error, path) from None
+        raise failure_in_plugin(error, path, "while the plug-in was loaded") from None
     found = {
         value.name: value
         for value in vars(module).values()
@@ -95,14 +102,3 @@ def _passes_in_file(path: str) -> dict[str, type[Pass]]:
     if not found:
         raise MirkitError(f"'{path}' defines no subclass of mirkit.Pass that has a name")
     return found
-
-
-def failure_in_plugin(error: Exception, path: str) -> MirkitError:
-    """`error` as a message that points at the last line of `path` that it came through."""
-    import traceback
-
-    frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path
-    ]
-    place = Position(path, frames[-1].lineno or 1, 1, frames[-1].line or "") if frames else None
-    return MirkitError(f"{type(error).__name__}: {error}", place)

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from mirkit.errors import MirkitError, Position
 from mirkit.hooks.dumps import DumpHooks
 from mirkit.ir import MachineFunction, Module, Source
-from mirkit.syntax import keys
 from mirkit.syntax.dumps.log import Line, Log, Snapshot
 from mirkit.syntax.dumps.old_syntax import Modernizer, is_old, old_properties
 from mirkit.syntax.dumps.operands import PARTIAL_MASK, Respeller
 from mirkit.syntax.dumps.preamble import Preamble
 from mirkit.syntax.dumps.stand_in import StandIn
+from mirkit.syntax.header import keys
 from mirkit.syntax.reader import parse_module
 from mirkit.target import find_target
 from mirkit.target.registry import find_target_in_file

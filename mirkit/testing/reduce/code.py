@@ -31,7 +31,9 @@ def _erase(instr: Instruction) -> None:
     # A generic register cannot be read as `undef`; `mend_reads` takes the unread ones out again.
     for result in instr.defs():
         if is_virtual(result.reg) and function.registers[result.reg].type is not None:
-            block.insert(block.first_non_phi(), function.build("G_IMPLICIT_DEF", define(result.reg)))
+            block.insert(
+                block.first_non_phi(), function.build("G_IMPLICIT_DEF", define(result.reg))
+            )
 
 
 def bypass_instructions(function: MachineFunction) -> Iterator[Change]:
@@ -46,7 +48,11 @@ def _like_input(instr: Instruction) -> RegOperand | None:
     made = registers[results[0].reg]
     for source in instr.uses():
         entry = registers[source.reg]
-        is_alike = (entry.reg_class, entry.bank, entry.type) == (made.reg_class, made.bank, made.type)
+        is_alike = (entry.reg_class, entry.bank, entry.type) == (
+            made.reg_class,
+            made.bank,
+            made.type,
+        )
         if is_alike and is_virtual(source.reg) and not source.subreg and not source.is_undef:
             return source
     return None
@@ -77,7 +83,7 @@ def _drop(operand: RegOperand, count: int) -> None:
 
 
 def narrow_lanes(function: MachineFunction) -> Iterator[Change]:
-    """Drop a part of a REG_SEQUENCE, or give lanes that are only used apart a register of their own."""
+    """Drop a part of a REG_SEQUENCE, or move lanes that are used apart to a new register."""
     for instr in function.instructions():
         if instr.opcode.name == "REG_SEQUENCE":
             yield from (partial(_drop, part, 2) for part in instr.uses() if not part.is_implicit)
@@ -85,7 +91,9 @@ def narrow_lanes(function: MachineFunction) -> Iterator[Change]:
     for reg in registers.virtuals():
         indices = sorted({operand.subreg for operand in registers.operands(reg)})
         for index in indices if 0 not in indices else ():
-            if not any(target.lane_mask(index) & target.lane_mask(i) for i in indices if i != index):
+            if not any(
+                target.lane_mask(index) & target.lane_mask(i) for i in indices if i != index
+            ):
                 yield partial(_separate, function, reg, index)
 
 

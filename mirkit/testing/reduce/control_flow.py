@@ -78,7 +78,9 @@ def _merge(block: Block) -> None:
     for phi in block.phis():
         phi.remove_operand(2)
         phi.opcode = function.target.opcode("COPY")
-    falls_through = block.next in block.successors and not (block.last and block.last.opcode.is_barrier)
+    falls_through = block.next in block.successors and not (
+        block.last and block.last.opcode.is_barrier
+    )
     is_generic = any(instr.opcode.is_generic for instr in block)
     for instr in block:
         first.move(None, instr)

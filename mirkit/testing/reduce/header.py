@@ -11,12 +11,30 @@ from mirkit.syntax.dumps.stand_in import StandIn
 _IR_DOCUMENT = re.compile(r"\A--- \|\n(?: .*\n|\n)*\.\.\.\n")
 _HEADER = re.compile(r"^---\n(?:(?!body:).*\n)*", re.M)
 _BODY = re.compile(r"^(name: +(.*)\n(?:(?!body:).*\n)*body:.*\n)((?: .*\n|\n)*)", re.M)
+_KEY = re.compile(r"""(?:^|[{,])[- ]*["']?([-\w]+)["']? *:""", re.M)
 # Without `tracksRegLiveness` the verifier would let any liveness through.
 _KEPT_KEYS = "name:|tracksRegLiveness:"
 
 
 def ir_document(lines: list[str]) -> str:
     return "".join(["--- |\n", *(f"  {line}\n" for line in lines), "...\n"]) if lines else ""
+
+
+def keys_of(text: str) -> set[str]:
+    return set(_KEY.findall(text))
+
+
+def with_only(known: set[str], document: str) -> str:
+    """The document without its other keys."""
+    head, body, rest = document.partition("\nbody:")
+    kept, dropped_at = [], None
+    for line in head.split("\n"):
+        indent = len(line) - len(line.lstrip())
+        if dropped_at is None or indent <= dropped_at:
+            key = _KEY.match(line)
+            dropped_at = indent if key and key[1] not in known else None
+            kept += [line] if dropped_at is None else []
+    return "\n".join(kept) + body + rest
 
 
 def with_less_ir(text: str, module: Module) -> Iterator[str]:
@@ -40,7 +58,7 @@ def with_less_ir(text: str, module: Module) -> Iterator[str]:
 
 
 def without_keys(indent: int, text: str, chosen: slice) -> tuple[str, int]:
-    """Drop some of the keys and list items at this indentation. Also returns how many there were."""
+    """Drop some of the keys and list items at this indentation, and count them all."""
     entry = re.compile(rf"^ {{{indent}}}(?!{_KEPT_KEYS}|---)\S.*\n(?: {{{indent + 1}}}.*\n)*", re.M)
     spans = [
         match.span()

@@ -1,8 +1,8 @@
 """The search for a smaller file.
 
-Each kind of change lists the places where it could be made. It is tried at all of them at once, then
-at each half, and so on down to single places. A candidate is read back and verified before the test
-sees it. The kinds take turns until a whole round changes nothing.
+Each kind of change lists the places where it could be made. It is tried at all of them at once,
+then at each half, and so on down to single places. A candidate is read back and verified before the
+test sees it. The kinds take turns until a whole round changes nothing.
 """
 
 from __future__ import annotations
@@ -39,13 +39,16 @@ _KINDS: dict[str, Changes] = {
 }
 
 
-def text_of(module: Module) -> str:
+def text_of(module: Module, model: str) -> str:
+    """The module with only the keys that `model` has: an older llc may not know the others."""
+    keys = header.keys_of(model)
     documents = [print_function(each, simplify=True) for each in module if each.blocks]
-    return header.ir_document(module.ir_text.splitlines()) + "".join(documents)
+    ir = header.ir_document(module.ir_text.splitlines())
+    return ir + "".join(header.with_only(keys, document) for document in documents)
 
 
 class Reducer:
-    """`best` is the smallest interesting text so far. `kept` hears of each new one, and its kind."""
+    """`best` is the smallest interesting text so far. `kept` hears of each new one."""
 
     def __init__(
         self,
@@ -65,8 +68,8 @@ class Reducer:
         ends = set()
         while self.best not in ends:
             ends.add(self.best)
-            # Printing numbers the registers afresh, and brings back the keys with defaults.
-            self._attempt("numbers", text_of(self._read(self.best)))
+            # Printing numbers the registers afresh.
+            self._attempt("numbers", text_of(self._read(self.best), self.best))
             for name, changes in _KINDS.items():
                 self._search(name, partial(self._with_changes, changes))
             for candidate in header.with_less_ir(self.best, self._read(self.best)):
@@ -97,7 +100,7 @@ class Reducer:
         for function in dict(offered[chosen]):
             control_flow.erase_unreachable(function)
             code.mend_reads(function)
-        return text_of(module), len(offered)
+        return text_of(module, text), len(offered)
 
     def _attempt(self, name: str, candidate: str) -> bool:
         if candidate == self.best or hash(candidate) in self._refused:
