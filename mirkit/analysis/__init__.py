@@ -1,5 +1,6 @@
 """Analyses. Ask for one by its class: `function.analysis(LiveIntervals)`."""
 
+from mirkit.analysis.block_frequency import BlockFrequencies
 from mirkit.analysis.dominators import Dominators
 from mirkit.analysis.live_intervals import LiveIntervals
 from mirkit.analysis.live_range import LiveInterval, LiveRange, Segment, SubRange, Value
@@ -9,6 +10,7 @@ from mirkit.analysis.slot_indexes import SlotIndexes
 from mirkit.analysis.unit_ranges import reserved_registers
 
 __all__ = [
+    "BlockFrequencies",
     "Dominators",
     "LiveInterval",
     "LiveIntervals",

@@ -41,6 +41,10 @@ class Dominators:
         inner, outer = self._spans.get(below), self._spans.get(above)
         return inner is None or (outer is not None and outer[0] <= inner[0] < outer[1])
 
+    def rank(self, block: Block) -> int:
+        """Its place in `preorder`."""
+        return self._spans[block][0]
+
     def common_dominator(self, first: Block, second: Block) -> Block:
         while not self.dominates(first, second):
             first = self.parent.get(first) or second

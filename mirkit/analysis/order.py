@@ -38,3 +38,29 @@ def postorder(function: MachineFunction) -> list[Block]:
 
 def reverse_postorder(function: MachineFunction) -> list[Block]:
     return postorder(function)[::-1]
+
+
+def strong_components(graph: dict[int, list[int]]) -> list[set[int]]:
+    """The largest sets of nodes that all reach each other, by Kosaraju's two searches."""
+    finished: list[int] = []
+    sources: dict[int, list[int]] = {}
+    path = [(-1, iter(graph))]
+    while path:
+        node, targets = path[-1]
+        target = next(targets, None)
+        if target is None:
+            finished.append(path.pop()[0])
+            continue
+        if target not in sources:
+            path.append((target, iter(graph[target])))
+        sources.setdefault(target, []).append(node)
+    components = []
+    for root in reversed(finished):
+        members, pending = set(), [root]
+        while pending:
+            if (node := pending.pop()) in sources:
+                members.add(node)
+                pending += sources.pop(node)
+        if members:
+            components.append(members)
+    return components

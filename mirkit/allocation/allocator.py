@@ -1,0 +1,168 @@
+"""The frame of an allocator that works on live intervals. docs/allocation.md shows its use."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterable, Mapping
+from typing import ClassVar
+
+from mirkit.allocation.assignment import Assignment, SlotUses
+from mirkit.allocation.debug_values import DebugValues
+from mirkit.allocation.failure import interval_failure
+from mirkit.allocation.hoisting import StoreHoister
+from mirkit.allocation.matrix import InterferenceMatrix
+from mirkit.allocation.orders import STRESS_OPTION
+from mirkit.allocation.spiller import Spill
+from mirkit.allocation.state import AllocationState, Listener
+from mirkit.allocation.weights import UNSPILLABLE
+from mirkit.analysis import LiveInterval, LiveIntervals, SlotIndexes
+from mirkit.errors import MirkitError
+from mirkit.ir import MachineFunction, Property
+from mirkit.pipeline import Pass
+
+ALLOCATION_ANALYSES = (
+    Assignment,
+    DebugValues,
+    InterferenceMatrix,
+    LiveIntervals,
+    SlotIndexes,
+    SlotUses,
+)
+"""What an allocator hands on to `virtregrewriter` and `stack-slot-coloring`."""
+
+
+class _Turn:
+    """Equal priorities stay equal, and so come out of the heap in the same order as in llc."""
+
+    __slots__ = ("priority", "reg")
+
+    def __init__(self, priority: float, reg: int) -> None:
+        self.priority = priority
+        self.reg = reg
+
+    def __lt__(self, other: _Turn) -> bool:
+        return self.priority > other.priority
+
+
+class Allocator(Pass, Listener):
+    """Takes intervals from a queue by `priority`, and has `allocate` deal with each.
+
+    `allocate` ends in `assign` or `spill`, and may `evict` others first. The registers that
+    spilling makes and those that are evicted come back through the queue. The code keeps its
+    virtual registers until `virtregrewriter` runs.
+    """
+
+    options: ClassVar[Mapping[str, str]] = STRESS_OPTION
+    requires = (Property.NO_PHIS,)
+    clears = (Property.IS_SSA,)
+    preserves = ALLOCATION_ANALYSES
+    takes_generic = False
+
+    state: AllocationState
+    _queue: list[_Turn]
+    _hoister: StoreHoister
+
+    # What an allocator writes
+
+    def priority(self, interval: LiveInterval) -> float:
+        """The highest goes first."""
+        return interval.weight
+
+    def allocate(self, interval: LiveInterval) -> None:
+        raise NotImplementedError
+
+    def prepare(self) -> None:
+        """Called for each function once `state` is there, before anything is queued."""
+
+    def improve(self) -> None:
+        """Called once every interval has its place."""
+
+    # What it calls
+
+    def enqueue(self, interval: LiveInterval) -> None:
+        if interval.reg not in self.state.assignment.physical and self.is_mine(interval.reg):
+            heapq.heappush(self._queue, _Turn(self.priority(interval), interval.reg))
+
+    def assign(self, interval: LiveInterval, physical: int, why: str = "it is free") -> None:
+        self.state.matrix.assign(interval, physical)
+        self.report_assigned(interval, physical, why)
+
+    def evict(self, victim: LiveInterval, winner: LiveInterval) -> None:
+        """Take the victim's register away. It must then be queued or spilled."""
+        physical = self.state.matrix.unassign(victim)
+        if self.is_traced:
+            name = self.state.name
+            reason = (
+                f"(weight {victim.weight:.3g}) gives up {name(physical)}"
+                f" to {name(winner.reg)} (weight {winner.weight:.3g})"
+            )
+            self.report("evicted", reason, victim, winner.reg, physical)
+
+    def spill(self, interval: LiveInterval, why: str = "no register is free") -> list[int]:
+        """Spill an unassigned interval, and queue and return the short ones that replace it."""
+        parts = self.replace_by_spill(interval, why)
+        self.enqueue_new(parts)
+        return parts
+
+    def replace_by_spill(self, interval: LiveInterval, why: str) -> list[int]:
+        """The same, but the caller queues them."""
+        if interval.weight == UNSPILLABLE:
+            raise self.failure(interval)
+        spill = Spill(self.state, self._hoister, interval)
+        parts = spill.run()
+        if self.is_traced:
+            what = "goes to the stack" if spill.uses_slot else "is recomputed at each use"
+            self.report(
+                "spilled", f"(weight {interval.weight:.3g}) {what}: {why}", interval, *parts
+            )
+        self.state.matrix.intervals_changed()
+        return parts
+
+    def enqueue_new(self, regs: Iterable[int]) -> None:
+        for reg in regs:
+            if not self.state.registers.is_unreferenced(reg):
+                self.enqueue(self.state.intervals[reg])
+
+    def failure(self, interval: LiveInterval) -> MirkitError:
+        """The error to raise when an interval can have no register and cannot be spilled."""
+        return interval_failure(self.state, interval)
+
+    def report(self, kind: str, reason: str, interval: LiveInterval, *others: int) -> None:
+        reg = interval.reg
+        self.decide(self.state.function, kind, f"{self.state.name(reg)} {reason}", reg, *others)
+
+    def report_assigned(self, interval: LiveInterval, physical: int, why: str) -> None:
+        if self.is_traced:
+            self.report("assigned", f"gets {self.state.name(physical)}: {why}", interval, physical)
+
+    def is_mine(self, reg: int) -> bool:
+        """Whether the filter in `name<filter>`, if any, leaves the register to this pass."""
+        if self.parameter in ("", "all"):
+            return True
+        return self.state.hooks.passes_filter(self.parameter, self.state.function, reg)
+
+    # The frame
+
+    def run(self, function: MachineFunction) -> None:
+        function.analysis(DebugValues)
+        state = self.state = AllocationState(
+            function, self.context.option("stress-regalloc", 0), self
+        )
+        self._queue, self._hoister = [], StoreHoister(state)
+        self.prepare()
+        regs = state.live_registers()
+        for reg in regs:
+            state.weights.update(state.intervals[reg])
+        self.enqueue_new(regs)
+        while self._queue:
+            reg = heapq.heappop(self._queue).reg
+            if not state.registers.is_unreferenced(reg) and reg not in state.assignment.physical:
+                state.matrix.intervals_changed()
+                self.allocate(state.intervals[reg])
+        self.improve()
+        self._hoister.run()
+        for instr in state.dead_models:
+            state.intervals.erase(instr)
+
+    def did_release(self, interval: LiveInterval, physical: int) -> None:
+        self.enqueue(interval)

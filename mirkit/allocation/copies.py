@@ -1,0 +1,59 @@
+"""Questions about instructions that the spiller, the splitter and the weights all ask."""
+
+from __future__ import annotations
+
+from mirkit.description import RegisterClass
+from mirkit.hooks.allocation import AllocationHooks
+from mirkit.hooks.constraints import narrowed_by
+from mirkit.ir import Instruction, RegOperand
+
+
+def full_copy(instr: Instruction, hooks: AllocationHooks) -> tuple[int, int] | None:
+    """The destination and the source of a copy of a whole register."""
+    pair = hooks.copy_operands(instr)
+    if pair is None or pair[0].subreg or pair[1].subreg:
+        return None
+    return pair[0].reg, pair[1].reg
+
+
+def copy_partner(instr: Instruction, reg: int, hooks: AllocationHooks) -> int:
+    """The register that a copy, or a bundle of them, moves `reg` to or from lane for lane; or 0."""
+    partner = 0
+    members = list(instr.bundle_head().bundle())
+    for member in members:
+        pair = hooks.copy_operands(member)
+        if pair is None or pair[0].subreg != pair[1].subreg:
+            return 0
+        if reg in (pair[0].reg, pair[1].reg):
+            other = pair[0].reg + pair[1].reg - reg
+            if partner not in (0, other):
+                return 0
+            partner = other
+    return partner
+
+
+def operands_naming(instr: Instruction, reg: int) -> list[RegOperand]:
+    """In the whole of the instruction's bundle."""
+    members = instr.bundle_head().bundle()
+    return [operand for member in members for operand in member.reg_operands if operand.reg == reg]
+
+
+def bundles_naming(instr_operands: list[RegOperand]) -> list[Instruction]:
+    """The operands' instructions, or the heads of their bundles, each once."""
+    return list({operand.instr.bundle_head(): None for operand in instr_operands})
+
+
+def constrained_class(instr: Instruction, reg: int, rc: RegisterClass) -> RegisterClass | None:
+    """The largest class within `rc` that the instruction's bundle allows `reg`."""
+    allowed: RegisterClass | None = rc
+    for operand in operands_naming(instr, reg):
+        allowed = allowed and narrowed_by(operand, allowed)
+    return allowed
+
+
+def after_bundle(instr: Instruction) -> Instruction | None:
+    """The instruction that follows this one's bundle."""
+    following = instr.next
+    while following is not None and following.is_inside_bundle:
+        following = following.next
+    return following

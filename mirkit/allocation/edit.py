@@ -1,0 +1,121 @@
+"""One round of replacing a register by new ones, and of removing the code that this leaves dead."""
+
+from __future__ import annotations
+
+from mirkit.allocation.state import AllocationState
+from mirkit.allocation.weights import UNSPILLABLE
+from mirkit.analysis import LiveInterval, LiveRange, Value
+from mirkit.analysis.dead_defs import DeadDefEliminator
+from mirkit.analysis.slot_indexes import REGISTER, same_instruction
+from mirkit.hooks.constraints import widen_class
+from mirkit.hooks.folding import Folding
+from mirkit.ir import Instruction, effects, is_physical, is_virtual
+
+
+class RangeEdit(DeadDefEliminator):
+    """`new` lists the registers made so far. `recomputed` has the parent's values that were."""
+
+    def __init__(self, state: AllocationState, parent: LiveInterval | None = None) -> None:
+        super().__init__(state.intervals)
+        self.state = state
+        self.new: list[int] = []
+        self.recomputed: set[Value | None] = set()
+        self._is_spillable = parent is None or parent.weight != UNSPILLABLE
+        self._is_original_definition = False
+
+    def create(self, like: int) -> int:
+        """A new register for a part of `like`. Its interval is computed when first asked for."""
+        reg = self.function.registers.create_like(like)
+        self.state.assignment.note_part(reg, like)
+        self.new.append(reg)
+        return reg
+
+    def create_interval(self, like: int) -> LiveInterval:
+        """A new register with an empty interval, and empty subranges for those of `like`."""
+        interval = self.intervals.create(self.create(like))
+        if not self._is_spillable:
+            interval.weight = UNSPILLABLE
+        for subrange in self.intervals[like].subranges:
+            interval.add_subrange(subrange.lanes)
+        return interval
+
+    def finish(self) -> None:
+        """Give each new register the widest class that it can have, a weight and hints."""
+        for reg in self.new:
+            widen_class(self.function, reg)
+            self.state.weights.update(self.intervals[reg])
+
+    def replace(self, old: Instruction, folded: Instruction) -> None:
+        """Put `folded`, which is in the block but has no slot yet, in the place of `old`."""
+        slot = self.intervals.indexes.replace(old, folded) + REGISTER
+        for operand in old.defs():
+            if is_physical(operand.reg) and not folded.defines(operand.reg):
+                self.intervals.units.remove_def(operand.reg, slot)
+        old.erase()
+
+    def disarm(self, store: Instruction) -> Instruction:
+        """Turn a needless store into an instruction that counts as dead code."""
+        store.opcode = self.function.target.opcode("KILL")
+        for operand in store.defs():
+            store.remove_operand(operand.index)
+        return store
+
+    # The events of removing dead code
+
+    def will_remove_defs(self, instr: Instruction) -> None:
+        self._is_original_definition = False
+        defs = instr.explicit_defs()
+        if len(defs) == 1 and is_virtual(defs[0].reg):
+            slot = self.intervals.indexes[instr] + REGISTER
+            value = self.state.recomputer.original_interval(defs[0].reg).value_at(slot)
+            self._is_original_definition = value is not None and same_instruction(value.slot, slot)
+
+    def dispose(self, instr: Instruction, reads_live_registers: bool) -> None:
+        is_model = self._is_original_definition and not reads_live_registers
+        if not (is_model and self.state.recomputer.remat.is_rematerializable(instr)):
+            self.intervals.erase(instr)
+            return
+        # Other parts of the register may yet be recomputed from it, so it stays for now.
+        result = instr.reg_operands[0]
+        interval = self.intervals.create(self.create(result.reg))
+        ranges: list[LiveRange] = [interval]
+        if result.subreg:
+            ranges.append(interval.add_subrange(self.function.target.lane_mask(result.subreg)))
+        for live in ranges:
+            live.add_dead_def(self.intervals.indexes[instr] + REGISTER)
+        result.set_reg(self.new.pop())
+        result.is_dead = True
+        self.state.dead_models.append(instr)
+
+    def drop_register(self, reg: int) -> None:
+        self.state.drop(reg)
+
+    def will_shrink(self, reg: int) -> None:
+        self.state.release(reg)
+
+    def did_split(self, reg: int, part: int) -> None:
+        # An original's interval must cover its parts, and this one no longer does.
+        if self.state.assignment.original(reg) != reg:
+            self.state.assignment.note_part(part, reg)
+        self.new.append(part)
+        self.state.listener.did_clone(reg, part)
+
+    def fold_into_use(self, interval: LiveInterval, dead: list[Instruction]) -> bool:
+        registers = self.function.registers
+        load = registers.definition(interval.reg)
+        if load is None or not load.opcode.can_fold_as_load:
+            return False
+        uses = [operand for operand in registers.uses(interval.reg) if not operand.is_undef]
+        if not uses or any(use.subreg or use.instr is not uses[0].instr for use in uses):
+            return False
+        user = uses[0].instr
+        if user is load or user.is_bundled or not effects.is_safe_to_move(load, across_store=True):
+            return False
+        if not self.state.recomputer.has_operands_at(load, self.intervals.indexes[user]):
+            return False
+        folded = self.function.target.hooks(Folding).fold_load(user, uses, load)
+        if folded is not None:
+            self.replace(user, folded)
+            load.reg_operands[0].is_dead = True
+            dead.append(load)
+        return folded is not None

@@ -1,0 +1,68 @@
+"""Folds a stack slot or a load into the instruction that names a spilled register.
+
+Each function inserts the new instruction before the old one, which the caller removes.
+"""
+
+from __future__ import annotations
+
+from mirkit.hooks.allocation import AllocationHooks
+from mirkit.hooks.folding import Folding
+from mirkit.hooks.spills import Spills
+from mirkit.ir import Instruction, RegOperand, StackObject
+
+
+def fold_into_slot(
+    instr: Instruction, operands: list[RegOperand], slot: StackObject
+) -> Instruction | None:
+    """`operands` are all those of `instr` that name the register."""
+    chosen = _foldable(instr, operands)
+    if not chosen:
+        return None
+    target = instr.function.target
+    folded = target.hooks(Folding).fold_slot(instr, chosen, slot)
+    if folded is None and len(chosen) == 1 and target.hooks(AllocationHooks).copy_operands(instr):
+        folded = _fold_copy(instr, chosen[0], slot)
+    return _without_implicit(folded, operands[0].reg)
+
+
+def fold_load(
+    instr: Instruction, operands: list[RegOperand], load: Instruction
+) -> Instruction | None:
+    chosen = _foldable(instr, operands)
+    if not chosen or any(operand.is_def for operand in chosen):
+        return None
+    folded = instr.function.target.hooks(Folding).fold_load(instr, chosen, load)
+    return _without_implicit(folded, operands[0].reg)
+
+
+def _foldable(instr: Instruction, operands: list[RegOperand]) -> list[RegOperand]:
+    explicit = [
+        operand
+        for operand in operands
+        if not operand.is_implicit and (operand.is_def or operand.reads or operand.tied)
+    ]
+    folds_subregs = instr.function.target.hooks(Folding).folds_subregs
+    if instr.is_bundled or (not folds_subregs and any(operand.subreg for operand in explicit)):
+        return []
+    return [operand for operand in explicit if operand.is_def or operand.tied is None]
+
+
+def _fold_copy(copy: Instruction, operand: RegOperand, slot: StackObject) -> Instruction | None:
+    function = copy.function
+    rc = function.target.hooks(Folding).copy_class(copy, operand)
+    if rc is None:
+        return None
+    spills, other = function.target.hooks(Spills), copy.reg_operands[1 - operand.index]
+    if other.is_def:
+        return spills.reload(copy.block, copy, other.reg, slot, rc)
+    if other.is_undef:
+        return copy.insert_before(function.build("KILL", other.copy(), at=copy))
+    return spills.store(copy.block, copy, other.reg, other.is_kill, slot, rc)
+
+
+def _without_implicit(folded: Instruction | None, reg: int) -> Instruction | None:
+    if folded is not None:
+        for operand in folded.reg_operands[::-1]:
+            if operand.is_implicit and operand.reg == reg:
+                folded.remove_operand(operand.index)
+    return folded

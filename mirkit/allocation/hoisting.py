@@ -1,0 +1,148 @@
+"""Once all is allocated, merges the stores that put the same value into the same slot.
+
+A store below another in the dominator tree is redundant. Going up the tree, the stores below a
+block are replaced by one at its end, if that runs less often and the value is in a register there.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from mirkit.allocation.assignment import SlotUses
+from mirkit.allocation.edit import RangeEdit
+from mirkit.allocation.insertion import InsertionPoints
+from mirkit.allocation.state import AllocationState, Listener
+from mirkit.analysis import Dominators, LiveInterval, LiveRange, Value
+from mirkit.analysis.slot_indexes import REGISTER
+from mirkit.hooks.spills import Spills
+from mirkit.ir import Block, Instruction, StackObject, probability
+
+# One store in place of several also saves space, which is worth a tenth more executions.
+_MERGING_MARGIN: Final = probability.fraction(9, 10)
+
+
+class StoreHoister(Listener):
+    def __init__(self, state: AllocationState) -> None:
+        self._state = state
+        self._originals: dict[StackObject, tuple[int, LiveRange]] = {}
+        self._groups: dict[tuple[StackObject, Value], list[Instruction]] = {}
+        self._group_of: dict[Instruction, list[Instruction]] = {}
+        self._siblings: dict[int, list[int]] = {}
+        self._released: dict[int, int] = {}
+
+    def note(self, store: Instruction, slot: StackObject, original: int) -> None:
+        """`store` saves a part of `original`."""
+        if slot not in self._originals:
+            # The original's own interval is emptied once it is spilled.
+            self._originals[slot] = original, LiveRange()
+            self._originals[slot][1].assign(self._state.intervals[original])
+        value = self._originals[slot][1].value_at(self._state.indexes[store] + REGISTER)
+        if value is not None:
+            self._group_of[store] = self._groups.setdefault((slot, value), [])
+            self._group_of[store].append(store)
+
+    def forget(self, store: Instruction) -> None:
+        if store in self._group_of:
+            self._group_of.pop(store).remove(store)
+
+    def run(self) -> None:
+        state = self._state
+        if not self._groups:
+            return
+        for reg in state.live_registers():
+            if reg != state.assignment.original(reg):
+                self._siblings.setdefault(state.assignment.original(reg), []).append(reg)
+        allocator, state.listener = state.listener, self
+        for (slot, value), stores in self._groups.items():
+            self._merge(slot, value, [store for store in stores if store.is_placed])
+        state.listener = allocator
+
+    def did_release(self, interval: LiveInterval, physical: int) -> None:
+        self._released[interval.reg] = physical
+
+    def did_clone(self, reg: int, part: int) -> None:
+        if reg in self._released:
+            self._released[part] = self._released[reg]
+
+    def _merge(self, slot: StackObject, value: Value, stores: list[Instruction]) -> None:
+        state = self._state
+        kept, hoisted = self._plan(slot, value, stores)
+        redundant = [store for store in stores if kept.get(store.block) is not store]
+        if not redundant:
+            return
+        original = self._originals[slot][1]
+        state.function.analysis(SlotUses)[slot].add_value(original, value)
+        for block, reg in hoisted.items():
+            before, rc = (
+                state.points.last_instruction(original, block),
+                state.registers.class_of(reg),
+            )
+            state.indexes.insert(
+                state.target.hooks(Spills).store(block, before, reg, False, slot, rc)
+            )
+        edit = RangeEdit(state)
+        edit.run([edit.disarm(store) for store in redundant])
+        while self._released:
+            reg, physical = self._released.popitem()
+            if not state.registers.is_unreferenced(reg):
+                state.matrix.assign(state.intervals[reg], physical)
+
+    def _plan(
+        self, slot: StackObject, value: Value, stores: list[Instruction]
+    ) -> tuple[dict[Block, Instruction], dict[Block, int]]:
+        """The stores to keep, and the blocks that get a new one, with the register to store."""
+        indexes = self._state.indexes
+        parent = self._state.function.analysis(Dominators).parent
+        first = {store.block: store for store in sorted(stores, key=indexes.__getitem__)[::-1]}
+        if not first.keys() <= parent.keys():
+            return first, {}
+        root = indexes.block_at(value.slot)
+        kept: dict[Block, Instruction] = {}
+        hoisted: dict[Block, int] = {}
+        below: dict[Block | None, list[Block]] = {}
+        for block in self._bottom_up(root, first):
+            sites = below.pop(block, [])
+            holder = 0 if block in first else self._better_holder(slot, value, block, sites)
+            if block in first or holder:
+                for site in sites:
+                    kept.pop(site, None)
+                    hoisted.pop(site, None)
+                sites = [block]
+                if holder:
+                    hoisted[block] = holder
+                else:
+                    kept[block] = first[block]
+            below.setdefault(parent[block], []).extend(sites)
+        return kept, hoisted
+
+    def _bottom_up(self, root: Block, stores: dict[Block, Instruction]) -> list[Block]:
+        """The blocks on the dominator tree's paths from the stores up to `root`."""
+        dominators = self._state.function.analysis(Dominators)
+        found: set[Block] = set()
+        for start in stores:
+            block: Block | None = start
+            while block is not None and block not in found:
+                found.add(block)
+                block = None if block is root else dominators.parent[block]
+        return sorted(found, key=dominators.rank, reverse=True)
+
+    def _better_holder(
+        self, slot: StackObject, value: Value, block: Block, sites: list[Block]
+    ) -> int:
+        """A register to store at the end of `block`, if that beats storing at `sites`; or 0."""
+        state = self._state
+        cost = state.frequencies[block]
+        if len(sites) > 1:
+            cost = cost * _MERGING_MARGIN >> 31
+        if sum(map(state.frequencies.__getitem__, sites)) <= cost:
+            return 0
+        original, live = self._originals[slot]
+        point = state.points.last_slot(live, block)
+        point -= point == state.indexes.ends[block]
+        if live.value_at(point) is not value:
+            return 0
+        for reg in self._siblings.get(original, ()):
+            sibling = state.intervals[reg]
+            if all(part.is_live_at(point) for part in (sibling, *sibling.subranges)):
+                return reg
+        return 0

@@ -1,0 +1,103 @@
+"""Everything that is known while one function's registers are allocated."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from mirkit.allocation.assignment import Assignment
+from mirkit.allocation.insertion import InsertionPoints
+from mirkit.allocation.matrix import InterferenceMatrix
+from mirkit.allocation.orders import AllocationOrders
+from mirkit.allocation.weights import SpillWeights
+from mirkit.analysis import BlockFrequencies, LiveInterval, LiveIntervals
+from mirkit.description.lazy import Lazy
+from mirkit.hooks.registers import RegisterHooks
+from mirkit.hooks.allocation import AllocationHooks, HintQuery
+from mirkit.ir import Instruction, MachineFunction
+
+if TYPE_CHECKING:
+    from mirkit.description import RegisterClass
+
+
+class Candidates(NamedTuple):
+    """The physical registers that an interval may have: `hints` first, then the rest of `order`."""
+
+    hints: list[int]
+    order: tuple[int, ...]
+
+    def all(self, limit: int | None = None) -> list[int] | tuple[int, ...]:
+        """`limit` cuts the order short, but not the hints."""
+        if not self.hints:
+            return self.order[:limit]
+        return self.hints + [reg for reg in self.order[:limit] if reg not in self.hints]
+
+
+class Listener:
+    """Hears of what removing dead code does to registers other than the one being replaced."""
+
+    def did_release(self, interval: LiveInterval, physical: int) -> None:
+        """The interval is about to shrink and has lost `physical`. It needs a register again."""
+
+    def did_clone(self, reg: int, part: int) -> None:
+        """`reg` fell apart, and the new register `part` is one of the pieces."""
+
+
+class AllocationState:
+    """`dead_models` are unused definitions that stay until the end, to be recomputed from."""
+
+    def __init__(self, function: MachineFunction, limit: int, listener: Listener) -> None:
+        self.function = function
+        self.listener = listener
+        self.target = function.target
+        self.registers = function.registers
+        self.hooks = function.target.hooks(AllocationHooks)
+        self.intervals = function.analysis(LiveIntervals)
+        self.indexes = self.intervals.indexes
+        self.frequencies = function.analysis(BlockFrequencies)
+        self.assignment = function.analysis(Assignment)
+        self.matrix = function.analysis(InterferenceMatrix)
+        self.orders = AllocationOrders(function, limit)
+        self.weights = SpillWeights(function, self.orders)
+        self.recomputer = self.weights.recomputer
+        self.points = InsertionPoints(function)
+        self.covering_subregs: Lazy[tuple[RegisterClass, int], list[int] | None] = Lazy(
+            lambda key: function.target.covering_subregs(*key)
+        )
+        self.dead_models: list[Instruction] = []
+
+    def live_registers(self) -> list[int]:
+        """The virtual registers that the code names."""
+        registers = self.registers
+        return [reg for reg in registers.virtuals() if not registers.is_unreferenced(reg)]
+
+    def class_of(self, interval: LiveInterval) -> RegisterClass:
+        return self.registers.class_of(interval.reg)
+
+    def widest_class(self, reg: int) -> RegisterClass:
+        """The class that the register could have if no instruction constrained it."""
+        rc = self.registers.class_of(reg)
+        return self.target.hooks(RegisterHooks).largest_legal_superclass(self.function, rc)
+
+    def candidates(self, interval: LiveInterval) -> Candidates:
+        order = self.orders.of(interval.reg)
+        wished = dict.fromkeys(map(self.assignment.resolve, self.registers[interval.reg].hints))
+        query = HintQuery(self.function, interval.reg, order, self.assignment.physical)
+        hints, are_binding = self.hooks.hints(query, [reg for reg in wished if reg in order])
+        return Candidates(hints, () if are_binding else order)
+
+    def release(self, reg: int) -> None:
+        """Take its physical register, if it has one, from an interval that is about to shrink."""
+        if reg in self.assignment.physical:
+            interval = self.intervals[reg]
+            self.listener.did_release(interval, self.matrix.unassign(interval))
+
+    def drop(self, reg: int) -> None:
+        """Forget a register that has no operands left. A queue may still hold its interval."""
+        interval = self.intervals[reg]
+        if reg in self.assignment.physical:
+            self.matrix.unassign(interval)
+        interval.clear()
+        interval.subranges = []
+
+    def name(self, *registers: int) -> str:
+        return ", ".join(map(self.registers.name, registers))

@@ -1,0 +1,61 @@
+"""A target's wishes in register allocation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from mirkit.description import ALL_LANES
+from mirkit.errors import Unsupported
+from mirkit.target import Hooks
+
+if TYPE_CHECKING:
+    from mirkit.description import RegisterClass
+    from mirkit.ir import Instruction, MachineFunction, RegOperand
+
+
+class HintQuery(NamedTuple):
+    """`reg` is about to get one of `order`. `assigned` holds the registers given out so far."""
+
+    function: MachineFunction
+    reg: int
+    order: tuple[int, ...]
+    assigned: Mapping[int, int]
+
+
+class AllocationHooks(Hooks):
+    module: ClassVar[str] = "allocation"
+    callee_saved_cost: ClassVar[int] = 0
+    """Of the first use of a callee-saved register, where a store in the entry costs 2**14."""
+    covering_lanes: ClassVar[int] = ALL_LANES
+    """The lanes whose sub-registers make up the whole of every register that has them."""
+
+    def hints(self, query: HintQuery, from_copies: list[int]) -> tuple[list[int], bool]:
+        """The registers to try first, and whether they are the only ones to try."""
+        return from_copies, False
+
+    def passes_filter(self, name: str, function: MachineFunction, reg: int) -> bool:
+        """Whether `greedy<name>` allocates the register."""
+        raise Unsupported(f"{self.target.name} has no register filter '{name}'")
+
+    def copy_operands(self, instr: Instruction) -> tuple[RegOperand, RegOperand] | None:
+        """The destination and the source, if all that the instruction does is copy a register."""
+        if instr.opcode.is_copy:
+            return instr.reg_operands[0], instr.reg_operands[1]
+        return None
+
+    def split_opcode(self, function: MachineFunction, reg: int) -> str:
+        """The copy that joins the parts of a split register."""
+        return "COPY"
+
+    def is_block_prologue(self, instr: Instruction, reg: int) -> bool:
+        """Whether a copy or reload of `reg` at the top of a block must come after `instr`."""
+        return False
+
+    def pins_definition(self, terminator: Instruction, reg: int) -> bool:
+        """Whether no store can follow the terminator's definition of `reg`, if it has one."""
+        return False
+
+    def weight_factor(self, rc: RegisterClass) -> int:
+        """How many times dearer than usual it is to spill a register of the class."""
+        return 1

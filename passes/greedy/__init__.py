@@ -1,0 +1,5 @@
+"""llc's default register allocator."""
+
+from .allocator import GreedyAllocator
+
+__all__ = ["GreedyAllocator"]

@@ -1,0 +1,127 @@
+"""Decides on which edges of the flow graph a value should be in a register.
+
+Edges that share an end must agree, and form a *bundle*. Each bundle is a node of a Hopfield
+network: blocks with uses or interference bias it, and a block that the value passes through freely
+links its two bundles, all weighted by frequency. Nodes flip until none wants to.
+"""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import Final
+
+from mirkit.analysis import BlockFrequencies
+from mirkit.analysis.components import Partition
+from mirkit.ir import Block, MachineFunction
+
+_INSISTING: Final = 1 << 80
+# Such as a large switch. Registers are seldom kept across one, and trying is slow.
+_HUGE_BUNDLE: Final = 100
+_ROUNDS: Final = 10
+
+
+class Wish(Enum):
+    """Where a block would have the value, at its entry or at its exit."""
+
+    NONE = 0
+    REGISTER = 1
+    STACK = 2
+    ONLY_STACK = 3
+
+
+class EdgeBundles:
+    """`entries[block]` and `exits[block]` are bundles, and `blocks[bundle]` those that touch it."""
+
+    def __init__(self, function: MachineFunction) -> None:
+        ends = Partition(2 * function.block_limit)
+        for block in function.blocks:
+            for successor in block.successors:
+                ends.join(2 * block.number + 1, 2 * successor.number)
+        bundles = ends.classes()
+        self.entries = {block: bundles[2 * block.number] for block in function.blocks}
+        self.exits = {block: bundles[2 * block.number + 1] for block in function.blocks}
+        self.blocks: list[list[Block]] = [[] for _ in range(max(bundles) + 1)]
+        for block in sorted(function.blocks, key=lambda block: block.number):
+            for bundle in {self.entries[block], self.exits[block]}:
+                self.blocks[bundle].append(block)
+
+
+class _Node:
+    """`bias` and `vote` are positive for a register."""
+
+    __slots__ = ("bias", "bundle", "links", "vote")
+
+    def __init__(self, bundle: int, bias: int) -> None:
+        self.bundle = bundle
+        self.bias = bias
+        self.vote = 0
+        self.links: dict[_Node, int] = {}
+
+
+class Placement:
+    """One network. It holds only the bundles that it has been told of, and may grow."""
+
+    def __init__(self, bundles: EdgeBundles, frequencies: BlockFrequencies) -> None:
+        self._bundles = bundles
+        self._frequencies = frequencies
+        self._threshold = max(1, (frequencies.entry >> 12) + 1 >> 1)
+        self._nodes: dict[int, _Node] = {}
+        self._unsettled: dict[_Node, None] = {}
+
+    def wish(self, block: Block, on_entry: Wish, on_exit: Wish, strength: int = 1) -> None:
+        weight = strength * self._frequencies[block]
+        for wish, bundles in (on_entry, self._bundles.entries), (on_exit, self._bundles.exits):
+            if wish is Wish.REGISTER:
+                self._node(bundles[block]).bias += weight
+            elif wish is not Wish.NONE:
+                self._node(bundles[block]).bias -= weight if wish is Wish.STACK else _INSISTING
+
+    def link(self, block: Block) -> None:
+        """The value can cross the block in the register."""
+        ends = self._bundles.entries[block], self._bundles.exits[block]
+        if ends[0] != ends[1]:
+            first, second = map(self._node, ends)
+            weight = first.links.get(second, 0) + self._frequencies[block]
+            first.links[second] = second.links[first] = weight
+
+    def first_votes(self) -> list[int]:
+        """Before there are links: the bundles that want a register."""
+        for node in self._nodes.values():
+            self._vote(node)
+        return sorted(b for b, node in self._nodes.items() if node.bias > self._threshold)
+
+    def settle(self) -> list[int]:
+        """Returns the bundles that have come to want a register."""
+        converts = []
+        for _ in range(_ROUNDS * len(self._bundles.blocks)):
+            if not self._unsettled:
+                break
+            node, _ = self._unsettled.popitem()
+            if self._vote(node) and node.vote > 0:
+                converts.append(node.bundle)
+        return converts
+
+    def in_register(self) -> set[int]:
+        return {bundle for bundle, node in self._nodes.items() if node.vote > 0}
+
+    def _node(self, bundle: int) -> _Node:
+        node = self._nodes.get(bundle)
+        if node is None:
+            is_huge = len(self._bundles.blocks[bundle]) > _HUGE_BUNDLE
+            node = self._nodes[bundle] = _Node(bundle, -(self._frequencies.entry >> 4) * is_huge)
+        self._unsettled[node] = None
+        return node
+
+    def _vote(self, node: _Node) -> bool:
+        """True if the node has changed its mind about the register."""
+        pull = node.bias
+        for other, weight in node.links.items():
+            pull += other.vote * weight
+        was_for = node.vote > 0
+        node.vote = (pull >= self._threshold) - (pull <= -self._threshold)
+        if was_for == (node.vote > 0):
+            return False
+        for other in node.links:
+            if other.vote != node.vote:
+                self._unsettled[other] = None
+        return True

@@ -1,0 +1,246 @@
+"""Splits an interval around the region of blocks in which it can keep one physical register.
+
+For each register, the blocks with uses say where they want the value, and the region grows from
+those that want the register through the blocks without uses. Its cost is the frequency of the
+copies at its border. The *compact* region is the one that a free register would give, if crossing
+blocks without uses were dear: it holds the loops that use the value.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final, NamedTuple
+
+from mirkit.allocation import AllocationState
+from mirkit.allocation.splitting import BlockSplitter, UseBlock, Uses
+from mirkit.allocation.splitting.uses import segments_by_block
+from mirkit.analysis import Loops
+from mirkit.analysis.slot_indexes import base_slot
+from mirkit.ir import Block
+
+from .occupancy import Occupancy
+from .placement import EdgeBundles, Placement, Wish
+from .progress import Progress, Stage
+
+_GROWTH_BUDGET: Final = 10_000
+_BATCH: Final = 8
+
+
+class Region(NamedTuple):
+    """The value is in `physical` on `bundles`. `crossed` are the blocks without uses near them."""
+
+    physical: int
+    occupancy: Occupancy
+    bundles: set[int]
+    crossed: list[Block]
+    cost: int
+
+
+class RegionFinder:
+    def __init__(self, state: AllocationState, uses: Uses) -> None:
+        self._state = state
+        self._uses = uses
+        self._bundles = state.function.analysis(EdgeBundles)
+        self._frequencies = state.frequencies
+
+    def spill_cost(self) -> int:
+        """Of keeping the value on the stack between blocks."""
+        return sum(
+            self._frequencies[use.block] * (1 + (use.is_live_in and use.is_live_out and use.has_def))
+            for use in self._uses.blocks
+        )
+
+    def compact(self) -> Region | None:
+        return self._region(0, None) if self._uses.through else None
+
+    def best(self, registers: Iterable[int], limit: int | None) -> Region | None:
+        """The cheapest region, if it costs less than `limit`."""
+        best = None
+        for physical in registers:
+            region = self._region(physical, limit)
+            if region is not None and (limit is None or region.cost < limit):
+                best, limit = region, region.cost
+        return best
+
+    def _region(self, physical: int, limit: int | None) -> Region | None:
+        occupancy = Occupancy(self._state, physical)
+        wishes, cost = [], 0
+        for use in self._uses.blocks:
+            on_entry, on_exit, copies = self._wishes(use, occupancy[use.block])
+            is_reloaded = on_entry in (Wish.STACK, Wish.ONLY_STACK)
+            if is_reloaded and base_slot(use.first) < self._state.points.first_slot(use.block):
+                return None
+            wishes.append((on_entry, on_exit))
+            cost += copies * self._frequencies[use.block]
+        if limit is not None and cost >= limit:
+            return None
+        placement = Placement(self._bundles, self._frequencies)
+        for use, (on_entry, on_exit) in zip(self._uses.blocks, wishes, strict=True):
+            placement.wish(use.block, on_entry, on_exit)
+        crossed = self._grow(placement, occupancy if physical else None)
+        if crossed is None or not (bundles := placement.in_register()):
+            return None
+        region = Region(physical, occupancy, bundles, crossed, cost)
+        return region._replace(cost=cost + self._border_cost(region, wishes))
+
+    def _wishes(self, use: UseBlock, busy: tuple[int, int] | None) -> tuple[Wish, Wish, int]:
+        """On entry and on exit, and the copies that the block needs even if they are met."""
+        indexes = self._state.indexes
+        on_entry = Wish.REGISTER if use.is_live_in else Wish.NONE
+        last = indexes.instruction_at(use.last) if use.is_live_out else None
+        on_exit = Wish.REGISTER if last and last.opcode.name != "IMPLICIT_DEF" else Wish.NONE
+        if busy is None:
+            return on_entry, on_exit, 0
+        copies = 0
+        if use.is_live_in:
+            if busy[0] < use.first:
+                on_entry = Wish.ONLY_STACK if busy[0] <= indexes.starts[use.block] else Wish.STACK
+            copies += busy[0] < use.last
+        if use.is_live_out:
+            if busy[1] >= self._uses.last_split_point(use.block):
+                on_exit = Wish.ONLY_STACK
+            elif busy[1] > use.last:
+                on_exit = Wish.STACK
+            copies += on_exit is Wish.ONLY_STACK or busy[1] > use.first
+        return on_entry, on_exit, copies
+
+    def _grow(self, placement: Placement, occupancy: Occupancy | None) -> list[Block] | None:
+        """Add the blocks around the bundles that want the register, until no more do."""
+        converts = placement.first_votes()
+        if not converts:
+            return None
+        crossed: dict[Block, None] = {}
+        budget, through = _GROWTH_BUDGET, self._uses.through
+        while True:
+            near = [block for bundle in converts for block in self._bundles.blocks[bundle]]
+            budget -= len(near)
+            if budget <= 0:
+                return None
+            fresh = {block: None for block in near if block in through and block not in crossed}
+            if not fresh:
+                return list(crossed)
+            crossed |= fresh
+            if occupancy is not None:
+                if not self._cross(placement, occupancy, fresh):
+                    return None
+            elif not self._is_loop_of_counter(list(fresh)):
+                for block in fresh:
+                    placement.wish(block, Wish.STACK, Wish.STACK, strength=2)
+            converts = placement.settle()
+
+    def _cross(self, placement: Placement, occupancy: Occupancy, blocks: Iterable[Block]) -> bool:
+        """False if a block has no place for a copy at its top."""
+        indexes, points = self._state.indexes, self._state.points
+        free: list[Block] = []
+        taken: list[tuple[Block, Wish, Wish]] = []
+
+        def add_free() -> None:
+            for block in free:
+                placement.link(block)
+            free.clear()
+
+        def add_taken() -> None:
+            for wishes in taken:
+                placement.wish(*wishes)
+            taken.clear()
+
+        # The order in which nodes are added is that of their votes; llc adds them in batches.
+        for block in blocks:
+            if (busy := occupancy[block]) is None:
+                free.append(block)
+            elif block.first and indexes[block.first] < points.first_slot(block):
+                return False
+            else:
+                on_entry = Wish.ONLY_STACK if busy[0] <= indexes.starts[block] else Wish.STACK
+                is_late = busy[1] >= self._uses.last_split_point(block)
+                taken.append((block, on_entry, Wish.ONLY_STACK if is_late else Wish.STACK))
+            if len(free) == _BATCH:
+                add_free()
+            if len(taken) == _BATCH:
+                add_taken()
+        add_taken()
+        add_free()
+        return True
+
+    def _is_loop_of_counter(self, blocks: list[Block]) -> bool:
+        """Whether these are a loop's header and body, and the value counts a loop's trips."""
+        loops = self._state.function.analysis(Loops)
+        if len(self._uses.blocks) != 2 or len(blocks) < 2 or not loops.is_header(blocks[0]):
+            return False
+        return all(loops.loop_of(block) is loops.loop_of(blocks[0]) for block in blocks) and any(
+            (loop := loops.loop_of(use.block)) and loop.header in use.block.successors
+            for use in self._uses.blocks
+            if use.is_live_in and use.is_live_out and use.has_def
+        )
+
+    def _border_cost(self, region: Region, wishes: list[tuple[Wish, Wish]]) -> int:
+        entries, exits, inside = self._bundles.entries, self._bundles.exits, region.bundles
+        cost = 0
+        for use, (on_entry, on_exit) in zip(self._uses.blocks, wishes, strict=True):
+            copies = use.is_live_in and (entries[use.block] in inside) != (on_entry is Wish.REGISTER)
+            more = use.is_live_out and (exits[use.block] in inside) != (on_exit is Wish.REGISTER)
+            cost += (copies + more) * self._frequencies[use.block]
+        for block in region.crossed:
+            ends = (entries[block] in inside) + (exits[block] in inside)
+            if ends < 2 or region.occupancy[block] is not None:
+                cost += ends * self._frequencies[block]
+        return cost
+
+
+def split_around(
+    state: AllocationState, progress: Progress, uses: Uses, regions: list[Region]
+) -> list[int]:
+    """Give each region a part. Where they share a bundle, the first has it."""
+    bundles, splitter = state.function.analysis(EdgeBundles), BlockSplitter(state, uses)
+    owners: dict[int, tuple[int, Region]] = {}
+    crossed: dict[Block, None] = {}
+    for region in regions:
+        if own := region.bundles.difference(owners):
+            owners |= dict.fromkeys(own, (splitter.open(), region))
+            crossed |= dict.fromkeys(region.crossed)
+    global_parts = splitter.part_count
+
+    def side(block: Block, end: int, is_live: bool = True) -> tuple[int, int | None]:
+        """The part at the block's entry (0) or exit (1), and the limit of its register there."""
+        owner = owners.get((bundles.exits if end else bundles.entries)[block])
+        if owner is None or not is_live:
+            return 0, None
+        busy = owner[1].occupancy[block]
+        return owner[0], None if busy is None else busy[end]
+
+    is_constrained = state.orders.is_proper_subclass(state.class_of(uses.interval))
+    for use in uses.blocks:
+        top, bottom = side(use.block, 0, use.is_live_in), side(use.block, 1, use.is_live_out)
+        if top[0] and bottom[0]:
+            splitter.pass_through(use.block, *top, *bottom)
+        elif top[0]:
+            splitter.come_in(use, *top)
+        elif bottom[0]:
+            splitter.go_out(use, *bottom)
+        elif uses.is_worth_isolating(use, is_constrained):
+            splitter.isolate(use)
+    for block in crossed:
+        top, bottom = side(block, 0), side(block, 1)
+        if top[0] or bottom[0]:
+            splitter.pass_through(block, *top, *bottom)
+    parts = splitter.finish()
+    for reg, part in parts.items():
+        if part == 0:
+            progress.start_at(Stage.SPILL, [reg])
+        elif part < global_parts:
+            blocks = segments_by_block(state.intervals[reg], state.indexes)
+            if len(blocks) >= uses.live_block_count:
+                progress.start_at(Stage.SPLIT_SMALLER, [reg])
+    return list(parts)
+
+
+def split_by_block(state: AllocationState, progress: Progress, uses: Uses) -> list[int]:
+    """Give the uses in each block a part, and leave the rest to be spilled."""
+    splitter = BlockSplitter(state, uses)
+    is_constrained = state.orders.is_proper_subclass(state.class_of(uses.interval))
+    for use in uses.blocks:
+        if uses.is_worth_isolating(use, is_constrained):
+            splitter.isolate(use)
+    parts = splitter.finish() if splitter.part_count else {}
+    progress.start_at(Stage.SPILL, [reg for reg, part in parts.items() if part == 0])
+    return list(parts)
