@@ -14,7 +14,6 @@ from mirkit.allocation.copies import after_bundle
 from mirkit.allocation.insertion import InsertionPoints
 from mirkit.analysis import LiveIntervals
 from mirkit.analysis.slot_indexes import REGISTER
-from mirkit.hooks.allocation import AllocationHooks
 from mirkit.ir import (
     Block,
     FrameOperand,

@@ -10,7 +10,6 @@ from typing import Final
 
 from mirkit.allocation.assignment import SlotUses
 from mirkit.allocation.edit import RangeEdit
-from mirkit.allocation.insertion import InsertionPoints
 from mirkit.allocation.state import AllocationState, Listener
 from mirkit.analysis import Dominators, LiveInterval, LiveRange, Value
 from mirkit.analysis.slot_indexes import REGISTER

@@ -20,7 +20,9 @@ class InsertionPoints:
         """It is after labels and the target's prologue."""
         for instr in block:
             is_marker = instr.opcode.name in _MARKERS or instr.opcode.is_debug
-            if not (is_marker or instr.is_inside_bundle or self._hooks.is_block_prologue(instr, reg)):
+            if not (
+                is_marker or instr.is_inside_bundle or self._hooks.is_block_prologue(instr, reg)
+            ):
                 return instr
         return None
 
@@ -30,7 +32,11 @@ class InsertionPoints:
     def last_instruction(self, live: LiveRange, block: Block) -> Instruction | None:
         """It is before the terminators; or before a call that may throw to where `live` is."""
         indexes = self._indexes
-        pads = [b for b in block.successors if b.attributes and (b.is_landing_pad or b.is_inline_asm_target)]
+        pads = [
+            b
+            for b in block.successors
+            if b.attributes and (b.is_landing_pad or b.is_inline_asm_target)
+        ]
         if pads and any(live.is_live_at(indexes.starts[pad]) for pad in pads):
             throws = any(pad.is_landing_pad for pad in pads)
             value = live.value_before(indexes.ends[block])

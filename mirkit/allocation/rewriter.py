@@ -176,8 +176,10 @@ class _Rewriter:
         if source.is_undef or len(copy.operands) > 2:
             # It still tells that the register holds nothing, or that a larger one is defined.
             copy.opcode = self._target.opcode("KILL")
-        else:
-            self._intervals.erase(copy)
+            return
+        if copy in self._indexes and copy.next is not None and copy.next.is_inside_bundle:
+            self._indexes.replace(copy, copy.next)
+        self._intervals.erase(copy)
 
     def _unbundle_copies(self, last: Instruction) -> None:
         """Turn a bundle of copies, which happen at once, into a sequence that does the same."""
@@ -198,13 +200,16 @@ class _Rewriter:
     def _in_safe_order(self, copies: list[Instruction]) -> list[Instruction]:
         """No copy may overwrite what a later one reads."""
         overlaps = self._target.overlaps
-        pending, ordered = copies[:], []
-        while pending:
-            for copy in pending:
-                if not any(overlaps(copy.reg(0), o.reg(1)) for o in pending if o is not copy):
-                    break
-            else:
+        ordered, done = copies[:], 0
+        while done < len(ordered):
+            before = done
+            for place in range(done, len(ordered)):
+                copy = ordered[place]
+                if not any(
+                    overlaps(copy.reg(0), o.reg(1)) for o in ordered[done:] if o is not copy
+                ):
+                    ordered[place], ordered[done] = ordered[done], copy
+                    done += 1
+            if done == before:
                 raise MirkitError("the copies of a bundle form a cycle", copies[0].position())
-            pending.remove(copy)
-            ordered.append(copy)
         return ordered

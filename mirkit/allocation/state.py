@@ -11,8 +11,8 @@ from mirkit.allocation.orders import AllocationOrders
 from mirkit.allocation.weights import SpillWeights
 from mirkit.analysis import BlockFrequencies, LiveInterval, LiveIntervals
 from mirkit.description.lazy import Lazy
-from mirkit.hooks.registers import RegisterHooks
 from mirkit.hooks.allocation import AllocationHooks, HintQuery
+from mirkit.hooks.registers import RegisterHooks
 from mirkit.ir import Instruction, MachineFunction
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class AllocationState:
     def candidates(self, interval: LiveInterval) -> Candidates:
         order = self.orders.of(interval.reg)
         wished = dict.fromkeys(map(self.assignment.resolve, self.registers[interval.reg].hints))
-        query = HintQuery(self.function, interval.reg, order, self.assignment.physical)
+        query = HintQuery(self.function, interval.reg, order, self.assignment.resolve)
         hints, are_binding = self.hooks.hints(query, [reg for reg in wished if reg in order])
         return Candidates(hints, () if are_binding else order)
 

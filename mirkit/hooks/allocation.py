@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from mirkit.description import ALL_LANES
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 
 class HintQuery(NamedTuple):
-    """`reg` is about to get one of `order`. `assigned` holds the registers given out so far."""
+    """`reg` is about to get one of `order`. `resolve` gives a register's physical one, or 0."""
 
     function: MachineFunction
     reg: int
     order: tuple[int, ...]
-    assigned: Mapping[int, int]
+    resolve: Callable[[int], int]
 
 
 class AllocationHooks(Hooks):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
+from mirkit.ir import MemoryOperand, scalar
 from mirkit.target import Hooks
 
 if TYPE_CHECKING:
@@ -32,6 +33,15 @@ class Folding(Hooks):
     ) -> Instruction | None:
         """An instruction that does the same and itself loads what `load` does."""
         return None
+
+    def slot_access(self, operands: list[RegOperand], slot: StackObject) -> MemoryOperand:
+        """What a folded instruction does to the slot."""
+        stores = any(operand.is_def for operand in operands)
+        loads = any(not operand.is_def for operand in operands)
+        size = 8 * slot.size
+        if not stores and all(operand.subreg for operand in operands):
+            size = max(self.target.subreg_size(operand.subreg) for operand in operands)
+        return MemoryOperand(loads, stores, scalar(size), slot, base_alignment=slot.alignment)
 
     def copy_class(self, copy: Instruction, operand: RegOperand) -> RegisterClass | None:
         """The class in which the copy's other register may be stored or loaded in its place."""

@@ -52,7 +52,9 @@ class GreedyAllocator(Allocator):
         self._progress = Progress()
         self._advisor = EvictionAdvisor(state, self._progress)
         is_exhaustive = option("exhaustive-register-search", False)
-        self._recoloring = Recoloring(state, self._progress, self._select, self.priority, is_exhaustive)
+        self._recoloring = Recoloring(
+            state, self._progress, self._select, self.priority, is_exhaustive
+        )
         self._missed_hints: dict[int, None] = {}
         self._why = ""
         self._is_bottom_up = option("greedy-reverse-local-assignment", False)
@@ -70,7 +72,9 @@ class GreedyAllocator(Allocator):
         size, rc = state.weights.length(interval), state.class_of(interval)
         if stage is Stage.SPLIT:
             return size
-        is_long = size // INSTRUCTION_DISTANCE > 2 * len(state.orders[rc]) and not self._is_bottom_up
+        is_long = (
+            size // INSTRUCTION_DISTANCE > 2 * len(state.orders[rc]) and not self._is_bottom_up
+        )
         is_global = (
             stage is not Stage.ASSIGN
             or is_long
@@ -164,7 +168,11 @@ class GreedyAllocator(Allocator):
         return (cost and self._evict_best(interval, candidates, attempt, cost)) or physical
 
     def _evict_best(
-        self, interval: LiveInterval, candidates: Candidates, attempt: Attempt, cheaper_than: int | None
+        self,
+        interval: LiveInterval,
+        candidates: Candidates,
+        attempt: Attempt,
+        cheaper_than: int | None,
     ) -> int:
         physical = self._advisor.choose(interval, candidates, attempt.pinned, cheaper_than)
         if physical:
@@ -174,7 +182,9 @@ class GreedyAllocator(Allocator):
 
     def _clear(self, physical: int, interval: LiveInterval, attempt: Attempt) -> None:
         matrix, units = self.state.matrix, self.state.target.units(physical)
-        victims = {tenant.reg: tenant for u in units for tenant in matrix[u].tenants(interval)[::-1]}
+        victims = {
+            tenant.reg: tenant for u in units for tenant in matrix[u].tenants(interval)[::-1]
+        }
         self._progress.note_eviction(interval.reg, victims)
         for victim in victims.values():
             self.evict(victim, interval)
@@ -190,7 +200,9 @@ class GreedyAllocator(Allocator):
         holders = {t.reg: None for each in candidates.order for t in matrix.tenants(interval, each)}
         if not holders:
             return "no register of its class is to be had"
-        return f"it cannot evict {self.state.name(*list(holders)[:8])}{', ...' * (len(holders) > 8)}"
+        return (
+            f"it cannot evict {self.state.name(*list(holders)[:8])}{', ...' * (len(holders) > 8)}"
+        )
 
     # The first use of a callee-saved register
 
@@ -224,7 +236,12 @@ class GreedyAllocator(Allocator):
         return limit > 0 and self._split_if_cheaper(interval, [hint], limit, attempt, why)
 
     def _split_if_cheaper(
-        self, interval: LiveInterval, registers: Iterable[int], limit: int, attempt: Attempt, why: str
+        self,
+        interval: LiveInterval,
+        registers: Iterable[int],
+        limit: int,
+        attempt: Attempt,
+        why: str,
     ) -> bool:
         uses = Uses(self.state, interval)
         region = RegionFinder(self.state, uses).best(registers, limit)
@@ -235,9 +252,15 @@ class GreedyAllocator(Allocator):
         state, progress = self.state, self._progress
         uses = Uses(state, interval)
         if state.intervals.local_block(interval) is not None:
-            parts, why = local.split_run(state, progress, uses, candidates.all()), "around a run of uses"
+            parts, why = (
+                local.split_run(state, progress, uses, candidates.all()),
+                "around a run of uses",
+            )
             if not parts:
-                parts, why = local.split_instructions(state, progress, uses), "around each instruction"
+                parts, why = (
+                    local.split_instructions(state, progress, uses),
+                    "around each instruction",
+                )
         elif regions := self._regions(uses, candidates):
             physical = regions[0].physical
             parts = split_around(state, progress, uses, regions)
@@ -259,8 +282,12 @@ class GreedyAllocator(Allocator):
         best = finder.best(candidates.all(), None if compact else finder.spill_cost())
         return [region for region in (best, compact) if region is not None]
 
-    def _note_split(self, interval: LiveInterval, parts: list[int], attempt: Attempt, why: str) -> bool:
+    def _note_split(
+        self, interval: LiveInterval, parts: list[int], attempt: Attempt, why: str
+    ) -> bool:
         attempt.new += parts
         if parts and self.is_traced:
-            self.report("split", f"is split {why}, into {self.state.name(*parts)}", interval, *parts)
+            self.report(
+                "split", f"is split {why}, into {self.state.name(*parts)}", interval, *parts
+            )
         return bool(parts)

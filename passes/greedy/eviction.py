@@ -66,7 +66,12 @@ class EvictionAdvisor:
         return limit > 1 or not self.is_unused_callee_saved(physical)
 
     def _cost(
-        self, interval: LiveInterval, physical: int, limit: _Cost, pinned: Container[int], is_hint: bool
+        self,
+        interval: LiveInterval,
+        physical: int,
+        limit: _Cost,
+        pinned: Container[int],
+        is_hint: bool,
     ) -> _Cost | None:
         """None if the tenants may not be evicted, or not for less than `limit`."""
         state, stages, cascades = self._state, self._progress.stages, self._progress.cascades

@@ -46,7 +46,8 @@ class RegionFinder:
     def spill_cost(self) -> int:
         """Of keeping the value on the stack between blocks."""
         return sum(
-            self._frequencies[use.block] * (1 + (use.is_live_in and use.is_live_out and use.has_def))
+            self._frequencies[use.block]
+            * (1 + (use.is_live_in and use.is_live_out and use.has_def))
             for use in self._uses.blocks
         )
 
@@ -177,7 +178,9 @@ class RegionFinder:
         entries, exits, inside = self._bundles.entries, self._bundles.exits, region.bundles
         cost = 0
         for use, (on_entry, on_exit) in zip(self._uses.blocks, wishes, strict=True):
-            copies = use.is_live_in and (entries[use.block] in inside) != (on_entry is Wish.REGISTER)
+            copies = use.is_live_in and (entries[use.block] in inside) != (
+                on_entry is Wish.REGISTER
+            )
             more = use.is_live_out and (exits[use.block] in inside) != (on_exit is Wish.REGISTER)
             cost += (copies + more) * self._frequencies[use.block]
         for block in region.crossed:

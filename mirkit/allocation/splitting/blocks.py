@@ -25,7 +25,12 @@ class BlockSplitter(Splitter):
         self.claim(part, start, self._leave_after_uses(part, use))
 
     def pass_through(
-        self, block: Block, incoming: int, busy_from: int | None, outgoing: int, busy_until: int | None
+        self,
+        block: Block,
+        incoming: int,
+        busy_from: int | None,
+        outgoing: int,
+        busy_until: int | None,
     ) -> None:
         start, end = self._indexes.starts[block], self._indexes.ends[block]
         if not outgoing:
@@ -34,8 +39,10 @@ class BlockSplitter(Splitter):
             self.enter_at_end(outgoing, block)
         elif incoming == outgoing and busy_from is None:
             self.claim(incoming, start, end)
-        elif busy_from is None or busy_until is None or (
-            incoming != outgoing and base_slot(busy_from) > busy_until | DEAD
+        elif (
+            busy_from is None
+            or busy_until is None
+            or (incoming != outgoing and base_slot(busy_from) > busy_until | DEAD)
         ):
             # One copy leads straight from the one register to the other.
             if busy_from is not None and busy_from < self._uses.last_split_point(block):

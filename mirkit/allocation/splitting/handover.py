@@ -13,7 +13,12 @@ from mirkit.ir import Instruction, define, use
 
 
 def hand_over(
-    edit: RangeEdit, parent: LiveInterval, reg: int, slot: int, before: Instruction | None, late: bool
+    edit: RangeEdit,
+    parent: LiveInterval,
+    reg: int,
+    slot: int,
+    before: Instruction | None,
+    late: bool,
 ) -> int:
     """Define `reg` as what `parent` is at `slot`, in that block. Returns the definition's slot."""
     state, recomputer = edit.state, edit.state.recomputer
@@ -45,7 +50,9 @@ def _copies(state: AllocationState, source: int, reg: int, slot: int) -> list[In
         return [function.build("IMPLICIT_DEF", define(reg))]
     indices = state.covering_subregs[state.registers.class_of(reg), lanes]
     if indices is None:
-        raise Unsupported(f"no sub-registers of {state.name(source)} have just the lanes {lanes:#x}")
+        raise Unsupported(
+            f"no sub-registers of {state.name(source)} have just the lanes {lanes:#x}"
+        )
     copies = [function.build(opcode, define(reg, index), use(source, index)) for index in indices]
     for copy in copies:
         result = copy.reg_operands[0]

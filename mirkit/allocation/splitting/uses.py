@@ -70,7 +70,9 @@ class Uses:
         if not single_instructions or (use.is_live_in and use.is_live_out):
             return single_instructions
         instr = self._indexes.instruction_at(use.first)
-        if instr and (self._state.hooks.copy_operands(instr) or instr.opcode.name == "SUBREG_TO_REG"):
+        if instr and (
+            self._state.hooks.copy_operands(instr) or instr.opcode.name == "SUBREG_TO_REG"
+        ):
             return False
         # An end that an earlier split made would be cut off again and again.
         original = self._state.recomputer.original_interval(self.interval.reg)

@@ -1,0 +1,39 @@
+"""AMDGPU allocates one register file at a time, and keeps spills below changes of `exec`."""
+
+from typing import ClassVar
+
+from mirkit.hooks.allocation import AllocationHooks
+from mirkit.hooks.phi_copies import PhiCopies
+from mirkit.ir import Instruction, MachineFunction, RegOperand
+
+from .encoding import AGPR, SGPR, VGPR
+
+
+class AmdgpuAllocation(AllocationHooks):
+    callee_saved_cost: ClassVar[int] = 100
+
+    def passes_filter(self, name: str, function: MachineFunction, reg: int) -> bool:
+        if _is_scalar(function, reg):
+            return name == "sgpr"
+        return name == ("wwm" if _is_whole_wave(function, reg) else "vgpr")
+
+    def copy_operands(self, instr: Instruction) -> tuple[RegOperand, RegOperand] | None:
+        if instr.opcode.is_copy or instr.opcode.name == "WWM_COPY":
+            return instr.reg_operands[0], instr.reg_operands[1]
+        return None
+
+    def split_opcode(self, function: MachineFunction, reg: int) -> str:
+        return "WWM_COPY" if _is_whole_wave(function, reg) else "COPY"
+
+    def is_block_prologue(self, instr: Instruction, reg: int) -> bool:
+        if reg and _is_scalar(instr.function, reg):
+            return False
+        return self.target.hooks(PhiCopies).is_prologue(instr)
+
+
+def _is_scalar(function: MachineFunction, reg: int) -> bool:
+    return function.registers.class_of(reg).target_flags & (SGPR | VGPR | AGPR) == SGPR
+
+
+def _is_whole_wave(function: MachineFunction, reg: int) -> bool:
+    return "WWM_REG" in function.registers[reg].flags
