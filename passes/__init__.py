@@ -7,6 +7,7 @@ PASSES: dict[str, str] = {
     "register-coalescer": ".coalescer:RegisterCoalescer",
     "dead-mi-elimination": ".out_of_ssa.dead_instructions:DeadInstructionElimination",
     "detect-dead-lanes": ".out_of_ssa.dead_lanes:DetectDeadLanes",
+    "init-undef": ".out_of_ssa.init_undef:InitUndef",
     "processimpdefs": ".out_of_ssa.implicit_defs:ProcessImplicitDefs",
     "process-imp-defs": ".out_of_ssa.implicit_defs:ProcessImplicitDefs",
     "unreachable-mbb-elimination": ".out_of_ssa.unreachable_blocks:UnreachableBlockElimination",

@@ -9,6 +9,7 @@ from mirkit.invocation import Invocation
 from mirkit.ir import Module
 from mirkit.pipeline import Context, Observer, PassManager, Registry
 from mirkit.pipeline.observers import Printing, Timing, Verification, format_decision
+from mirkit.pipeline.ranges import BOUNDS, passes_in_range
 from mirkit.syntax import parse_module, print_module
 from mirkit.verify.machine import BadMachineCode, check_input
 
@@ -56,14 +57,14 @@ class Compilation:
         self.arguments, pass_options = llc_options.parse_llc_arguments(call.args)
         self.path = llc_options.input_path(self.arguments)
         self.context = Context(self.arguments.given, call.stderr)
-        registry = Registry(self.arguments.values("plugin"))
+        registry = self._registry = Registry(self.arguments.values("plugin"))
         self.passes = [
             step
             for names in self.arguments.values("run-pass")
             for step in registry.create(names, self.context)
         ]
         registry.check_options(pass_options, self.passes, [o.name for o in llc_options.OPTIONS])
-        self.observers = self._chosen_observers()
+        self.observers: list[Observer] = []
         if self.arguments.flag("debug"):
             self.context.listeners.append(lambda d: print(format_decision(d), file=call.stderr))
 
@@ -90,13 +91,21 @@ class Compilation:
         module = read_module(self.call, text, self.path, self.arguments)
         for warning in check_input(module, self.arguments.flag("lenient")):
             print(f"warning: {warning}", file=self.call.stderr)
-        if "run-pass" not in self.arguments:
+        if any(bound in self.arguments for bound in BOUNDS):
+            self._take_range(module)
+        elif "run-pass" not in self.arguments:
             raise Unsupported("mirkit does not emit assembly: name the passes with -run-pass")
         timing = Timing()
-        PassManager(self.passes, [*self.observers, timing]).run(module)
+        PassManager(self.passes, [*self._chosen_observers(), *self.observers, timing]).run(module)
         if self.arguments.flag("time-passes"):
             print(timing.report(), file=self.call.stderr)
         return module
+
+    def _take_range(self, module: Module) -> None:
+        if "run-pass" in self.arguments:
+            raise MirkitError("-run-pass cannot be used with -start-* or -stop-*")
+        for function in module.functions[:1]:
+            self.passes = passes_in_range(function.target, self._registry, self.context)
 
     def text_of(self, module: Module) -> str:
         return print_module(module, simplify=self.arguments.flag("simplify-mir"))

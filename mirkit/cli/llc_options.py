@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from mirkit.cli.llvm_options import Arguments, Option, UnknownOption, parse_arguments
 from mirkit.errors import MirkitError
+from mirkit.target.registry import built_in_architectures
 
 TARGET_OPTIONS = (
     Option("mtriple", "The target's triple. By default, the IR module's.", "TRIPLE"),
@@ -25,7 +26,6 @@ ATTRIBUTE_OPTIONS = (
 
 # These steer parts of llc that come before or after machine passes, or only add checks.
 NO_EFFECT = (
-    Option("amdgpu-global-isel-new-legality"),
     Option("asm-verbose"),
     Option("debug-entry-values"),
     Option("debugify-and-strip-all-safe"),
@@ -40,6 +40,12 @@ NO_EFFECT = (
 OPTIONS = (
     Option("run-pass", "Run these passes in order; `none` only reads and prints.", "NAMES"),
     Option("passes", value="NAMES", alias_of="run-pass"),
+    Option(
+        "start-before", "Run llc's own pipeline from this pass; `greedy,1` is the second.", "NAME"
+    ),
+    Option("start-after", "The same, from the pass after it.", "NAME"),
+    Option("stop-before", "End that range before this pass.", "NAME"),
+    Option("stop-after", "End it after this pass.", "NAME"),
     Option("o", "Write here. By default, to standard output.", "FILE"),
     Option("x", value="LANGUAGE"),
     Option("O", "The optimisation level; some passes do less at 0.", "LEVEL", joined=True),
@@ -69,12 +75,22 @@ OPTIONS = (
 def parse_llc_arguments(args: list[str]) -> tuple[Arguments, list[str]]:
     """The arguments, and the names among them that only a pass can know."""
     options = list(OPTIONS)
+    unknown_names: list[str] = []
     while True:
         try:
-            return parse_arguments(args, options), [each.name for each in options[len(OPTIONS) :]]
+            return parse_arguments(args, options), unknown_names
         except UnknownOption as unknown:
+            if general := _general_name(unknown.name):
+                options.append(Option(unknown.name, alias_of=general))
+                continue
+            unknown_names.append(unknown.name)
             options.append(Option(unknown.name, value="VALUE"))
             args = list(_with_values_attached(unknown.name, args))
+
+
+def _general_name(name: str) -> str:
+    """The flag that a target's own flag of this name stands for, if any."""
+    return next((each.flags[name] for each in built_in_architectures() if name in each.flags), "")
 
 
 def _with_values_attached(name: str, args: list[str]) -> Iterator[str]:

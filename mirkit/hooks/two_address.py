@@ -12,6 +12,9 @@ class TwoAddress(Hooks):
 
     module: ClassVar[str] = "two_address"
 
+    separates_undefined_inputs: ClassVar[bool] = True
+    """Whether an early-clobber result must differ even from the inputs that are undefined."""
+
     def untied(
         self, instr: Instruction, orphan: Callable[[Instruction], None]
     ) -> list[Instruction]:

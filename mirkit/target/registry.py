@@ -24,7 +24,8 @@ class Architecture:
     `triples` are the first words of its triples. `marches` maps each name that `-march` takes to
     one of those. `package` has the hooks, `<name>.description` unless `description` is given, and
     optionally a module `subtarget` with a subclass of `Target` called `Subtarget`. `file` names a
-    description elsewhere, generated or written by hand.
+    description elsewhere, generated or written by hand. `flags` maps llc's flags for this target
+    to the general ones that do the same.
     """
 
     def __init__(
@@ -36,8 +37,10 @@ class Architecture:
         package: str = "",
         description: Description | None = None,
         file: str = "",
+        flags: Mapping[str, str] | None = None,
     ) -> None:
         self.name = name
+        self.flags = flags or {}
         self.summary = summary
         self.triples = triples
         self.marches = marches or {triple: triple for triple in triples}
@@ -181,11 +184,15 @@ def _unsupported(name: str, known: list[str]) -> Unsupported:
     return Unsupported(f"unknown target '{name}'{hint}")
 
 
-def _each_architecture() -> Iterator[Architecture]:
+def built_in_architectures() -> Iterator[Architecture]:
     for folder in importlib.import_module(_PLUGINS).__path__:
         for name in sorted(os.listdir(folder)):
             if os.path.exists(os.path.join(folder, name, "__init__.py")):
                 yield importlib.import_module(f"{_PLUGINS}.{name}").ARCHITECTURE
+
+
+def _each_architecture() -> Iterator[Architecture]:
+    yield from built_in_architectures()
     # Scanning the installed packages is slow, so it waits until no built-in one has fitted.
     from importlib.metadata import entry_points
 

@@ -46,6 +46,7 @@ class Joiner:
         self._tries_of_large = step.context.option("large-interval-freq-threshold", 256)
         self._tries: Counter[int] = Counter()
         self._narrowed: set[int] = set()
+        self._joined: set[int] = set()
 
     def join(self, copy: Instruction) -> Outcome:
         if not self._step.is_traced:
@@ -60,6 +61,10 @@ class Joiner:
     def finish(self) -> None:
         """Widen the classes that only the copies, now gone, had made narrow."""
         editor = self._editor
+        # A partial definition that has become `undef` may have cut its register in two.
+        for reg in sorted(self._joined):
+            if reg in editor.intervals:
+                editor.intervals.split_components(editor.intervals[reg])
         for reg in sorted(self._narrowed):
             is_widened = not editor.registers.is_unreferenced(reg) and widen_class(
                 editor.function, reg
@@ -117,6 +122,7 @@ class Joiner:
             join_virtual(editor, pair)
         except Interference as conflict:
             return self._rescue(pair, conflict.describe(editor) if self._step.is_traced else "")
+        self._joined.add(pair.kept)
         if self._orders.is_proper_subclass(editor.registers.class_of(pair.kept)):
             self._narrowed.add(pair.kept)
         if not self._step.is_traced:

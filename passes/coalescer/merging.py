@@ -6,7 +6,7 @@ from mirkit.analysis import LiveInterval, LiveRange, SubRange
 from mirkit.ir import is_virtual
 
 from . import pruning
-from .conflicts import Conflicts, Fate, Side
+from .conflicts import Claim, Conflicts, Fate, Side
 from .editor import Editor
 from .pair import Pair
 from .rewriting import rewrite
@@ -27,6 +27,7 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
         is_overlong |= pruning.prune_laneless_values(conflicts, kept)
         claims = conflicts.claims if had_subranges else conflicts.kept.claims
         overlong_lanes = pruning.prune_erased_lanes(editor, claims, kept)
+    is_overlong |= any(map(_is_dead_copy, conflicts.claims))
     ends = pruning.prune_rivals(editor, conflicts, changes_flags=True)
     _erase_absorbed(editor, conflicts, kept)
     for side in conflicts.kept, conflicts.gone:
@@ -42,6 +43,11 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
     intervals.remove(pair.gone)
     if is_overlong or any(subrange.lanes & overlong_lanes for subrange in kept.subranges):
         editor.shrink(kept)
+
+
+def _is_dead_copy(claim: Claim) -> bool:
+    """Once it is erased, the value that it read ends earlier."""
+    return claim.fate is Fate.ERASE and claim.side.live.query(claim.value.slot).is_dead_def
 
 
 def _join_subranges(editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveInterval) -> None:
@@ -99,10 +105,13 @@ def _forget_clobbered_debug_values(editor: Editor, side: Side) -> None:
     """A debug value must not go on to show the other register's value."""
     for operand in editor.registers.debug_uses(side.reg):
         slot = editor.indexes.after(operand.instr)
-        if operand.reg != side.reg or not side.other.live.is_live_at(slot):
+        rival = side.other.live.value_at(slot)
+        if operand.reg != side.reg or rival is None:
             continue
-        own = side.live.value_at(slot)
-        if own is None or side.claims[own.number].fate not in (Fate.KEEP, Fate.ERASE):
+        claim, target = side.other.claims[rival.number], editor.target
+        lanes = target.lane_mask(target.compose_subregs(side.index, operand.subreg))
+        is_overwritten = claim.fate is Fate.REPLACE and claim.instr and claim.written & lanes
+        if is_overwritten or not side.live.is_live_at(slot):
             for location in operand.instr.reg_operands:
                 location.set_reg(0)
                 location.subreg = 0

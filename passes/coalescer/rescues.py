@@ -42,13 +42,13 @@ def commute_source(editor: Editor, copy: Instruction) -> bool:
     origin = editor.definition(value)
     if value is None or origin is None or not origin.opcode.is_commutable:
         return False
-    defined = next(operand for operand in origin.defs() if operand.reg == a.reg)
+    defined, *also_defined = (operand for operand in origin.defs() if operand.reg == a.reg)
     # A partial definition also passes on the other lanes of `a`, which `b` does not have.
-    if defined.subreg or defined.tied is None:
+    if defined.tied is None or all(operand.subreg for operand in (defined, *also_defined)):
         return False
     hooks = editor.target.hooks(Commuting)
     other = hooks.partner(origin, defined.tied.index)
-    if other is None or origin.reg(other) != b.reg or origin.reg_operand(other).subreg:
+    if other is None or not origin.operands[other].same_as(use(b.reg, defined.subreg)):
         return False
     copied = b.value_at(indexes[copy] + REGISTER)
     if not b.query(value.slot).is_kill or _meets_other_values(editor, a, value, b, copied):
@@ -59,6 +59,8 @@ def commute_source(editor: Editor, copy: Instruction) -> bool:
     if not editor.registers.constrain(b.reg, editor.registers.class_of(a.reg)):
         return False
     hooks.commute(origin, defined.tied.index, other)
+    for operand in also_defined:
+        operand.set_reg(b.reg)
     for reader in readers:
         reader.set_reg(b.reg)
         if is_full_copy(reader.instr) and reader.instr.reg(0) == b.reg:

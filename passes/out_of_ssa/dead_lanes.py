@@ -25,7 +25,7 @@ class DetectDeadLanes(Pass):
 
     def run(self, function: MachineFunction) -> None:
         # An input of a cross-class copy that became undef may let more lanes die.
-        while function.registers.tracks_subregs and _LaneFlow(function).mark_operands():
+        while function.registers.tracks_subregs and LaneFlow(function).mark_operands():
             pass
 
 
@@ -42,7 +42,7 @@ def _virtual_result(instr: Instruction) -> int:
     return instr.reg(0) if instr.opcode.name in _COPY_LIKE and is_virtual(instr.reg(0)) else 0
 
 
-class _LaneFlow:
+class LaneFlow:
     def __init__(self, function: MachineFunction) -> None:
         self._function = function
         self._registers = registers = function.registers
@@ -57,6 +57,9 @@ class _LaneFlow:
         self._pending = dict.fromkeys(self._copies)
         while self._pending:
             self._propagate(self._pending.popitem()[0])
+
+    def undefined_but_used(self, reg: int) -> int:
+        return self._used[reg] & ~self._defined[reg]
 
     def mark_operands(self) -> bool:
         """True if another round may find more."""

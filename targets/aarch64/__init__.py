@@ -14,4 +14,5 @@ ARCHITECTURE = Architecture(
         "arm64_32": "aarch64_32",
     },
     package=__name__,
+    flags={"aarch64-enable-subreg-liveness-tracking": "enable-subreg-liveness"},
 )

@@ -7,4 +7,5 @@ ARCHITECTURE = Architecture(
     "AMD GPUs from gfx6 on",
     triples=("amdgcn",),
     package=__name__,
+    flags={"amdgpu-global-isel-new-legality": "global-isel"},
 )

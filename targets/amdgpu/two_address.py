@@ -15,6 +15,8 @@ _MOVES = re.compile(r"[SV]_MOV_B(16_t16|32|64)(_e32|_e64|_PSEUDO|_IMM_PSEUDO)?")
 
 
 class AmdgpuTwoAddress(TwoAddress):
+    separates_undefined_inputs = False
+
     def untied(
         self, instr: Instruction, orphan: Callable[[Instruction], None]
     ) -> list[Instruction]:
