@@ -98,12 +98,14 @@ def truncate(selector: Selector, instr: Instruction) -> bool:
     if value.is_vector:
         is_pair = value.text == "<2 x s16>" and whole.size == 64
         return is_pair and _truncate_pair(selector, result, source, rc)
-    subreg = subreg_at(selector, 0, rc.size) if rc.size < whole.size else 0
-    if subreg is None or (rc.size > 16 and not narrow_to(selector, source, subreg)):
+    subreg = subreg_at(selector, 0, 32 if rc.size < 32 < whole.size else rc.size)
+    if rc.size == whole.size:
+        subreg = 0
+    if subreg is None or not narrow_to(selector, source, subreg):
         return False
     copy = selector.mutate("COPY")
     copy.reg_operand(1).subreg = subreg
-    if rc.size == 16:
+    if rc.size < whole.size == 32:
         copy.flags = 0
     return True
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from mirkit.ir import use
 from mirkit.select import Selector, unsigned
 
 from . import modifiers
@@ -23,5 +24,8 @@ def exponent_of_power(selector: Selector, bits: int) -> int | None:
 
 def signed_source(selector: Selector, reg: int, factor: int) -> modifiers.Modified:
     """The operand, negated if the double `factor` is negative."""
-    bits, operand = modifiers.source(selector, reg)
-    return bits ^ modifiers.NEG * (unsigned(factor, 64) >> 63), operand
+    if unsigned(factor, 64) >> 63 == 0:
+        return modifiers.source(selector, reg)
+    if absolute := selector.definition(reg, "G_FABS"):
+        return modifiers.NEG | modifiers.ABS, use(absolute.reg(1))
+    return modifiers.NEG, use(reg)

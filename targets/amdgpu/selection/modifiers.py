@@ -7,6 +7,7 @@ then the register that is read in its place.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Final, NamedTuple
 
 from mirkit.ir import RegOperand, define, is_virtual, use
@@ -29,6 +30,8 @@ Modified = tuple[int, RegOperand | Callable[[], RegOperand]]
 
 def source(selector: Selector, reg: int) -> Modified:
     """The operand of a floating-point VOP3 instruction."""
+    if selector.has("t16") and selector.size(reg) == 16:
+        return on_any_bank(selector, reg)
     return _off_the_bus(selector, reg, *peel(selector, reg))
 
 
@@ -91,43 +94,13 @@ def _on_bank_of(selector: Selector, reg: int, inner: int) -> RegOperand | Callab
     if selector.bank(inner) == "vgpr":
         return use(inner)
 
+    @cache
     def copied() -> RegOperand:
         twin = selector.registers.create_like(reg)
         selector.emit("COPY", define(twin), use(inner))
         return use(twin)
 
     return copied
-
-
-# Half-precision sources of single-precision operations
-
-
-def mixed(selector: Selector, reg: int) -> Modified:
-    """The operand of a `MIX` instruction, which may be either half of a register, extended."""
-    modifiers, reg = peel(selector, reg)
-    extension = selector.definition(reg, "G_FPEXT")
-    if extension is None:
-        return modifiers, use(reg)
-    modifiers, reg = _peel_further(selector, modifiers | OP_SEL_HIGH, extension.reg(1))
-    whole = high_half_of(selector, reg)
-    if whole is None:
-        return modifiers, use(reg)
-    if selector.size(whole) == 32:
-        modifiers, whole = _peel_further(selector, modifiers, whole)
-    return modifiers | OP_SEL, use(whole)
-
-
-def any_extended(selector: Selector, *regs: int) -> bool:
-    """Whether a `MIX` instruction would save a conversion."""
-    return any(selector.definition(peel(selector, reg)[1], "G_FPEXT") for reg in regs)
-
-
-def _peel_further(selector: Selector, modifiers: int, reg: int) -> tuple[int, int]:
-    """The hardware negates last, so nothing under an absolute value can be folded."""
-    if modifiers & ABS:
-        return modifiers, reg
-    inner, reg = peel(selector, reg)
-    return modifiers ^ inner, reg
 
 
 def high_half_of(selector: Selector, reg: int) -> int | None:

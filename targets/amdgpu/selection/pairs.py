@@ -15,6 +15,10 @@ def both_constants(selector: Selector, low: int, high: int) -> int | None:
     return unsigned(second, 16) << 16 | unsigned(first, 16)
 
 
+def is_zero(selector: Selector, reg: int) -> bool:
+    return selector.constant(reg) == 0
+
+
 def is_undefined(selector: Selector, reg: int) -> bool:
     return selector.source_definition(reg, "G_IMPLICIT_DEF") is not None
 
@@ -32,3 +36,8 @@ def shifted_down(selector: Selector, reg: int) -> RegOperand | None:
     if shift is None or selector.size(shifted) != 32 or selector.constant(shift.reg(2)) != 16:
         return None
     return use(shift.reg(1)) if selector.registers.has_one_use(shifted) else None
+
+
+def shifted_vgpr(selector: Selector, reg: int) -> RegOperand | None:
+    whole = shifted_down(selector, reg)
+    return whole if whole is not None and selector.bank(whole.reg) == "vgpr" else None

@@ -23,8 +23,8 @@ _OPERATIONS: Final[dict[str, Callable[[int, int], int]]] = {
     "G_XOR": operator.xor,
 }
 _MAX_OPERATIONS: Final = 32
-# The pairs, outer operation first, that have an instruction of their own.
-_NAMED_PAIRS: Final = {("G_XOR", "G_XOR"), ("G_OR", "G_OR"), ("G_OR", "G_AND")}
+# By outer operation, the inner ones that make an instruction with it.
+_NAMED_PAIRS: Final = {"G_XOR": ("G_XOR",), "G_OR": ("G_OR", "G_AND")}
 
 
 def select(selector: Selector, instr: Instruction) -> bool:
@@ -36,9 +36,7 @@ def select(selector: Selector, instr: Instruction) -> bool:
     ):
         return False
     sources, folded = _gather(selector, instr)
-    if len(folded) < 2 or not sources:
-        return False
-    if len(folded) == 2 and (instr.opcode.name, folded[1].opcode.name) in _NAMED_PAIRS:
+    if not sources or not _is_worthwhile(selector, instr, folded):
         return False
     table = _evaluate(selector, result, dict(zip(sources, _COLUMNS, strict=False)))
     sources = _within_constant_bus(selector, sources)
@@ -46,15 +44,30 @@ def select(selector: Selector, instr: Instruction) -> bool:
     return selector.replace("V_BITOP3_B32_e64", define(result), *map(use, sources), table)
 
 
+def _is_worthwhile(selector: Selector, root: Instruction, operations: int) -> bool:
+    """By llc's measure: four operations or more, or two that have no instruction of their own."""
+    inner = _NAMED_PAIRS.get(root.opcode.name, ())
+    is_named = bool(inner) and any(selector.definition(each.reg, *inner) for each in root.uses())
+    return operations >= 4 or (operations == 2 and not is_named)
+
+
+def _is_complement(selector: Selector, reg: int, sources: list[int]) -> bool:
+    """Whether `reg` is the complement of a source, and so needs no column of its own."""
+    flip = selector.definition(reg, "G_XOR")
+    if flip is None or selector.constant(flip.reg(2)) != -1:
+        return False
+    return selector.source(flip.reg(1)) in sources
+
+
 def _inputs(selector: Selector, operation: Instruction) -> list[int]:
     return [selector.source(operation.reg(1)), selector.source(operation.reg(2))]
 
 
-def _gather(selector: Selector, root: Instruction) -> tuple[list[int], list[Instruction]]:
-    """The sources in the order of their columns, and the operations between them and the root."""
+def _gather(selector: Selector, root: Instruction) -> tuple[list[int], int]:
+    """The sources in the order of their columns, and the number of operations on them."""
     sources, pending = [root.reg(0)], [root.reg(0)]
-    folded: list[Instruction] = []
-    while pending and len(folded) < _MAX_OPERATIONS:
+    folded = 0
+    while pending and folded < _MAX_OPERATIONS:
         reg = pending.pop()
         operation = selector.definition(reg, *_OPERATIONS)
         if operation is None or reg not in sources:
@@ -62,11 +75,16 @@ def _gather(selector: Selector, root: Instruction) -> tuple[list[int], list[Inst
         inputs = _inputs(selector, operation)
         variables = [each for each in inputs if selector.constant(each) not in (0, -1)]
         new = [each for each in dict.fromkeys(variables) if each not in sources]
+        complements = 0
+        if len(sources) - 1 + len(new) > len(_COLUMNS) and _is_complement(
+            selector, new[-1], sources
+        ):
+            new, complements = new[:-1], 1
         if len(sources) - 1 + len(new) <= len(_COLUMNS):
             column = sources.index(reg)
             sources[column : column + 1] = new[:1]
             sources += new[1:]
-            folded.append(operation)
+            folded += 1 + complements
             pending += reversed(variables)
     return sources, folded
 

@@ -56,8 +56,10 @@ def unmerge(selector: Selector, instr: Instruction) -> bool:
     source, size = instr.reg(len(pieces)), selector.size(pieces[0])
     rc = selector.hooks.class_on_bank(selector.bank(source), selector.size(source))
     has_halves = selector.has("t16") and selector.bank(source) == "vgpr"
-    if rc is None or (size == 16 and not has_halves) or not selector.constrain(source, rc):
+    if rc is None or not selector.constrain(source, rc):
         return False
+    if size == 16 and not has_halves:
+        return _unmerge_by_shifting(selector, pieces, source)
     for position, piece in enumerate(pieces):
         subreg = subreg_at(selector, position * size, size)
         if subreg is None or not (
@@ -68,13 +70,31 @@ def unmerge(selector: Selector, instr: Instruction) -> bool:
     return True
 
 
+def _unmerge_by_shifting(selector: Selector, halves: list[int], source: int) -> bool:
+    """Where a 16-bit value has a whole register. llc 22 copies a high half without moving it."""
+    for position, half in enumerate(halves):
+        subreg = subreg_at(selector, position // 2 * 32, 32) if len(halves) > 2 else 0
+        if subreg is None or not selector.constrain(half):
+            return False
+        word = use(source, subreg)
+        if position % 2 == 0:
+            selector.emit("COPY", define(half), word)
+        elif selector.bank(half) == "sgpr":
+            selector.emit("S_LSHR_B32", define(half), word, 16, dead=True)
+        else:
+            selector.emit("V_LSHRREV_B32_e64", define(half), 16, word)
+    return True
+
+
 def extract(selector: Selector, instr: Instruction) -> bool:
     result, source, offset = instr.reg(0), instr.reg(1), instr.imm(2)
     size = selector.size(result)
     rc = selector.class_for(result)
     if rc is None or offset % 32 or size > 128 or (size % 32 and size != 16):
         return False
-    subreg = subreg_at(selector, offset, rc.size) if selector.size(source) > rc.size else 0
+    subreg = (
+        subreg_at(selector, offset, max(size, 32)) if selector.size(source) > max(size, 32) else 0
+    )
     if subreg is None or not (selector.constrain(result) and narrow_to(selector, source, subreg)):
         return False
     selector.emit("COPY", define(result), use(source, subreg))
