@@ -17,19 +17,12 @@ def full_copy(instr: Instruction, hooks: AllocationHooks) -> tuple[int, int] | N
 
 
 def copy_partner(instr: Instruction, reg: int, hooks: AllocationHooks) -> int:
-    """The register that a copy, or a bundle of them, moves `reg` to or from lane for lane; or 0."""
-    partner = 0
-    members = list(instr.bundle_head().bundle())
-    for member in members:
-        pair = hooks.copy_operands(member)
-        if pair is None or pair[0].subreg != pair[1].subreg:
-            return 0
-        if reg in (pair[0].reg, pair[1].reg):
-            other = pair[0].reg + pair[1].reg - reg
-            if partner not in (0, other):
-                return 0
-            partner = other
-    return partner
+    """The register that a lone copy moves `reg` to or from, lane for lane; or 0."""
+    pair = None if instr.is_bundled else hooks.copy_operands(instr)
+    if pair is None or pair[0].subreg != pair[1].subreg:
+        return 0
+    destination, source = pair[0].reg, pair[1].reg
+    return source if destination == reg else destination if source == reg else 0
 
 
 def operands_naming(instr: Instruction, reg: int) -> list[RegOperand]:

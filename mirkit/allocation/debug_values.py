@@ -35,7 +35,10 @@ class _Note(NamedTuple):
 
 
 class DebugValues:
-    """An analysis that takes the debug instructions out of the function until `restore`."""
+    """An analysis that takes the debug instructions out of the function until `restore`.
+
+    As in llc, a function without debug information in its IR loses them for good.
+    """
 
     def __init__(self, function: MachineFunction) -> None:
         self._function = function
@@ -53,6 +56,8 @@ class DebugValues:
 
     def _take(self, instr: Instruction, block: Block, slot: int) -> None:
         instr.erase()
+        if not self._function.ir.has_debug_info:
+            return
         end = self._indexes.ends[block]
         for operand in instr.reg_operands:
             if is_virtual(operand.reg):

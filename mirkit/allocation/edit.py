@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mirkit.allocation.copies import operands_naming
 from mirkit.allocation.state import AllocationState
 from mirkit.allocation.weights import UNSPILLABLE
 from mirkit.analysis import LiveInterval, LiveRange, Value
@@ -10,6 +11,10 @@ from mirkit.analysis.slot_indexes import REGISTER, same_instruction
 from mirkit.hooks.constraints import widen_class
 from mirkit.hooks.folding import Folding
 from mirkit.ir import Instruction, effects, is_physical, is_virtual
+from mirkit.syntax.schema import Flow
+
+# LLVM's number for the place that an instruction stores to.
+_MEMORY_OPERAND = 1_000_000
 
 
 class RangeEdit(DeadDefEliminator):
@@ -51,7 +56,18 @@ class RangeEdit(DeadDefEliminator):
         for operand in old.defs():
             if is_physical(operand.reg) and not folded.defines(operand.reg):
                 self.intervals.units.remove_def(operand.reg, slot)
+        if old.debug_number:
+            self._forward_debug_number(old, folded)
         old.erase()
+
+    def _forward_debug_number(self, old: Instruction, folded: Instruction) -> None:
+        """Let debug instructions that refer to the old result find it in a register or a slot."""
+        is_stored = not folded.explicit_defs() and folded.opcode.may_store
+        if old.explicit_defs() and (is_stored or folded.explicit_defs()):
+            folded.debug_number = next(self.state.debug_numbers)
+            substitution = Flow(srcinst=old.debug_number, srcop=0, dstinst=folded.debug_number)
+            substitution |= {"dstop": _MEMORY_OPERAND if is_stored else 0, "subreg": 0}
+            self.function.header.setdefault("debugValueSubstitutions", []).append(substitution)
 
     def disarm(self, store: Instruction) -> Instruction:
         """Turn a needless store into an instruction that counts as dead code."""
@@ -83,8 +99,10 @@ class RangeEdit(DeadDefEliminator):
             ranges.append(interval.add_subrange(self.function.target.lane_mask(result.subreg)))
         for live in ranges:
             live.add_dead_def(self.intervals.indexes[instr] + REGISTER)
-        result.set_reg(self.new.pop())
-        result.is_dead = True
+        for operand in operands_naming(instr, result.reg):
+            operand.set_reg(interval.reg)
+            operand.is_dead = operand.is_def
+        self.new.pop()
         self.state.dead_models.append(instr)
 
     def drop_register(self, reg: int) -> None:

@@ -22,6 +22,9 @@ def fold_into_slot(
     folded = target.hooks(Folding).fold_slot(instr, chosen, slot)
     if folded is None and len(chosen) == 1 and target.hooks(AllocationHooks).copy_operands(instr):
         folded = _fold_copy(instr, chosen[0], slot)
+    if folded is not None and instr.opcode.is_copy:
+        for operand in folded.explicit_defs():
+            operand.is_dead = instr.reg_operands[0].is_dead
     return _without_implicit(folded, operands[0].reg)
 
 

@@ -157,7 +157,7 @@ class Spill:
             operand.is_kill |= not operand.is_def and operand.tied is None
         if not any(operand.is_def and not operand.is_dead for operand in operands):
             return
-        if instr.opcode.name == "IMPLICIT_DEF" and not operands[0].subreg:
+        if instr.opcode.name == "IMPLICIT_DEF" and not instr.reg_operands[0].subreg:
             kill = self._state.function.build("KILL", use(short, kill=True), at=instr)
             self._indexes.insert(block.insert(after_bundle(instr), kill))
         else:

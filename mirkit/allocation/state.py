@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from mirkit.allocation.assignment import Assignment
@@ -63,6 +65,7 @@ class AllocationState:
         self.covering_subregs: Lazy[tuple[RegisterClass, int], list[int] | None] = Lazy(
             lambda key: function.target.covering_subregs(*key)
         )
+        self.debug_numbers = _unused_debug_numbers(function)
         self.dead_models: list[Instruction] = []
 
     def live_registers(self) -> list[int]:
@@ -101,3 +104,7 @@ class AllocationState:
 
     def name(self, *registers: int) -> str:
         return ", ".join(map(self.registers.name, registers))
+
+
+def _unused_debug_numbers(function: MachineFunction) -> Iterator[int]:
+    yield from count(max(instr.debug_number for instr in function.instructions()) + 1)

@@ -26,6 +26,7 @@ ATTRIBUTE_OPTIONS = (
 
 # These steer parts of llc that come before or after machine passes, or only add checks.
 NO_EFFECT = (
+    Option("aarch64-stack-hazard-size", value="BYTES"),
     Option("asm-verbose"),
     Option("debug-entry-values"),
     Option("debugify-and-strip-all-safe"),

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from mirkit.description import ALL_LANES
 from mirkit.errors import Unsupported
+from mirkit.ir import Instruction, MachineFunction, Operand, RegOperand
 from mirkit.target import Hooks
 
 if TYPE_CHECKING:
     from mirkit.description import RegisterClass
-    from mirkit.ir import Instruction, MachineFunction, RegOperand
 
 
 class HintQuery(NamedTuple):
@@ -21,6 +21,12 @@ class HintQuery(NamedTuple):
     reg: int
     order: tuple[int, ...]
     resolve: Callable[[int], int]
+
+    def extended(self, hints: list[int], partners: Iterable[Operand]) -> list[int]:
+        """`hints`, and then the physical registers of these operands in allocation order."""
+        wished = {self.resolve(each.reg) for each in partners if isinstance(each, RegOperand)}
+        wished.difference_update(hints)
+        return hints + [reg for reg in self.order if reg in wished] if wished else hints
 
 
 class AllocationHooks(Hooks):

@@ -30,13 +30,14 @@ class IRFunction:
     parameter's text.
     """
 
-    __slots__ = ("arguments", "attributes", "calling_convention", "return_type")
+    __slots__ = ("arguments", "attributes", "calling_convention", "has_debug_info", "return_type")
 
     def __init__(self) -> None:
         self.calling_convention = ""
         self.attributes: dict[str, str] = {}
         self.arguments: list[str] = []
         self.return_type = "void"
+        self.has_debug_info = False
 
 
 class Module:

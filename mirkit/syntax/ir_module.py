@@ -191,6 +191,7 @@ class IRModule:
         function.return_type = "void" if header[1].rstrip().endswith("void") else header[1].strip()
         parameters, rest, _ = self._parts(name)
         function.arguments = split_list(parameters)
+        function.has_debug_info = "!dbg" in rest
         self._add_attributes(function.attributes, rest)
         return function
 

@@ -13,6 +13,7 @@ _OVERWRITABLE = {3: (2,), 5: (2,), 6: (2, 3), 7: (2, 3), 8: (2, 3, 4), 10: (3,)}
 
 class AArch64Allocation(AllocationHooks):
     callee_saved_cost: ClassVar[int] = 5
+    covering_lanes: ClassVar[int] = ~0x7FFFC3F
 
     def copy_operands(self, instr: Instruction) -> tuple[RegOperand, RegOperand] | None:
         zero = _MOVES.get(instr.opcode.name)
@@ -26,12 +27,11 @@ class AArch64Allocation(AllocationHooks):
         return instr.reg_operands[0], instr.reg_operands[2]
 
     def hints(self, query: HintQuery, from_copies: list[int]) -> tuple[list[int], bool]:
-        hints = from_copies[:]
+        hints = from_copies
         for operand in query.function.registers.defs(query.reg):
-            instr = operand.instr
-            wished = {query.resolve(instr.reg(index)) for index in self._overwritable(instr)}
-            hints += [reg for reg in query.order if reg in wished] if wished else ()
-        return list(dict.fromkeys(hints)), False
+            inputs = self._overwritable(operand.instr)
+            hints = query.extended(hints, (operand.instr.operands[index] for index in inputs))
+        return hints, False
 
     def _overwritable(self, instr: Instruction) -> tuple[int, ...]:
         name = instr.opcode.name

@@ -11,6 +11,7 @@ from .encoding import AGPR, SGPR, VGPR
 
 class AmdgpuAllocation(AllocationHooks):
     callee_saved_cost: ClassVar[int] = 100
+    covering_lanes: ClassVar[int] = ~0xFFFFFFFF
 
     def passes_filter(self, name: str, function: MachineFunction, reg: int) -> bool:
         if _is_scalar(function, reg):

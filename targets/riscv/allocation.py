@@ -14,7 +14,6 @@ _ANY_REGISTER = frozenset({"ADD", "SLLI", "ADDI", "ADDIW", "QC_EXTU"})
 _ALWAYS = frozenset({"ADD", "SLLI", "AND", "OR", "XOR", "SUB", "ADDW", "SUBW", "SRAI", "SRLI"})
 _WITH_ZCB = frozenset({"MUL", "SEXT_B", "SEXT_H", "ZEXT_H_RV32", "ZEXT_H_RV64"})
 _ZCB_IMMEDIATES = {"ANDI": 255, "XORI": -1}
-_FUSIONS = {"LUI": "lui-addi-fusion", "AUIPC": "auipc-addi-fusion"}
 _SHIFTED_ADDS = frozenset(f"SH{n}ADD{suffix}" for n in "123" for suffix in ("", "_UW"))
 # The inputs which, if they are x0, make the instruction a copy of the other one.
 _NEUTRAL = {"ADD": (1, 2), "OR": (1, 2), "XOR": (1, 2), "SUB": (2,)} | dict.fromkeys(
@@ -24,6 +23,7 @@ _NEUTRAL = {"ADD": (1, 2), "OR": (1, 2), "XOR": (1, 2), "SUB": (2,)} | dict.from
 
 class RiscvAllocation(AllocationHooks):
     callee_saved_cost: ClassVar[int] = 5
+    covering_lanes: ClassVar[int] = ~0x1FF
 
     def weight_factor(self, rc: RegisterClass) -> int:
         return rc.weight
@@ -41,13 +41,13 @@ class RiscvAllocation(AllocationHooks):
         return (operands[0], operands[1]) if is_move else None
 
     def hints(self, query: HintQuery, from_copies: list[int]) -> tuple[list[int], bool]:
-        wished = set()
-        for operand in query.function.registers.operands(query.reg):
-            for partner in self._partners(operand, query):
-                if isinstance(partner, RegOperand) and not (partner.subreg or operand.subreg):
-                    wished.add(query.resolve(partner.reg))
-        wished.difference_update(from_copies)
-        return from_copies + [reg for reg in query.order if reg in wished], False
+        partners = (
+            partner
+            for operand in query.function.registers.operands(query.reg)
+            for partner in self._partners(operand, query)
+            if isinstance(partner, RegOperand) and not (partner.subreg or operand.subreg)
+        )
+        return query.extended(from_copies, partners), False
 
     def _partners(self, operand: RegOperand, query: HintQuery) -> Iterator[Operand]:
         """The operands that it would gain from sharing a register with."""
@@ -83,7 +83,7 @@ class RiscvAllocation(AllocationHooks):
         if name == "QC_EXTU":
             return value >= 6 and _immediate(instr, 3) == 0
         if name in ("BSETI", "BEXTI"):
-            return value != 0 and has("experimental-xqcibm") | has("xqcibm")
+            return value != 0 and has("xqcibm")
         return _ZCB_IMMEDIATES.get(name) == value and has("zcb")
 
     def _is_fused(self, instr: Instruction) -> bool:
@@ -91,7 +91,7 @@ class RiscvAllocation(AllocationHooks):
         if above is None or instr.opcode.name not in ("ADDI", "ADDIW"):
             return False
         source = instr.operands[1]
-        can_fuse = self.target.has_feature(_FUSIONS.get(above.opcode.name, ""))
+        can_fuse = above.opcode.name in ("LUI", "AUIPC")
         return can_fuse and isinstance(source, RegOperand) and source.reg == above.reg(0)
 
 
