@@ -16,15 +16,15 @@ from mirkit.verify.machine.operands import Operands
 from mirkit.verify.machine.problems import Findings, Problem
 
 
-def verify(function: MachineFunction) -> list[Problem]:
-    """The rules that the function breaks, and that its cached live intervals do.
+def verify(function: MachineFunction, analyses: bool = True) -> list[Problem]:
+    """The rules that the function breaks and, with `analyses`, that its cached live intervals do.
 
     As in llc, a function whose instruction selection failed is not looked at. Nor is one with names
     that a lenient reading let through.
     """
     if function.opaque_names or Property.FAILED_ISEL in function.properties or not function.blocks:
         return []
-    return _Verifier(function).run()
+    return _Verifier(function).run(analyses)
 
 
 @cache
@@ -41,7 +41,7 @@ class _Verifier:
         self.rules = _rules_by_opcode(function.target)
         self.allows_phis = Property.NO_PHIS not in function.properties
 
-    def run(self) -> list[Problem]:
+    def run(self, analyses: bool) -> list[Problem]:
         function, found = self.function, self.found
         opcodes = {instr.opcode for block in function.blocks for instr in block}
         control_flow.check_edges(function, found)
@@ -64,7 +64,8 @@ class _Verifier:
             from mirkit.verify.machine.dataflow import Dataflow
 
             Dataflow(self.liveness).check()
-        self._check_analyses()
+        if analyses:
+            self._check_analyses()
         self._check_debug_numbers()
         return found.problems
 

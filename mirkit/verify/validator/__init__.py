@@ -34,7 +34,7 @@ def validate(before: Module | MachineFunction, after: Module | MachineFunction) 
     if isinstance(before, Module) or isinstance(after, Module):
         news = _in_order_of(olds, news)
     for function in olds:
-        for problem in verify(function)[:1]:
+        for problem in verify(function, analyses=False)[:1]:
             message = f"'{function.name}' is ill formed to begin with: {problem.title}"
             raise MirkitError(message, problem.position)
     return [validate_function(old, new) for old, new in zip(olds, news, strict=True)]
@@ -55,7 +55,8 @@ def validate_function(before: MachineFunction, after: MachineFunction) -> Verdic
     name = after.name
     if obstacle := _obstacle(before, after):
         return Verdict(name, Outcome.UNDECIDED, (Note(obstacle),))
-    problems = [] if Property.FAILS_VERIFICATION in after.properties else verify(after)
+    is_exempt = Property.FAILS_VERIFICATION in after.properties
+    problems = [] if is_exempt else verify(after, analyses=False)
     complaints = tuple(
         Note(f"the verifier says: {each.title}", str(each.instr or ""), each.position)
         for each in problems[:_MOST_PROBLEMS]
