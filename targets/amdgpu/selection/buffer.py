@@ -121,15 +121,17 @@ def atomic(selector: Selector, instr: Instruction) -> bool:
     result, name = instr.reg(0), _atomic_name(selector, instr)
     compares = name.startswith("CMPSWAP")
     address = _Address(selector, instr, 3 if compares else 2)
-    returns = int(bool(selector.registers[result].uses) or not has_atomic(selector, name, 0))
+    may_discard = has_atomic(selector, name, 0) and not name.startswith("COND_SUB")
+    returns = int(bool(selector.registers[result].uses) or not may_discard)
     opcode = f"BUFFER_ATOMIC_{name}{address.mode}{'_RTN' * returns}"
     if selector.target.find_opcode(opcode) is None or not has_atomic(selector, name, returns):
         return False
     is_wide = selector.size(result) == 64
+    place = address.build()
     data = pair(selector, instr.reg(1), instr.reg(2)) if compares else use(instr.reg(1))
     whole = selector.new("vreg_128" if is_wide else "vreg_64") if compares and returns else result
     cache = policy(selector, address.bits) | returns
-    selector.replace(opcode, *[define(whole)] * returns, data, *address.build(), cache)
+    selector.replace(opcode, *[define(whole)] * returns, data, *place, cache)
     if whole != result:
         low = selector.target.subreg_index("sub0_sub1" if is_wide else "sub0")
         selector.emit("COPY", define(result), use(whole, low))

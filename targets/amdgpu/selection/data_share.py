@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import Final
 
-from mirkit.ir import Instruction, Operand, define, use
+from mirkit.ir import Instruction, Operand, define, scalar, use
 from mirkit.select import Selector
 
 from . import buffer, lds
 from .lanes import intrinsic_name
-from .pointers import Lazy, is_scalar, split_sum, zero_extended
+from .pointers import GLOBAL, LOCAL, Lazy, is_scalar, padded, split_sum, zero_extended
 
 _SHADER_TYPES: Final = {"amdgpu_ps": 1, "amdgpu_vs": 2, "amdgpu_gs": 3}
 _UNORDERED_SHADERS: Final = ("amdgpu_hs", "amdgpu_ls", "amdgpu_es")
+_BUFFER: Final = 8
 _DIRECT_WIDTHS: Final = {1: "UBYTE", 2: "USHORT", 4: "DWORD", 12: "DWORDX3", 16: "DWORDX4"}
 
 
@@ -56,6 +57,8 @@ def wave_sync(selector: Selector, instr: Instruction) -> bool:
         _set_m0(selector, selector.compute("sreg_32", "S_LSHL_B32", use(base), 16, dead=True))
     else:
         selector.emit("S_MOV_B32", define(selector.physical("m0")), 0)
+    if selector.has("vgpr-align2"):
+        values = [padded(selector, reg, "av_32", "av_64") for reg in values]
     return selector.replace(opcode, *map(use, values), offset)
 
 
@@ -67,10 +70,20 @@ def _direct_width(selector: Selector, size: int) -> str | None:
     return _DIRECT_WIDTHS.get(size) if selector.has(needs) else None
 
 
-def _load_directly(selector: Selector, opcode: str, *operands: Operand | int) -> bool:
-    load = selector.emit(opcode, *operands)
-    load.memory_operands = selector.root.memory_operands
-    return selector.constrain_operands(load)
+def _load_directly(selector: Selector, opcode: str, space: int, *operands: Operand | int) -> bool:
+    """The one access of the generic call becomes a load from `space`, and a store of a word."""
+    instr = selector.emit(opcode, *operands)
+    for access in selector.root.memory_operands[:1]:
+        size = scalar(8 * selector.root.imm(3))
+        source = f"`ptr addrspace({space}) poison`"
+        load = access._replace(is_store=False, type=size, base=source, address_space=space)
+        store = access._replace(is_load=False, type=scalar(32), address_space=LOCAL)
+        if space == GLOBAL:
+            offset = selector.root.imm(4)
+            load = load._replace(offset=offset)
+            store = store._replace(offset=offset, base_alignment=4)
+        instr.memory_operands = (load, store)
+    return selector.constrain_operands(instr)
 
 
 def global_to_local(selector: Selector, instr: Instruction) -> bool:
@@ -80,7 +93,7 @@ def global_to_local(selector: Selector, instr: Instruction) -> bool:
     _set_m0(selector, instr.reg(2))
     address = _global_address(selector, pointer)
     opcode = f"GLOBAL_LOAD_LDS_{width}{'_SADDR' * (len(address) == 2)}"
-    return _load_directly(selector, opcode, *map(use, address), instr.imm(4), instr.imm(5))
+    return _load_directly(selector, opcode, GLOBAL, *map(use, address), instr.imm(4), instr.imm(5))
 
 
 def _global_address(selector: Selector, pointer: int) -> tuple[int, ...]:
@@ -106,4 +119,4 @@ def buffer_to_local(selector: Selector, instr: Instruction) -> bool:
     opcode = f"BUFFER_LOAD_{width}_LDS{buffer.MODES[has_index][has_offset]}"
     scalars = (use(instr.reg(1)), use(instr.reg(last - 2)), instr.imm(last - 1))
     cache = buffer.policy(selector, bits), buffer.swizzled(selector, bits)
-    return _load_directly(selector, opcode, *vectors, *scalars, *cache)
+    return _load_directly(selector, opcode, _BUFFER, *vectors, *scalars, *cache)

@@ -16,6 +16,8 @@ from mirkit.description import Opcode
 from mirkit.ir import Instruction, IntrinsicOperand, Operand, RegOperand, define, use
 from mirkit.select import Selector
 
+from .pointers import padded
+
 # In the order of their encodings.
 _DIMENSIONS: Final = ("1d", "2d", "3d", "cube", "1darray", "2darray", "2dmsaa", "2darraymsaa")
 _ARRAYS: Final = ("cube", "1darray", "2darray", "2darraymsaa")
@@ -106,6 +108,8 @@ def image(selector: Selector, instr: Instruction) -> bool:
     elif operation.is_atomic:
         operation.name, result = f"{operation.name}_NORTN", 0
     opcode = _opcode(selector, operation)
+    if selector.has("t16") and selector.size(operation.data) == 16:
+        return False
     if opcode is None or (fields["tfe"] and opcode.operand_index("tfe") < 0):
         return False
     # A comparison's result has the place of both of its values.
@@ -119,10 +123,23 @@ def image(selector: Selector, instr: Instruction) -> bool:
     if names[:1] not in (["rsrc"], ["srsrc"]):
         return False
     selector.replace(opcode.name, *operands, *(fields[_field(name)] for name in names))
+    if selector.has("vgpr-align2") and selector.size(operation.addresses[0]) == 32:
+        _align_address(selector, instr.prev)
     if is_partial:
         low = selector.target.subreg_index("sub0" if operation.words == 2 else "sub0_sub1")
         selector.emit("COPY", define(result), use(whole, low, kill=True))
     return True
+
+
+def _align_address(selector: Selector, instr: Instruction | None) -> None:
+    address = instr and instr.named("vaddr")
+    if instr is not None and isinstance(address, RegOperand):
+        instr.erase()
+        pair = padded(selector, address.reg, "vgpr_32", "vreg_64")
+        selector.root.insert_before(instr)
+        address.set_reg(pair)
+        address.subreg = selector.target.subreg_index("sub0")
+        instr.add_operand(RegOperand(pair, is_implicit=True))
 
 
 def _field(name: str) -> str:

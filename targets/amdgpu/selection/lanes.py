@@ -10,7 +10,8 @@ from mirkit.select import Selector
 from . import compare, modifiers
 
 # By LLVM's numbers for predicates: from 0 for floating point, and from 32 for integers.
-_FLOAT_RELATIONS: Final = ("F", *compare.FLOAT_RELATIONS.values(), "TRU")
+# For this intrinsic, llc takes `one` to mean `une`.
+_FLOAT_RELATIONS: Final = ("F", *(compare.FLOAT_RELATIONS | {"one": "NEQ"}).values(), "TRU")
 _ORDERS: Final = ("GT", "GE", "LT", "LE")
 _INTEGER_RELATIONS: Final = ("EQ_U", "NE_U", *(f"{o}_{kind}" for kind in "UI" for o in _ORDERS))
 _FIRST_INTEGER_PREDICATE: Final = 32
@@ -90,7 +91,7 @@ def _has_only_active_lanes(selector: Selector, mask: int) -> bool:
 def comparison(selector: Selector, instr: Instruction) -> bool:
     """A predicate that is out of range gives an undefined result."""
     result, left, right, predicate = instr.reg(0), instr.reg(2), instr.reg(3), instr.imm(4)
-    size, is_float = selector.size(left), intrinsic_name(instr) == "fcmp"
+    size, is_float = selector.size(left), predicate < _FIRST_INTEGER_PREDICATE
     relations = _FLOAT_RELATIONS if is_float else _INTEGER_RELATIONS
     index = predicate if is_float else predicate - _FIRST_INTEGER_PREDICATE
     if not 0 <= index < len(relations):

@@ -24,7 +24,7 @@ _OPTIONAL_ATOMICS: Final = {
         name: (f"atomic-fmin-fmax-flat-{size}", *[f"atomic-fmin-fmax-global-{size}"] * 2)
         for name, size in {"FMIN": "f32", "FMAX": "f32", "MIN_F64": "f64", "MAX_F64": "f64"}.items()
     },
-    "COND_SUB_U32": ("gfx12-plus", "atomic-csub-no-rtn-insts", "gfx12-plus"),
+    "COND_SUB_U32": ("gfx12-plus", "gfx12-plus", "gfx12-plus"),
     "CSUB": ("gfx12-plus", "atomic-csub-no-rtn-insts", "gfx10_b-encoding"),
 }
 

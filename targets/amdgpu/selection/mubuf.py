@@ -85,6 +85,11 @@ def uniform(selector: Selector, pointer: int) -> tuple[Lazy, ...] | None:
     return partial(_descriptor, selector, base, LARGEST_WORD), *offsets
 
 
+def built(selector: Selector, address: tuple[Lazy, ...]) -> list[Lazy]:
+    """Build it now, to number its registers before the rule's. Nothing may fail later."""
+    return [operand() if callable(operand) else operand for operand in address]
+
+
 def _private_descriptor(selector: Selector) -> RegOperand:
     return use(selector.physical("private_rsrc_reg"))
 

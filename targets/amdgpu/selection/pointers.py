@@ -70,3 +70,11 @@ def in_vgpr(selector: Selector, value: int) -> Lazy:
 def frame_object_or_register(selector: Selector, reg: int) -> Operand:
     frame_index = selector.definition(reg, "G_FRAME_INDEX")
     return frame_index.operands[1] if frame_index else use(reg)
+
+
+def padded(selector: Selector, reg: int, half: str, whole: str) -> int:
+    """The first of a pair, for an operand of one word that must be in an even register."""
+    selector.constrain(reg, half)
+    sub0, sub1 = map(selector.target.subreg_index, ("sub0", "sub1"))
+    padding = use(selector.compute(half, "IMPLICIT_DEF"))
+    return selector.compute(whole, "REG_SEQUENCE", use(reg), sub0, padding, sub1)

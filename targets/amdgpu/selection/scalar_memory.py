@@ -95,7 +95,7 @@ def is_uniform(selector: Selector, pointer: int) -> bool:
     return True
 
 
-def may_replay(selector: Selector) -> bool:
+def _may_replay(selector: Selector) -> bool:
     """Whether a load may run again after a page fault, and so must not overwrite its address."""
     target = selector.target
     is_off = "-xnack" in target.requested_features.split(",") and not selector.has("xnack")
@@ -106,7 +106,7 @@ def needs_early_clobber(selector: Selector, result: int) -> bool:
     """An aligned load lies within one page, so it cannot fault when it is half done."""
     size = selector.size(result) // 8
     is_aligned = all(access.alignment >= size for access in selector.root.memory_operands)
-    return size > 4 and not is_aligned and may_replay(selector)
+    return size > 4 and not is_aligned and _may_replay(selector)
 
 
 # The offsets of loads from a buffer

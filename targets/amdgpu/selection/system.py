@@ -70,3 +70,7 @@ def relocation(selector: Selector, name: object) -> Operand | None:
     if not re.search(rf"^\s*@{re.escape(found[1])} =", module.ir_text, re.MULTILINE):
         module.ir_text += f"\n@{found[1]} = external global i32\n"
     return _low_half_of(selector, found[1])
+
+
+def barrier_number(selector: Selector, address: int) -> int:
+    return address >> 4 & 63
