@@ -22,6 +22,7 @@ COMMANDS: dict[str, str] = {
     "import": "import_log",
     "reduce": "reduce",
     "passes": "passes",
+    "targets": "targets",
 }
 # These have LLVM's option syntax and never reach typer; they are listed for the help text.
 _DISPATCHED_EARLIER = {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from mirkit.ir import probability
@@ -88,6 +88,28 @@ class Block:
 
     def append(self, instr: Instruction) -> Instruction:
         return self.insert(None, instr)
+
+    def extend(self, instrs: Iterable[Instruction]) -> None:
+        """Append each. This is the quick way to fill a block."""
+        registers = self.function.registers
+        entries = registers.entries
+        for instr in instrs:
+            last = instr.prev = self.last
+            if last is None:
+                self.first = instr
+            else:
+                last.next = instr
+            self.last = instr
+            instr.block = self
+            instr.is_placed = True
+            for operand in instr.reg_operands:
+                entry = entries.get(operand.reg)
+                if entry is None or operand.is_debug or instr.opcode.is_debug:
+                    registers.track(operand)
+                elif operand.is_def:
+                    entry.defs[operand] = None
+                else:
+                    entry.uses[operand] = None
 
     def remove(self, instr: Instruction) -> None:
         self._unlink(instr)

@@ -33,6 +33,10 @@ class MemoryOperand(NamedTuple):
     metadata: tuple[tuple[str, str], ...] = ()
     """Pairs such as `("tbaa", "!3")`."""
 
+    def at(self, base: StackObject | str, address_space: int) -> MemoryOperand:
+        """The same access to another place."""
+        return MemoryOperand._make((*self[:3], base, *self[4:6], address_space, *self[7:]))
+
     @property
     def size(self) -> int | None:
         """In bytes, if known; the least size of a scalable vector."""

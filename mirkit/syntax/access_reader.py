@@ -46,7 +46,7 @@ class AccessReader:
             return found
         space = _space_of_value(match[2], match[2], 0, self._scope)
         space = model.address_space if "addrspace " in match[3] else space
-        return (model._replace(base=f"%ir.{match[2]}", address_space=space),)
+        return (model.at(f"%ir.{match[2]}", space),)
 
 
 def read_access(node: Node, scope: Scope) -> MemoryOperand:

@@ -7,17 +7,17 @@ from typing import Final
 
 from mirkit.description import ALL_LANES
 from mirkit.errors import MirkitError
-from mirkit.ir import Block, BlockOperand, probability
+from mirkit.ir import Block, BlockOperand, Instruction, probability
 from mirkit.syntax.instruction_reader import InstructionReader
 from mirkit.syntax.lalr import Node
-from mirkit.syntax.lines import Fault, integer, parse_line, strip_comment
+from mirkit.syntax.lines import Fault, integer, parse_block_line, strip_comment
 from mirkit.syntax.names import unquote
 from mirkit.syntax.operand_reader import ir_block_name
 from mirkit.syntax.scope import Scope, number_and_name
 from mirkit.syntax.source import SourceFile
 
 _LIST: Final = re.compile(r"\s*(successors|liveins)\b(?![-.$])")
-_LABEL: Final = re.compile(r'(?:[^":]|"[^"]*")*:')
+_LABEL: Final = re.compile(r'[^":]*(?:"[^"]*"[^":]*)*:')
 
 UNKNOWN_SUCCESSORS: Final = "unknown-successors"
 """The attribute of a block that lists none and ends in an opaque opcode: none is guessed."""
@@ -61,7 +61,7 @@ class BodyReader:
                 # The block's first line may follow the label's colon.
                 label, rest = _split_label(line)
                 lines = [(number, rest)] if rest.strip() else []
-                self._contents.append((self._read_label(parse_line(label, "label")), lines))
+                self._contents.append((self._read_label(parse_block_line(label, "label")), lines))
             elif lines is None:
                 self._number = number
                 message = "expected a basic block definition before instructions"
@@ -121,19 +121,19 @@ class BodyReader:
             if not (match := _LIST.match(line)):
                 break
             lists.append(match[1])
-            for entry in parse_line(line, match[1]).children:
+            for entry in parse_block_line(line, match[1]).children:
                 self._read_list_entry(block, entry)
+        instrs: list[Instruction] = []
         in_bundle = False
         for self._number, line in lines[len(lists) :]:
-            if "{" in line or "}" in line:
-                in_bundle = self._read_bundle_line(block, line, instructions, in_bundle)
+            if in_bundle or "{" in line or "}" in line:
+                in_bundle = self._read_bundle_line(instrs, line, instructions, in_bundle)
             else:
-                instr = instructions.read(line, self._number)
-                instr.is_inside_bundle = in_bundle
-                block.insert(None, instr)
+                instrs.append(instructions.read(line, self._number))
         if in_bundle:
             self._number = block.next.line if block.next else self._number
             raise Fault("expected '}'", 0 if block.next else len(lines[-1][1]))
+        block.extend(instrs)
         if "successors" not in lists and block.last is not None and block.last.opcode.number < 0:
             block.attributes[UNKNOWN_SUCCESSORS] = ""
         elif "successors" not in lists:
@@ -150,17 +150,19 @@ class BodyReader:
             block.live_ins.append((reg, integer(number[0]) if number else ALL_LANES))
 
     def _read_bundle_line(
-        self, block: Block, line: str, instructions: InstructionReader, in_bundle: bool
+        self, instrs: list[Instruction], line: str, instructions: InstructionReader, in_bundle: bool
     ) -> bool:
         """Read a line that may have braces. Returns whether a bundle is open after it."""
         start = 0
         for match in re.finditer(r'"[^"]*"|`[^`]*`|[{}]|$', line):
             if match[0] not in ("{", "}", ""):
                 continue
-            code = " " * start + line[start : match.start()]
-            start = match.end()
-            if code.strip():
-                block.append(instructions.read(code, self._number)).is_inside_bundle = in_bundle
+            if (code := line[start : match.start()]).strip():
+                try:
+                    instrs.append(instructions.read(code, self._number))
+                except Fault as fault:
+                    raise Fault(fault.message, start + fault.at) from None
+                instrs[-1].is_inside_bundle = in_bundle
             elif match[0] == "{":
                 raise Fault("expected a machine instruction", match.start())
             if match[0] == "{" and in_bundle:
@@ -168,6 +170,7 @@ class BodyReader:
             if match[0] == "}" and not in_bundle:
                 raise Fault("extraneous closing brace ('}')", match.start())
             in_bundle ^= match[0] != ""
+            start = match.end()
         return in_bundle
 
 

@@ -15,7 +15,7 @@ from mirkit.syntax.source import SourceFile
 
 MAX_DEPTH: Final = 64
 
-_MARKER: Final = re.compile(r"(---|\.\.\.)(\s|$)")
+_MARKER: Final = re.compile(r"\n(?:---|\.\.\.)(?!\S)")
 _BODY_KEY: Final = re.compile(r"( *)body\s*:\s*\|[-+\d]*\s*(#.*)?$")
 _REGISTER: Final = re.compile(
     r" *- \{ id: ([0-9]{1,9}), class: (\w+)(?:, preferred-register: '([$%\w]*)')?"
@@ -50,9 +50,7 @@ class Document(NamedTuple):
 def split_file(source: SourceFile) -> tuple[str, list[range]]:
     """The IR module's text, and the lines of each function's document."""
     lines = source.lines
-    marks = [
-        n for n, line in enumerate(lines, 1) if line[:3] in ("---", "...") and _MARKER.match(line)
-    ]
+    marks = list(_marker_lines(source.text))
     ir_text = ""
     spans: list[range] = []
     for start, end in zip([0, *marks], [*marks, len(lines) + 1], strict=True):
@@ -61,29 +59,43 @@ def split_file(source: SourceFile) -> tuple[str, list[range]]:
         opener = lines[start - 1][3:].strip() if start else ""
         is_bare = first is not None and lines[first - 1].strip() == "|"
         if (is_bare or opener.startswith("|")) and not (spans or ir_text):
-            literal = _literal_lines(lines, range(first + 1, end) if first and is_bare else span)
-            ir_text, span = _literal_text(source, literal), range(literal.stop, end)
+            ir_text, stop = _read_literal(
+                lines, range(first + 1, end) if first and is_bare else span
+            )
+            span = range(stop, end)
         if any(_has_content(lines[n - 1]) for n in span):
             spans.append(span)
     return ir_text, spans
 
 
-def _literal_lines(lines: list[str], span: range) -> range:
-    """A key at the margin ends the IR and starts a document, even without a `---`."""
-    stop = next((n for n in span if lines[n - 1].startswith("name:")), span.stop)
-    is_indented = all(lines[n - 1][:1] in " \t#" for n in range(span.start, stop))
-    return range(span.start, stop) if is_indented else span
+def _marker_lines(text: str) -> Iterator[int]:
+    """The numbers of the lines that start or end a document."""
+    if text.startswith(("---", "...")) and not text[3:4].strip():
+        yield 1
+    line, counted = 1, 0
+    for match in _MARKER.finditer(text):
+        line += text.count("\n", counted, match.end())
+        counted = match.end()
+        yield line
 
 
 def _has_content(line: str) -> bool:
     return line.lstrip()[:1] not in ("", "#")
 
 
-def _literal_text(source: SourceFile, span: range) -> str:
-    lines = [line for line in source.lines[span.start - 1 : span.stop - 1] if line[:1] != "#"]
-    depth = min([len(line) - len(rest) for line in lines if (rest := line.lstrip())], default=0)
-    text = "\n".join([line[depth:] for line in lines]).strip("\n")
-    return text + "\n" if text.strip() else ""
+def _read_literal(lines: list[str], span: range) -> tuple[str, int]:
+    """The IR without its indentation, and the number of the line after it.
+
+    A key at the margin ends it and starts a document, even without a `---`.
+    """
+    text = "\n".join(["", *lines[span.start - 1 : span.stop - 1]])
+    stop = span.stop
+    if (key := text.find("\nname:")) >= 0 and not re.search(r"\n[^\s#]", text[:key]):
+        text = text[:key]
+        stop = span.start + text.count("\n")
+    text = re.sub(r"\n#.*", "", text)
+    first = re.search(r"\n([ \t]*)\S", text)
+    return (text.replace(f"\n{first[1]}", "\n").strip("\n") + "\n" if first else ""), stop
 
 
 def read_document(source: SourceFile, span: range) -> Document:

@@ -106,8 +106,9 @@ def lexical_fault(line: str) -> Fault | None:
         if token.kind == "BLOCK_LABEL" and place:
             message = "basic block definition should be located at the start of the line"
             return Fault(message, token.at)
-        if token.kind == UNKNOWN and token.text not in "{}!":
-            return Fault(*_explain_character(line, token.at))
+        if token.kind == UNKNOWN and token.text not in "{}":
+            # To llc a `!` alone is a token.
+            return None if token.text == "!" else Fault(*_explain_character(line, token.at))
     return None
 
 

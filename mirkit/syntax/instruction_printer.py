@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Final
+from functools import cache, lru_cache
+from typing import Any, Final
 
 from mirkit import ir
+from mirkit.description import Opcode
+from mirkit.description.lazy import Lazy
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import FIRST_VIRTUAL, ImmOperand, Instruction, MachineFunction, RegOperand, flags
 from mirkit.ir.operands import FIRST_OPAQUE
@@ -32,83 +35,107 @@ class InstructionPrinter:
         self._entries = function.registers.entries
         self._hooks = function.target.hooks(SyntaxHooks)
         self._verbose = verbose
-        self._physical: dict[int, str] = {}
+        self._names: dict[int, str] = {}
+        self._has_types = False
+        """Whether one of the registers in `_names` has a type."""
+        self._spells_immediates = Lazy(self._has_special_immediates)
         self._objects: dict[ir.StackObject, str] = {}
-        self._accesses: dict[ir.MemoryOperand, str] = {}
 
     def instruction(self, instr: Instruction) -> str:
-        opcode, operands = instr.opcode, instr.operands
-        infos = () if opcode.is_variadic else opcode.operands
-        shows_ties = self._verbose or _has_unusual_ties(instr)
-        typed: set[int] = set()
+        opcode = instr.opcode
         texts: list[str] = []
         defs = 0
-        for index, operand in enumerate(operands):
-            if not isinstance(operand, RegOperand):
-                texts.append(self.value(instr, index))
+        is_leading = True
+        shows_ties = self._verbose
+        for operand in instr.operands:
+            if isinstance(operand, RegOperand):
+                is_leading = is_leading and operand.is_def and not operand.is_implicit
+                defs += is_leading
+                if operand.tied is not None and not (operand.is_def or shows_ties):
+                    shows_ties = not _is_declared_tie(instr, len(texts), operand.tied)
+                texts.append(self.register(operand, is_leading))
                 continue
-            is_leading = defs == index and operand.is_def and not operand.is_implicit
-            defs += is_leading
-            text = self.register(operand, is_leading)
+            is_leading = False
+            if isinstance(operand, ImmOperand) and not (
+                operand.target_flags or self._spells_immediates[opcode]
+            ):
+                texts.append(str(operand.value))
+            else:
+                texts.append(self.value(instr, len(texts)))
+        if shows_ties or self._has_types or opcode.is_inline_asm:
+            self._annotate(instr, texts, shows_ties)
+        if instr.attachments or instr.debug_number or instr.debug_location:
+            texts += _attachments(instr)
+        name = _keywords(instr.flags) + opcode.name if instr.flags else opcode.name
+        if defs:
+            name = f"{texts[0] if defs == 1 else ', '.join(texts[:defs])} = {name}"
+            del texts[:defs]
+        line = f"{name} {', '.join(texts)}" if texts else name
+        if instr.memory_operands:
+            return f"{line} :: {', '.join(map(self._access, instr.memory_operands))}"
+        return line
+
+    def _annotate(self, instr: Instruction, texts: list[str], shows_ties: bool) -> None:
+        """Add the ties, types and comments to the operands' texts."""
+        infos = () if instr.opcode.is_variadic else instr.opcode.operands
+        typed: set[int] = set()
+        for index, operand in enumerate(instr.operands):
+            if not isinstance(operand, RegOperand):
+                continue
             if shows_ties and operand.tied is not None and not operand.is_def:
-                text += f"(tied-def {operand.tied.index})"
+                texts[index] += f"(tied-def {operand.tied.index})"
             if operand.reg >= FIRST_VIRTUAL and (type := self._entries[operand.reg].type):
                 # Operands of one type index show their type once.
                 type_index = infos[index].generic_type_index if index < len(infos) else -1
                 if type_index < 0 or type_index not in typed:
                     typed.add(type_index)
-                    text += f"({type.text})"
-            texts.append(text)
-        if opcode.is_inline_asm:
+                    texts[index] += f"({type.text})"
+        if instr.opcode.is_inline_asm:
             for index, comment in inline_asm_comments(instr):
                 texts[index] += f" /* {comment} */"
-        if instr.attachments or instr.debug_number or instr.debug_location:
-            texts += _attachments(instr)
-        line = f"{', '.join(texts[:defs])} = " if defs else ""
-        if instr.flags:
-            line += "".join(
-                [f"{word} " for word, bit in flags.BY_KEYWORD.items() if instr.flags & bit]
-            )
-        line += f"{opcode.name} {', '.join(texts[defs:])}" if len(texts) > defs else opcode.name
-        if instr.memory_operands:
-            line += f" :: {', '.join([self._access(each) for each in instr.memory_operands])}"
-        return line
 
     def register(self, operand: RegOperand, is_leading: bool) -> str:
         """Without its tie and type. A leading operand is one before the `=`."""
         reg = operand.reg
-        if operand.is_implicit:
-            text = "implicit-def " if operand.is_def else "implicit "
-        else:
-            text = "def " if operand.is_def and not is_leading else ""
-        if operand.is_internal:
-            text += "internal "
-        if operand.is_dead:
-            text += "dead "
-        if operand.is_kill:
-            text += "killed "
-        if operand.is_undef:
-            text += "undef "
-        if operand.is_early_clobber:
-            text += "early-clobber "
+        text = self._names.get(reg)
         if reg < FIRST_VIRTUAL:
+            text = text or self.physical(reg)
             if operand.is_renamable and reg and _may_be_renamed(operand):
-                text += "renamable "
-            text += self._physical.get(reg) or self.physical(reg)
-            return (
-                f"{text}.{self._registers.subreg_name(operand.subreg)}" if operand.subreg else text
-            )
-        entry = self._entries[reg]
-        text += f"%{entry.name or reg - FIRST_VIRTUAL}"
-        if operand.subreg:
-            text += f".{self._registers.subreg_name(operand.subreg)}"
-        if is_leading or not entry.defs or self._verbose:
-            text += f":{class_name(entry)}"
-        return text
+                text = f"renamable {text}"
+            if operand.subreg:
+                text = f"{text}.{self._registers.subreg_name(operand.subreg)}"
+        else:
+            entry = self._entries[reg]
+            if text is None:
+                text = self._names[reg] = f"%{entry.name or reg - FIRST_VIRTUAL}"
+                if entry.type is not None:
+                    self._has_types = True
+            if operand.subreg:
+                text = f"{text}.{self._registers.subreg_name(operand.subreg)}"
+            if is_leading or not entry.defs or self._verbose:
+                kind = entry.reg_class or entry.bank
+                text = f"{text}:{'_' if kind is None else kind.name}"
+        if operand.is_early_clobber:
+            text = f"early-clobber {text}"
+        if operand.is_undef:
+            text = f"undef {text}"
+        if operand.is_kill:
+            text = f"killed {text}"
+        if operand.is_dead:
+            text = f"dead {text}"
+        if operand.is_internal:
+            text = f"internal {text}"
+        if operand.is_implicit:
+            return f"implicit-def {text}" if operand.is_def else f"implicit {text}"
+        return f"def {text}" if operand.is_def and not is_leading else text
 
     def physical(self, reg: int) -> str:
-        name = self._physical[reg] = self._registers.name(reg)
+        name = self._names[reg] = self._registers.name(reg)
         return name
+
+    def _has_special_immediates(self, opcode: Opcode) -> bool:
+        names_subregs = opcode.name == "REG_SEQUENCE" or opcode.name in _SUBREG_OPERAND
+        return names_subregs or opcode.name.startswith(self._hooks.annotated_opcodes)
 
     def stack_object(self, item: ir.StackObject) -> str:
         if item not in self._objects:
@@ -192,36 +219,46 @@ class InstructionPrinter:
         return f"target-flags({', '.join(names)}) "
 
     def _access(self, access: ir.MemoryOperand) -> str:
-        if access not in self._accesses:
-            self._accesses[access] = self._format_access(access)
-        return self._accesses[access]
-
-    def _format_access(self, access: ir.MemoryOperand) -> str:
         base = access.base if isinstance(access.base, str) else self.stack_object(access.base)
-        place = f"{preposition(access.is_load, access.is_store)} {base or 'unknown-address'}"
-        scope = quote(access.sync_scope).strip('"') if access.sync_scope else ""
-        words = [
-            access.is_volatile and "volatile",
-            access.is_non_temporal and "non-temporal",
-            access.is_dereferenceable and "dereferenceable",
-            access.is_invariant and "invariant",
-            *(f'"{flag}"' for flag in access.target_flags),
-            access.is_load and "load",
-            access.is_store and "store",
-            scope and f'syncscope("{scope}")',
-            access.ordering,
-            access.failure_ordering,
-            f"({access.type.text})" if access.type else "unknown-size",
-            bool(base or access.offset) and place + _offset(access.offset),
-        ]
-        details = [
-            access.size not in (0, access.alignment) and f"align {access.alignment}",
-            access.alignment != access.base_alignment and f"basealign {access.base_alignment}",
-            *(f"!{kind} {node}" for kind, node in access.metadata),
-            access.address_space != 0 and f"addrspace {access.address_space}",
-        ]
-        head = " ".join(word for word in words if isinstance(word, str) and word)
-        return f"({', '.join([head, *(each for each in details if isinstance(each, str))])})"
+        before, after = _around_base(access[:3], access[4:], bool(base))
+        return f"{before}{base}{after}"
+
+
+@lru_cache(maxsize=1 << 12)
+def _around_base(head: tuple[Any, ...], tail: tuple[Any, ...], has_base: bool) -> tuple[str, str]:
+    """The text before and after the base, of a memory operand with these other fields."""
+    access = ir.MemoryOperand._make((*head, "", *tail))
+    scope = quote(access.sync_scope).strip('"') if access.sync_scope else ""
+    words = [
+        access.is_volatile and "volatile",
+        access.is_non_temporal and "non-temporal",
+        access.is_dereferenceable and "dereferenceable",
+        access.is_invariant and "invariant",
+        *(f'"{flag}"' for flag in access.target_flags),
+        access.is_load and "load",
+        access.is_store and "store",
+        scope and f'syncscope("{scope}")',
+        access.ordering,
+        access.failure_ordering,
+        f"({access.type.text})" if access.type else "unknown-size",
+    ]
+    if has_base or access.offset:
+        place = preposition(access.is_load, access.is_store)
+        words.append(f"{place} " if has_base else f"{place} unknown-address")
+    details = [
+        access.size not in (0, access.alignment) and f", align {access.alignment}",
+        access.alignment != access.base_alignment and f", basealign {access.base_alignment}",
+        *(f", !{kind} {node}" for kind, node in access.metadata),
+        access.address_space != 0 and f", addrspace {access.address_space}",
+    ]
+    before = " ".join(word for word in words if isinstance(word, str) and word)
+    after = "".join(detail for detail in details if isinstance(detail, str))
+    return f"({before}", f"{_offset(access.offset)}{after})"
+
+
+@cache
+def _keywords(bits: int) -> str:
+    return "".join(f"{word} " for word, bit in flags.BY_KEYWORD.items() if bits & bit)
 
 
 def class_name(entry: ir.RegisterEntry) -> str:
@@ -240,15 +277,10 @@ def _may_be_renamed(operand: RegOperand) -> bool:
     )
 
 
-def _has_unusual_ties(instr: Instruction) -> bool:
-    """Whether its ties differ from those that the opcode declares."""
-    infos = instr.opcode.operands
-    for operand in instr.reg_operands:
-        if operand.tied is not None and not operand.is_def:
-            index = operand.index
-            if index >= len(infos) or infos[index].tied_to != operand.tied.index:
-                return True
-    return False
+def _is_declared_tie(instr: Instruction, use: int, definition: RegOperand) -> bool:
+    infos, operands = instr.opcode.operands, instr.operands
+    declared = infos[use].tied_to if use < len(infos) else -1
+    return 0 <= declared < len(operands) and operands[declared] is definition
 
 
 def _attachments(instr: Instruction) -> list[str]:

@@ -16,72 +16,82 @@ from typing import Final
 from mirkit.description.lazy import Lazy
 from mirkit.ir import Instruction, Operand, RegisterEntry, RegOperand
 from mirkit.syntax.access_reader import AccessReader
-from mirkit.syntax.lines import Fault, parse_instruction_quickly, parse_line, parse_piece
+from mirkit.syntax.lalr import Node
+from mirkit.syntax.lines import Fault, parse_instruction_quickly, parse_line
 from mirkit.syntax.operand_reader import read_operand
 from mirkit.syntax.scope import Scope
 from mirkit.syntax.template import OPEN_VALUE, Claim, Template
 
 _NOT_A_REGISTER: Final = r"(?:bb|stack|fixed-stack|const|jump-table|subreg|ir-block|ir)\."
 _VIRTUAL: Final = re.compile(rf"%([0-9]{{1,9}}(?![0-9])|(?!{_NOT_A_REGISTER}|\d)[-\w$]+)")
-_VALUE: Final = re.compile(
-    r" (?<!\bi\d )(?<!\bi\d\d )(?<![-+)] )(-?[0-9]+|%(?:bb|stack|fixed-stack)\.[0-9]+)(?=,|$)"
-)
+_VALUE: Final = re.compile(r" (-?[0-9]+|%(?:bb|stack|fixed-stack)\.[0-9]+)(?=,|$)")
+_VALUE_KINDS: Final = {"%b": "BLOCK", "%s": "STACK", "%f": "FIXED_STACK"}
 # A shape with one of these means something else in each function.
 _LOCAL: Final = re.compile(r"%(?:bb|stack|fixed-stack|const|jump-table|ir-block|ir)\.|![0-9]")
 
+Shapes = dict[str, tuple[Template, list[Operand]]]
+"""Each shape's template, and its operands with the shape's own values."""
+
 
 class InstructionReader:
-    """`shared` holds the templates that all the functions with this vocabulary can use."""
+    """`shared` holds the shapes that all the functions with this vocabulary can use."""
 
-    def __init__(self, scope: Scope, shared: dict[str, Template]) -> None:
+    def __init__(self, scope: Scope, shared: Shapes) -> None:
         self._scope = scope
         self._shared = shared
-        self._local: dict[str, Template] = {}
+        self._local: Shapes = {}
         self._accesses = AccessReader(scope)
         self._values: Lazy[str, Operand] = Lazy(self._read_value)
 
     def read(self, line: str, number: int) -> Instruction:
         """Raises a `Fault` whose offset is in `line`."""
-        code, _, memory = line.strip().partition(" :: ")
+        code, colons, memory = line.partition(" :: ")
         # A `%` inside quotes is no register.
         if '"' not in code and "`" not in code:
             pieces = _VIRTUAL.split(code)
-            shape = "%0".join(pieces[::2])
+            shape, names = "%0".join(pieces[::2]), pieces[1::2]
             try:
-                template = self._shared.get(shape) or self._local.get(shape) or self._add(shape)
-                if len(pieces) // 2 == len(template.names):
-                    instr = self._fill(template, pieces[1::2], number)
-                    if memory:
+                template, operands = self._shared.get(shape) or self._find(shape)
+                if len(names) == len(template.names):
+                    instr = self._fill(template, operands.copy(), names, number)
+                    if colons:
                         instr.memory_operands += self._accesses.read(memory)
                     return instr
             except Fault:
                 pass
         template = Template(parse_line(line, "instruction"), self._scope)
-        return self._fill(template, template.names, number)
+        return self._fill(template, template.operands, template.names, number)
 
-    def _add(self, shape: str) -> Template:
+    def _find(self, shape: str) -> tuple[Template, list[Operand]]:
+        if shape in self._local:
+            return self._local[shape]
         pieces = _VALUE.split(shape)
         outline = f" {OPEN_VALUE}".join(pieces[::2])
-        template = self._shared.get(outline) or self._local.get(outline) or self._parse(outline)
+        template, _ = self._shared.get(outline) or self._local.get(outline) or self._parse(outline)
         if len(pieces) // 2 != len(template.open_values):
-            return self._parse(shape)
-        if template.open_values:
-            template = template.with_values([self._values[text] for text in pieces[1::2]])
-            (self._local if _LOCAL.search(shape) else self._shared)[shape] = template
-        return template
+            return self._parse(shape)  # Some number was only a part of an operand.
+        operands = template.operands_with([self._values[text] for text in pieces[1::2]])
+        return self._keep(shape, template, operands)
 
-    def _parse(self, shape: str) -> Template:
-        template = Template(parse_instruction_quickly(shape), self._scope)
-        (self._local if _LOCAL.search(shape) else self._shared)[shape] = template
-        return template
+    def _parse(self, shape: str) -> tuple[Template, list[Operand]]:
+        template = Template(parse_instruction_quickly(shape.strip()), self._scope)
+        return self._keep(shape, template, template.operands)
+
+    def _keep(
+        self, shape: str, template: Template, operands: list[Operand]
+    ) -> tuple[Template, list[Operand]]:
+        found = (self._local if _LOCAL.search(shape) else self._shared)[shape] = template, operands
+        return found
 
     def _read_value(self, text: str) -> Operand:
-        return read_operand(parse_piece(text, "operand"), self._scope)
+        kind = _VALUE_KINDS.get(text[:2], "INT")
+        return read_operand(Node(kind, text, 0, []), self._scope)
 
-    def _fill(self, template: Template, names: list[str], number: int) -> Instruction:
+    def _fill(
+        self, template: Template, operands: list[Operand], names: list[str], number: int
+    ) -> Instruction:
         scope = self._scope
         virtuals = scope.virtuals
-        operands = template.operands.copy()
         for index, reg, rest, claim in template.registers:
             if reg < 0:
                 reg = virtuals.get(names[~reg]) or scope.virtual(names[~reg])

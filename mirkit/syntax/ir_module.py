@@ -28,6 +28,7 @@ _CONVENTION: Final = re.compile(
 _POINTER: Final = re.compile(
     r"\bptr\b(?:\s+addrspace\((\d{1,8})\))?|addrspace\((\d{1,8})\)\s*\*|\*"
 )
+_PLAIN_ADDRESS: Final = re.compile(r"getelementptr [\w ]+, ptr (?:addrspace\((\d{1,8})\) )?[%@]")
 _OPENERS, _CLOSERS = "([{<", ")]}>"
 
 
@@ -69,6 +70,8 @@ class IRBody:
     def address_space(self, name: str) -> int | None:
         """That of a value's pointer type; None if it is no pointer."""
         text = self.values[name]
+        if usual := _PLAIN_ADDRESS.match(text):
+            return int(usual[1] or 0)
         opcode, _, rest = text.partition(" ")
         if opcode == "alloca":
             space = re.search(r",\s*addrspace\((\d{1,8})\)", rest)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Final
 
 END: Final = "$END"
@@ -63,13 +64,12 @@ class Parser:
         actions = self._actions
         states = [first]
         nodes: list[Node] = []
-        tokens = list(self.tokens(text))
-        for token in tokens:
+        for count, token in enumerate(self.tokens(text)):
             while not (token.kind == END and states[-1] == last):
                 action = actions[states[-1]].get(token.kind)
                 if action is None:
                     expected = {kind for kind in actions[states[-1]] if not kind.islower()}
-                    raise UnexpectedToken(token, tokens[: tokens.index(token)], expected)
+                    raise UnexpectedToken(token, list(islice(self.tokens(text), count)), expected)
                 if action >= 0:
                     states.append(action)
                     nodes.append(token)

@@ -14,6 +14,9 @@ PARSER: Final = Parser(os.path.join(os.path.dirname(__file__), "mir.tables"))
 _FLAGS_AND_OPCODE: Final = re.compile(rf"(?:(?:{'|'.join(flags.BY_KEYWORD)}) )*\S*")
 _CODE: Final = re.compile(r'(?:[^;"/]+|"[^"]*"?|/\*.*?(?:\*/|$)|/)*')
 _ONLY_COMMENT: Final = re.compile(r"\s*/\*((?!\*/).)*\*/\s*")
+_PLAIN_LABEL: Final = re.compile(r" *(bb\.[0-9]+(?:\.[-\w.$]*)?):")
+_EDGE: Final = re.compile(r"(%bb\.[0-9]+)\((0x[0-9a-f]+)\)")
+_PLAIN_SUCCESSORS: Final = re.compile(rf" *successors: {_EDGE.pattern}(?:, {_EDGE.pattern})*")
 _LONGEST_NUMBER: Final = 4000
 NOT_A_TYPE: Final = (
     "expected sN, pA, <M x sN>, <M x pA>, <vscale x M x sN>, or <vscale x M x pA> "
@@ -45,6 +48,19 @@ def parse_piece(text: str, start: str) -> Node:
         return PARSER.parse(text, start)
     except UnexpectedToken:
         raise Fault("", 0) from None
+
+
+def parse_block_line(text: str, start: str) -> Node:
+    """`parse_line` for a label or a list. The plainest labels and successors skip the parser."""
+    if start == "label" and (match := _PLAIN_LABEL.fullmatch(text)):
+        return Node(start, "", 0, [Node("BLOCK_LABEL", match[1], match.start(1), [])])
+    if start == "successors" and _PLAIN_SUCCESSORS.fullmatch(text):
+        edges = [
+            [Node("BLOCK", edge[1], edge.start(), []), Node("HEX", edge[2], edge.start(2), [])]
+            for edge in _EDGE.finditer(text)
+        ]
+        return Node(start, "", 0, [Node("successor", "", 0, edge) for edge in edges])
+    return parse_line(text, start)
 
 
 def parse_instruction_quickly(text: str) -> Node:

@@ -13,13 +13,12 @@ from mirkit.syntax.header.fields import Fields
 from mirkit.syntax.header.flags import settle_flags
 from mirkit.syntax.header.frame import read_frame
 from mirkit.syntax.header.references import read_references
-from mirkit.syntax.instruction_reader import InstructionReader
+from mirkit.syntax.instruction_reader import InstructionReader, Shapes
 from mirkit.syntax.ir_module import IRModule
 from mirkit.syntax.lines import Fault, strip_comment
 from mirkit.syntax.schema import ItemReader
 from mirkit.syntax.scope import Scope
 from mirkit.syntax.source import SourceFile
-from mirkit.syntax.template import Template
 from mirkit.syntax.upgrade import is_from_older_llc, upgrade
 from mirkit.syntax.vocabulary import Vocabulary
 from mirkit.target import Target, find_target
@@ -92,7 +91,7 @@ class _ModuleReader:
         self._target = target
         self._unknown = unknown
         self._functions: dict[str, MachineFunction] = {}
-        self._shared: dict[tuple[Target, bool], tuple[Vocabulary, dict[str, Template]]] = {}
+        self._shared: dict[tuple[Target, bool], tuple[Vocabulary, Shapes]] = {}
 
     def read_functions(self, documents: list[Document]) -> list[MachineFunction]:
         """As in llc they come in the IR's order, and one without a document is empty."""
@@ -112,14 +111,14 @@ class _ModuleReader:
 
     def _read_function(self, document: Document) -> MachineFunction:
         function = self._create_function(document)
-        vocabulary, templates = self._vocabulary_of(function, document)
+        vocabulary, shapes = self._vocabulary_of(function, document)
         scope = Scope(function, self._ir, vocabulary)
         fields = Fields(document, scope)
         read_declarations(fields)
         body = BodyReader(self._source, document.body, scope)
         read_frame(fields)
         try:
-            body.read_contents(InstructionReader(scope, templates))
+            body.read_contents(InstructionReader(scope, shapes))
         except MirkitError as error:
             if vocabulary.is_older and not vocabulary.is_lenient:
                 error.message += " (an older llc wrote this: --lenient keeps what has changed)"
@@ -141,8 +140,8 @@ class _ModuleReader:
 
     def _vocabulary_of(
         self, function: MachineFunction, document: Document
-    ) -> tuple[Vocabulary, dict[str, Template]]:
-        """With the templates that were made with it. Opaque names are each function's own."""
+    ) -> tuple[Vocabulary, Shapes]:
+        """With the shapes that were made with it. Opaque names are each function's own."""
         target, layout = function.target, self._ir.data_layout
         is_older = is_from_older_llc(document.header.value)
         if self._unknown is not None:

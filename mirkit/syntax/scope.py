@@ -116,7 +116,7 @@ class Scope:
 
 def number_and_name(token: Node) -> tuple[int, str]:
     """The two parts of a token such as `%bb.3.exit`."""
-    _, digits, *name = token.text.split(".", 2)
-    if len(digits) > _MAX_DIGITS or int(digits) >> 32:
+    digits, _, name = token.text.partition(".")[2].partition(".")
+    if len(digits) > _MAX_DIGITS or (number := int(digits)) >> 32:
         raise Fault("expected 32-bit integer (too large)", token.at)
-    return int(digits), name[0] if name else ""
+    return number, name

@@ -10,12 +10,13 @@ from mirkit.syntax.lines import Fault, parse_line, strip_comment
 class SourceFile(Source):
     """The text as it would be if it had been saved cleanly: no BOM, CR or no-break spaces."""
 
-    __slots__ = ("lines", "name")
+    __slots__ = ("lines", "name", "text")
 
     def __init__(self, name: str, text: str) -> None:
         self.name = name
-        clean = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\u00a0", " ")
-        self.lines = clean.split("\n")
+        text = text.removeprefix("\ufeff").replace("\u00a0", " ")
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        self.lines = self.text.split("\n")
 
     def position(self, line: int, offset: int) -> Position:
         text = self.lines[min(line, len(self.lines)) - 1]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from copy import copy
 from typing import Final
 
 from mirkit.description import RegisterBank, RegisterClass
@@ -23,7 +22,7 @@ from mirkit.syntax.operand_reader import global_name, mc_symbol, read_operand
 from mirkit.syntax.scope import Scope
 
 OPEN_VALUE: Final = "0000000000"
-"""In a template's text, stands for an operand that `with_values` will give."""
+"""In a template's text, stands for an operand that `operands_with` will give."""
 
 _LOCATION_FIELDS: Final = ("line", "column", "scope", "inlinedAt", "isImplicitCode")
 
@@ -76,17 +75,18 @@ class Template:
             self._add_written_tie(integer(token, 32), use, nodes[use].at)
         self.has_more = bool(self.ties or self.accesses or self.attachments)
 
-    def with_values(self, values: list[Operand]) -> Template:
-        twin = copy(self)
-        twin.operands, twin.open_values = self.operands.copy(), []
+    def operands_with(self, values: list[Operand]) -> list[Operand]:
+        operands = self.operands.copy()
         for index, value in zip(self.open_values, values, strict=True):
-            twin.operands[index] = value
-        return twin
+            operands[index] = value
+        return operands
 
     def finish(self, instr: Instruction) -> None:
         """Give an instruction what it has besides its operands, where `has_more`."""
         for definition, use in self.ties:
-            instr.reg_operand(definition).tie(instr.reg_operand(use))
+            first, second = instr.operands[definition], instr.operands[use]
+            assert isinstance(first, RegOperand) and isinstance(second, RegOperand)
+            first.tied, second.tied = second, first
         instr.memory_operands = self.accesses
         if self.attachments:
             attachments = dict(self.attachments)

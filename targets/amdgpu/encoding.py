@@ -34,6 +34,7 @@ GWS: Final = 1 << 62
 VGPR: Final = 1 << 2
 AGPR: Final = 1 << 3
 SGPR: Final = 1 << 4
+_FILES: Final = VGPR | AGPR | SGPR
 
 # Operand types.
 INLINE_ONLY_OPERANDS: Final = frozenset({*range(27, 37), 41, 42, 43})
@@ -106,11 +107,11 @@ def fits_inline(target: Target, value: int, operand_type: int) -> bool:
 
 def class_of(function: MachineFunction, reg: int) -> RegisterClass | None:
     if reg >= FIRST_VIRTUAL:
-        return function.registers[reg].reg_class
+        return function.registers.entries[reg].reg_class
     return function.target.base_class(reg) if reg else None
 
 
 def files_of(function: MachineFunction, reg: int) -> int:
     """The register files that the register may be in, as `VGPR`, `AGPR` and `SGPR` bits."""
     rc = class_of(function, reg)
-    return 0 if rc is None else rc.target_flags & (VGPR | AGPR | SGPR)
+    return 0 if rc is None else rc.target_flags & _FILES

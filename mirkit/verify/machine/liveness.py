@@ -94,28 +94,28 @@ class Liveness:
 
     def end_bundle(self) -> None:
         facts = self.facts
-        if self._kills:
-            facts.killed.update([reg for reg in self._kills if reg >= FIRST_VIRTUAL])
-            self._end_lives(self._kills)
-        if self._dead:
-            self._end_lives(self._dead)
+        kills, dead, defined = self._kills, self._dead, self._defined
+        while kills:
+            reg = kills.pop()
+            if reg >= FIRST_VIRTUAL:
+                facts.killed.add(reg)
+                facts.virtual.discard(reg)
+            else:
+                facts.physical -= self.covered[reg]
+        while dead:
+            reg = dead.pop()
+            if reg >= FIRST_VIRTUAL:
+                facts.virtual.discard(reg)
+            else:
+                facts.physical -= self.covered[reg]
         while self._masks:
             facts.physical &= self._masks.pop().mask.preserved
-        defined = self._defined
         while defined:
             reg = defined.pop()
             if reg >= FIRST_VIRTUAL:
                 facts.virtual.add(reg)
             else:
                 facts.physical |= self.covered[reg]
-
-    def _end_lives(self, regs: list[int]) -> None:
-        while regs:
-            reg = regs.pop()
-            if reg >= FIRST_VIRTUAL:
-                self.facts.virtual.discard(reg)
-            else:
-                self.facts.physical -= self.covered[reg]
 
     def _read_from_outside(self, operand: RegOperand) -> None:
         reg = operand.reg

@@ -15,6 +15,7 @@ from mirkit.ir import (
     FIRST_VIRTUAL,
     BlockOperand,
     FrameOperand,
+    ImmOperand,
     Instruction,
     MaskOperand,
     MetadataOperand,
@@ -31,15 +32,19 @@ from mirkit.verify.machine.liveness import Liveness
 class Slot:
     """A position among an opcode's operands, and the operands that are surely right there."""
 
-    __slots__ = ("is_def", "reg_class", "takes_constant", "takes_register")
+    __slots__ = ("is_def", "reg_class", "takes_constant", "takes_register", "tied_to")
 
     def __init__(self, opcode: Opcode, index: int, reg_class: RegisterClass | None) -> None:
         info = opcode.operands[index]
-        is_plain = info.tied_to < 0 and not info.is_early_clobber
+        is_plain = not info.is_early_clobber
+        tied_uses = (use for use, other in enumerate(opcode.operands) if other.tied_to == index)
         self.reg_class = reg_class
         self.is_def = index < opcode.num_defs
+        self.tied_to = next(tied_uses, -1) if self.is_def else info.tied_to
+        """The other end of a tie, for the definition too."""
         self.takes_register = is_plain and info.type not in (IMMEDIATE_OPERAND, PC_RELATIVE_OPERAND)
-        self.takes_constant = is_plain and not self.is_def and info.type != REGISTER_OPERAND
+        is_free = is_plain and info.tied_to < 0 and not self.is_def
+        self.takes_constant = is_free and info.type != REGISTER_OPERAND
 
 
 def slots_of(instr: Instruction) -> list[Slot]:
@@ -57,47 +62,71 @@ class Operands:
         self.target = function.target
         self.is_selected = Property.SELECTED in function.properties
         self.needs_banks = Property.REG_BANK_SELECTED in function.properties
+        self.ties_may_differ = Property.TIED_OPS_REWRITTEN not in function.properties
         self._sound: set[tuple[RegisterClass, int, RegisterClass | None]] = set()
 
     def check(self, instr: Instruction, slots: list[Slot]) -> None:
-        declared = len(slots)
+        operands, declared = instr.operands, len(slots)
         is_debug = instr.opcode.is_debug
-        visit = self.liveness.visit if self.liveness.is_tracked and not is_debug else None
-        for index, operand in enumerate(instr.operands):
-            slot = slots[index] if index < declared else None
+        liveness = self.liveness
+        is_tracked = liveness.is_tracked and not is_debug
+        live = liveness.facts.virtual
+        index = -1
+        for operand in operands:
+            index += 1
             if not isinstance(operand, RegOperand):
-                if slot is None or not slot.takes_constant:
+                if index >= declared or not slots[index].takes_constant:
                     self._check_role(instr, index)
-                if isinstance(operand, (MaskOperand, BlockOperand)):
+                if not isinstance(operand, ImmOperand):
                     self._check_reference(instr, index)
                 continue
-            if slot is None:
-                wanted, is_usual = None, operand.is_implicit
-            else:
+            reg, tied = operand.reg, operand.tied
+            if index < declared:
+                slot = slots[index]
                 wanted = slot.reg_class
-                is_usual = slot.takes_register and slot.is_def == operand.is_def
-                is_usual = is_usual and not operand.is_implicit
-            if not is_usual or operand.tied is not None:
+                if operand.is_implicit or slot.is_def != operand.is_def or not slot.takes_register:
+                    is_usual = False
+                elif tied is None:
+                    is_usual = slot.tied_to < 0
+                else:
+                    is_usual = self._is_usual_tie(operand, tied, slot.tied_to)
+            else:
+                wanted, is_usual = None, operand.is_implicit and tied is None
+            if not is_usual:
                 self._check_role(instr, index)
             if operand.is_debug and (operand.is_def or not is_debug):
                 self.found.at_operand("Register operand must not be marked debug", operand)
-            reg = operand.reg
             if not reg:
                 continue
-            if visit is not None:
-                visit(operand)
+            # To read a live register without killing it changes nothing.
+            if is_tracked and (operand.is_def or operand.is_kill or reg not in live):
+                liveness.visit(operand)
             if operand.is_undef and operand.is_def and not operand.subreg and reg >= FIRST_VIRTUAL:
                 title = "Undef virtual register def operands require a subregister"
                 self.found.at_operand(title, operand)
-            if operand.tied is not None:
-                self._check_tie(operand, operand.tied, index)
+            if tied is not None and not is_usual:
+                self._check_tie(operand, tied, index)
             if reg < FIRST_VIRTUAL:
                 if operand.subreg or operand.is_renamable or wanted is not None:
                     self._check_physical(operand, wanted)
             elif (actual := self.entries[reg].reg_class) is None:
                 self._check_generic(operand, self.entries[reg], wanted)
+            elif not operand.subreg and (wanted is actual or wanted is None):
+                continue
             elif (actual, operand.subreg, wanted) not in self._sound:
                 self._check_class(operand, actual, wanted)
+
+    def _is_usual_tie(self, operand: RegOperand, partner: RegOperand, declared: int) -> bool:
+        operands = operand.instr.operands
+        return (
+            0 <= declared < len(operands)
+            and operands[declared] is partner
+            and partner.tied is operand
+            and (
+                operand.reg == partner.reg
+                or (operand.reg >= FIRST_VIRTUAL and self.ties_may_differ)
+            )
+        )
 
     def _check_role(self, instr: Instruction, index: int) -> None:
         for title in _role_faults(instr, index):
@@ -128,8 +157,7 @@ class Operands:
                     self.found.at_operand(title, operand)
             elif not partner.is_implicit:
                 self.found.at_operand("Explicit def should be tied to implicit use", operand)
-        must_match = not operand.is_def and Property.TIED_OPS_REWRITTEN in self.function.properties
-        if must_match and operand.reg != partner.reg:
+        if not (operand.is_def or self.ties_may_differ) and operand.reg != partner.reg:
             self.found.at_operand("Two-address instruction operands must be identical", operand)
 
     def _check_physical(self, operand: RegOperand, wanted: RegisterClass | None) -> None:

@@ -7,6 +7,7 @@ before GFX10 and two since. Inline constants are part of the encoding, and trave
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 from mirkit.description import Opcode
 from mirkit.hooks.verifier import Check
@@ -58,7 +59,7 @@ def checks_for(target: Target, opcode: Opcode) -> Iterator[Check]:
     if name in _RELATIVE_MOVES:
         yield _relative_move
     if target.register("exec") in opcode.implicit_uses and flags & encoding.VALU:
-        yield _reads_exec
+        yield partial(_reads_exec, target.register("exec"))
     if name == "V_ACCVGPR_WRITE_B32_e64" and not target.has_feature("gfx90a-insts"):
         yield _accumulator_write
 
@@ -77,15 +78,17 @@ def _bus_limit(target: Target, opcode: Opcode) -> int:
 
 
 def _is_on_bus(operand: RegOperand) -> bool:
-    function = operand.instr.function
+    function = operand.instr.block.function
     if operand.is_def or files_of(function, operand.reg) != SGPR:
         return False
-    if operand.reg >= FIRST_VIRTUAL:
-        return True
-    target = function.target
-    if target.register_name(operand.reg).startswith("sgpr_null"):
+    return operand.reg >= FIRST_VIRTUAL or _uses_bus(function.target, operand.reg)
+
+
+@cache
+def _uses_bus(target: Target, reg: int) -> bool:
+    if target.register_name(reg).startswith("sgpr_null"):
         return False
-    return any(operand.reg in target.register_class(name) for name in ("sreg_32", "sreg_64"))
+    return any(reg in target.register_class(name) for name in ("sreg_32", "sreg_64"))
 
 
 class _ConstantBus:
@@ -193,8 +196,7 @@ def _relative_move(instr: Instruction) -> str | None:
     return "src0 should be subreg of implicit vector use"
 
 
-def _reads_exec(instr: Instruction) -> str | None:
-    mask = instr.function.target.register("exec")
+def _reads_exec(mask: int, instr: Instruction) -> str | None:
     for operand in reversed(instr.reg_operands):
         if operand.reg == mask and operand.is_implicit and not operand.is_def:
             return None

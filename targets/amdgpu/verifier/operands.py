@@ -7,6 +7,7 @@ from functools import cache
 from mirkit.description import Opcode, RegisterClass
 from mirkit.description.opcodes import IMMEDIATE_OPERAND, REGISTER_OPERAND
 from mirkit.ir import (
+    FIRST_VIRTUAL,
     FloatOperand,
     FrameOperand,
     ImmOperand,
@@ -15,7 +16,6 @@ from mirkit.ir import (
     Property,
     RegOperand,
     SymbolOperand,
-    is_physical,
 )
 from mirkit.target import Target
 
@@ -79,7 +79,7 @@ class OperandKinds:
                 return _NOT_INLINE
             elif self.needs_alignment and not self._is_aligned(operand):
                 return "Subtarget requires even aligned vector registers"
-            elif rc is not None and is_physical(operand.reg) and operand.reg not in rc:
+            elif 0 < operand.reg < FIRST_VIRTUAL and rc is not None and operand.reg not in rc:
                 return "Operand has incorrect register class."
         return None
 
