@@ -213,12 +213,11 @@ class Conflicts:
         """An IMPLICIT_DEF counts as a real value if its register is needed beyond its block."""
         assert filler.instr is not None
         home = filler.instr.block
-        is_needed = any(successor.is_landing_pad for successor in home.successors) or (
-            claim.instr is not None
-            and (
-                claim.instr.block is not home
-                or self._editor.intervals.is_live_in(claim.side.live, home)
-            )
+        is_needed = (
+            claim.instr is None
+            or claim.instr.block is not home
+            or self._editor.intervals.is_live_in(claim.side.live, home)
+            or any(successor.is_landing_pad for successor in home.successors)
         )
         if is_needed:
             filler.is_filler = False

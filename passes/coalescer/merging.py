@@ -18,6 +18,8 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
     intervals = editor.intervals
     kept, gone = intervals[pair.kept], intervals[pair.gone]
     conflicts = Conflicts(editor, pair, kept, gone)
+    for side in conflicts.kept, conflicts.gone:
+        _forget_clobbered_debug_values(editor, side)
 
     is_overlong, overlong_lanes = pair.gone in editor.overlong, 0
     tracks_lanes = editor.registers.tracks_subregs and pair.joined_class.has_disjoint_subregs
@@ -29,9 +31,8 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
         overlong_lanes = pruning.prune_erased_lanes(editor, claims, kept)
     is_overlong |= any(map(_is_dead_copy, conflicts.claims))
     ends = pruning.prune_rivals(editor, conflicts, changes_flags=True)
+    fillers = [claim.value.slot for claim in conflicts.claims if pruning.is_spent_filler(claim)]
     _erase_absorbed(editor, conflicts, kept)
-    for side in conflicts.kept, conflicts.gone:
-        _forget_clobbered_debug_values(editor, side)
     pruning.unite(conflicts, kept)
     if ends:
         intervals.extend(kept, ends)
@@ -41,8 +42,22 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
         is_overlong |= rewrite(editor, pair.kept, pair.kept, pair.kept_index)
     is_overlong |= rewrite(editor, pair.gone, pair.kept, pair.gone_index)
     intervals.remove(pair.gone)
-    if is_overlong or any(subrange.lanes & overlong_lanes for subrange in kept.subranges):
+    if sum(_undefine_readers(editor, pair.kept, slot) for slot in fillers):
+        intervals.split_components(intervals.compute(pair.kept))
+    elif is_overlong or any(subrange.lanes & overlong_lanes for subrange in kept.subranges):
         editor.shrink(kept)
+
+
+def _undefine_readers(editor: Editor, reg: int, slot: int) -> bool:
+    """Flag what read only the IMPLICIT_DEF that was at `slot`. True if anything did."""
+    indexes = editor.indexes
+    end = indexes.ends[indexes.block_at(slot)]
+    later = [each for each in editor.registers.operands(reg) if slot < indexes[each.instr] < end]
+    end = min((indexes[each.instr] for each in later if each.is_def), default=end)
+    readers = [each for each in later if each.reads and indexes[each.instr] <= end]
+    for reader in readers:
+        reader.is_undef = True
+    return bool(readers)
 
 
 def _is_dead_copy(claim: Claim) -> bool:

@@ -76,9 +76,11 @@ def prune_erased_lanes(editor: Editor, claims: list[Claim], interval: LiveInterv
                 # It copied lanes that had no value, or that have this one already.
                 ends = editor.intervals.prune(subrange, slot)
                 leaving.mark_unused()
-                twin = claim.rival if claim.is_identical else None
-                if twin is not None and subrange.query(twin.value.slot).value_out_or_dead:
-                    editor.intervals.extend(subrange, ends)
+                if claim.is_identical and claim.rival is not None:
+                    # The rival's copy of these lanes may have been dead, and is needed now.
+                    there = subrange.query(claim.rival.value.slot)
+                    if there.value_in or there.value_out_or_dead:
+                        editor.intervals.extend(subrange, ends)
                 overlong |= subrange.lanes
             elif entering is not None:
                 passes = (
@@ -115,7 +117,7 @@ def unite(conflicts: Conflicts, live: LiveRange) -> None:
             joined: Value | None = side.claims[segment.value.number].joined
             assert joined is not None
             segment.value = joined
-        segments += side.live.segments
+        segments += [segment for segment in side.live.segments if not segment.value.is_unused]
     live.set_segments(segments)
     live.values = conflicts.values
     for number, value in enumerate(live.values):

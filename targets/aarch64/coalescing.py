@@ -9,9 +9,11 @@ _BARRIER = "COALESCER_BARRIER_FPR"
 
 class AArch64Coalescing(Coalescing):
     def objection(self, copy: Instruction, joined: RegisterClass) -> str:
-        if not copy.opcode.is_copy:
-            return ""
         registers = copy.function.registers
+        if not copy.opcode.is_copy:
+            return (
+                "lanes cannot say that the upper bits are zero" if registers.tracks_subregs else ""
+            )
         result, source = copy.reg_operands[:2]
         is_long = registers.class_of(result.reg).name in ("gpr64", "gpr64common")
         if is_long and result.subreg and source.subreg:
