@@ -13,6 +13,7 @@ from functools import partial
 from mirkit.analysis import LiveIntervals
 from mirkit.errors import MirkitError
 from mirkit.ir import MachineFunction, Module, Property
+from mirkit.ir.clone import clone
 from mirkit.syntax import print_function
 from mirkit.testing.reduce import code, control_flow, header
 from mirkit.verify.machine import verify
@@ -63,6 +64,7 @@ class Reducer:
         self._is_interesting = is_interesting
         self._kept = kept
         self._refused: set[int] = set()
+        self._checks_lanes = all(map(_has_sound_lanes, read(text)))
 
     def run(self) -> None:
         ends = set()
@@ -117,20 +119,22 @@ class Reducer:
     def _well_formed(self, text: str) -> Module | None:
         try:
             module = self._read(text)
-            functions = [function for function in module if function.blocks]
-            return module if functions and all(map(_is_sound, functions)) else None
         except MirkitError:
             return None
+        functions = [function for function in module if function.blocks]
+        if not functions or any(map(verify, functions)):
+            return None
+        return module if not self._checks_lanes or all(map(_has_sound_lanes, functions)) else None
 
 
-def _is_sound(function: MachineFunction) -> bool:
-    if verify(function):
-        return False
-    properties = function.properties
-    if Property.TRACKS_LIVENESS not in properties or Property.IS_SSA in properties:
+def _has_sound_lanes(function: MachineFunction) -> bool:
+    """Only live intervals show a read of lanes that nothing defines."""
+    if not function.registers.tracks_subregs or Property.TRACKS_LIVENESS not in function.properties:
         return True
-    # Only live intervals show a read of lanes that nothing defines.
-    function.analysis(LiveIntervals)
-    is_sound = not verify(function)
-    function.invalidate()
-    return is_sound
+    # Computing them changes flags. A register in unconnected parts is fine in a pass's input.
+    twin = clone(function)
+    try:
+        twin.analysis(LiveIntervals)
+    except MirkitError:
+        return False
+    return all(problem.title.startswith("Multiple connected") for problem in verify(twin))
