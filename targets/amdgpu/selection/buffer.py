@@ -62,7 +62,8 @@ class _Address:
         self._selector, self._instr, self._start = selector, instr, start
         last = len(instr.explicit_operands()) - 1
         index, offset = instr.reg(start + 1), instr.reg(start + 2)
-        has_index, has_offset = instr.imm(last) != 0, selector.constant(offset) != 0
+        has_index = instr.imm(last) != 0 or selector.constant(index) != 0
+        has_offset = selector.constant(offset) != 0
         self._vectors = [index] * has_index + [offset] * has_offset
         self.bits = instr.imm(last - 1)
         encoding = "_VBUFFER" if selector.has("restricted-soffset") else ""
