@@ -3,6 +3,8 @@
 # Each name, llc's or the new pass manager's, with its `module:class`. A pass's own name is first.
 PASSES: dict[str, str] = {
     "instruction-select": ".instruction_select:InstructionSelect",
+    "regalloc": ".regalloc:RegisterAllocator",
+    "linear-scan": ".linear_scan:LinearScan",
     "regallocfast": ".fast_allocator:FastAllocator",
     "register-coalescer": ".coalescer:RegisterCoalescer",
     "dead-mi-elimination": ".out_of_ssa.dead_instructions:DeadInstructionElimination",

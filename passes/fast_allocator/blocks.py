@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from mirkit.allocation.copies import after_bundle
 from mirkit.allocation.orders import AllocationOrders
 from mirkit.description import ALL_LANES
 from mirkit.hooks.phi_copies import PhiCopies
@@ -22,7 +23,7 @@ from mirkit.ir import (
 from mirkit.ir.liveness_flags import mark_dead, mark_killed
 
 from .stack import Stack
-from .state import FIXED, Holders, after
+from .state import FIXED, Holders
 
 
 class BlockAllocator:
@@ -58,7 +59,7 @@ class BlockAllocator:
 
     def _allocate(self, instr: Instruction) -> None:
         holders = self._holders
-        holders.busy, holders.read, self._in_bundle = set(), set(), {}
+        holders.busy, holders.read, holders.rewritten, self._in_bundle = set(), set(), [], {}
         holders.masks = [each.mask for each in instr.operands if isinstance(each, MaskOperand)]
         for operand in instr.defs():
             if self._is_tracked(operand.reg):
@@ -149,10 +150,10 @@ class BlockAllocator:
             holders.release(below)
             moved = use(holders.assign(instr, reg, 0, True), kill=True)
             copy = self._function.build("COPY", define(below), moved, at=instr)
-            self._block.insert(after(instr), copy)
+            self._block.insert(after_bundle(instr), copy)
 
     def _store(self, instr: Instruction, reg: int, physical: int) -> None:
-        stack, before, kill = self._stack, after(instr), reg not in self._used_below
+        stack, before, kill = self._stack, after_bundle(instr), reg not in self._used_below
         leaves = reg in self._holders.live_out
         stack.store(self._block, before, reg, physical, kill)
         stack.debug_values.note_store(self._block, before, reg, leaves)
@@ -196,6 +197,7 @@ class BlockAllocator:
 
     def _take(self, operand: RegOperand, physical: int) -> None:
         self._holders.busy.update(self._target.units(physical))
+        self._holders.rewritten.append((operand, operand.reg, operand.subreg))
         self._in_bundle[operand.reg] = physical
         self._rewrite(operand, physical)
 

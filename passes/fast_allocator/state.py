@@ -5,10 +5,11 @@ from __future__ import annotations
 from itertools import islice
 from typing import Final
 
+from mirkit.allocation.copies import after_bundle
+from mirkit.allocation.failure import out_of_registers
 from mirkit.allocation.orders import AllocationOrders
 from mirkit.description import RegisterMask
-from mirkit.errors import MirkitError
-from mirkit.ir import Block, Instruction, is_physical, is_virtual
+from mirkit.ir import Block, Instruction, RegOperand, is_physical, is_virtual
 
 from .stack import Stack
 
@@ -26,7 +27,8 @@ class Holders:
     """`assigned` maps virtual registers to physical ones, and `reloaded` has those to be stored.
 
     `busy` has the units that the current instruction's operands have taken, `read` those that it
-    reads as physical registers, and `masks` its register masks.
+    reads as physical registers, and `masks` its register masks. `rewritten` has what its operands
+    were, for an error to show.
     """
 
     def __init__(self, block: Block, orders: AllocationOrders, stack: Stack) -> None:
@@ -41,6 +43,7 @@ class Holders:
         self.busy: set[int] = set()
         self.read: set[int] = set()
         self.masks: list[RegisterMask] = []
+        self.rewritten: list[tuple[RegOperand, int, int]] = []
 
     def hold(self, physical: int, holder: int) -> None:
         for unit in self._units(physical):
@@ -61,7 +64,7 @@ class Holders:
             if holder == FIXED:
                 del self._by_unit[unit]
             elif holder:
-                before = after(instr)
+                before = after_bundle(instr)
                 while before is not None and self._stack.is_asm_goto_store(before):
                     before = before.next
                 self._stack.reload(instr.block, before, holder, self.assigned[holder])
@@ -112,8 +115,16 @@ class Holders:
             if cost < least:
                 best, least = physical, cost
         if not best:
-            raise MirkitError("ran out of registers", instr.position())
+            for operand, virtual, subreg in self.rewritten:
+                operand.set_reg(virtual)
+                operand.subreg = subreg
+            raise out_of_registers(self._orders, reg, instr, self._obstacle)
         return best
+
+    def _obstacle(self, physical: int) -> str:
+        if self._cost(physical) == _IMPOSSIBLE:
+            return "in use as a physical register"
+        return "needed by this instruction" if self.is_taken(physical, True) else ""
 
     def _cost(self, physical: int) -> int:
         """That of displacing the first holder."""
@@ -144,11 +155,3 @@ def _source(instr: Instruction | None) -> int:
     if instr is None or not instr.opcode.is_copy:
         return 0
     return 0 if instr.reg_operand(0).subreg or instr.reg_operand(1).subreg else instr.reg(1)
-
-
-def after(instr: Instruction) -> Instruction | None:
-    """What follows the instruction's bundle."""
-    following = instr.next
-    while following is not None and following.is_inside_bundle:
-        following = following.next
-    return following

@@ -1,0 +1,50 @@
+"""Recomputes cheap values near their uses, where that alone lets more waves run."""
+
+from __future__ import annotations
+
+from mirkit.allocation.orders import AllocationOrders
+from mirkit.description import RegisterClass
+from mirkit.hooks.usage import Usage
+from mirkit.ir import MachineFunction
+
+from .crowding import overfull_pools
+from .eviction import choose_evictions
+from .planning import EarlierSpills, Mode, Plan, Planner
+from .timeline import Timeline
+
+
+class _OrdersBelow(AllocationOrders):
+    def __init__(self, usual: AllocationOrders, height: int) -> None:
+        super().__init__(usual.function, usual.limit)
+        self._height = height
+
+    def _compute(self, rc: RegisterClass) -> tuple[int, ...]:
+        target = self.function.target
+        usage = target.hooks(Usage)
+        height_of = usage.files[usage.scarce_file].height
+        order = super()._compute(rc)
+        return tuple(reg for reg in order if height_of(set(target.units(reg))) <= self._height)
+
+
+def height_for_more_waves(function: MachineFunction, height: int) -> int:
+    """The most registers of the scarce file with which more waves run than with `height`, or 0."""
+    usage = function.target.hooks(Usage)
+
+    def waves(count: int) -> int:
+        counts = dict.fromkeys(usage.files, 0) | {usage.scarce_file: count}
+        return usage.occupancy(function, counts) or 0
+
+    present = waves(height)
+    if not height or waves(1) <= present:
+        return 0
+    return next(count for count in range(height, 0, -1) if waves(count) > present)
+
+
+def recomputations(orders: AllocationOrders, height: int) -> dict[int, Plan]:
+    """Plans without a reload that bring the pressure down to `height`; none if they cannot."""
+    timeline = Timeline(orders.function, _OrdersBelow(orders, height))
+    pools = overfull_pools(timeline)
+    planner = Planner(timeline, EarlierSpills({}, set()), Mode.RECOMPUTING)
+    evictions, is_enough = choose_evictions(planner, pools)
+    plans = planner.plans(evictions)
+    return plans if is_enough and len(plans) == len(evictions) else {}

@@ -1,0 +1,127 @@
+"""Writes the stores, reloads and recomputations of plans, and tidies up after them.
+
+A reload defines the same virtual register again. Whatever order the plans come in, that keeps the
+code right; the register is renamed only afterwards, where its life has fallen into parts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from mirkit.allocation.copies import after_bundle, operands_naming
+from mirkit.allocation.folding import fold_into_slot
+from mirkit.allocation.insertion import InsertionPoints
+from mirkit.analysis import LiveIntervals, Loops
+from mirkit.description import RegisterClass
+from mirkit.hooks.remat import Remat
+from mirkit.hooks.spills import Spills
+from mirkit.ir import Instruction, MachineFunction, StackObject
+
+from .planning import EarlierSpills, Plan, reload_point
+
+
+class SpillCode:
+    """The parts of one of the `originals` share their entry in `slots`. `classes` is by slot."""
+
+    def __init__(self, function: MachineFunction) -> None:
+        self._function = function
+        self._registers = function.registers
+        self._spills = function.target.hooks(Spills)
+        self._remat = function.target.hooks(Remat)
+        self.slots: dict[int, StackObject] = {}
+        self.classes: dict[StackObject, RegisterClass] = {}
+        self.originals: dict[int, int] = {}
+        self._written: set[Instruction] = set()
+        self._repeated: set[Instruction] = set()
+        self.earlier = EarlierSpills(self.slots, self._written)
+
+    def apply(self, plans: Mapping[int, Plan]) -> None:
+        for reg, plan in plans.items():
+            self._store(reg, plan)
+        for reg, plan in plans.items():
+            self._reload(reg, plan)
+        for plan in plans.values():
+            self._recompute(plan)
+        self._function.invalidate(keep=(Loops,))
+        self._tidy(list(plans))
+
+    def _store(self, reg: int, plan: Plan) -> None:
+        rc, points = self._registers.class_of(reg), InsertionPoints(self._function)
+        if plan.reloads and reg not in self.slots:
+            self.slots[reg] = self._spills.create_slot(self._function, rc)
+            self.classes[self.slots[reg]] = rc
+        for stretch in plan.stores:
+            block, after = stretch.block, stretch.after
+            before = after_bundle(after) if after else points.first_instruction(block, reg)
+            self._written.add(self._spills.store(block, before, reg, False, self.slots[reg], rc))
+
+    def _reload(self, reg: int, plan: Plan) -> None:
+        rc = self._registers.class_of(reg)
+        for stretch in plan.reloads:
+            before = reload_point(stretch)
+            self._written.add(self._spills.reload(stretch.block, before, reg, self.slots[reg], rc))
+
+    def _recompute(self, plan: Plan) -> None:
+        for stretch, steps in plan.recomputed.items():
+            for model in steps:
+                twin = self._remat.rematerialize(
+                    stretch.block, reload_point(stretch), model, stretch.reg
+                )
+                twin.reg_operands[0].is_undef = (
+                    model is steps[0] and twin.reg_operands[0].subreg > 0
+                )
+                self._repeated.update((model, twin))
+                self._written.add(twin)
+
+    def _tidy(self, regs: list[int]) -> None:
+        first_new = self._registers.virtuals().stop
+        owners = {reg: self._registers.operands(reg) for reg in regs}
+        intervals = self._function.analysis(LiveIntervals)
+        for reg in [*regs, *range(first_new, self._registers.virtuals().stop)]:
+            intervals.split_components(intervals[reg])
+        parts: dict[int, None] = {}
+        for reg, operands in owners.items():
+            for operand in operands:
+                parts[operand.reg] = None
+                self.originals[operand.reg] = self.originals.get(reg, reg)
+                if reg in self.slots:
+                    self.slots[operand.reg] = self.slots[reg]
+        for reg in parts:
+            if not self._drop_if_unused(reg) and reg in self.slots:
+                self._fold(reg)
+        self._function.invalidate(keep=(Loops,))
+
+    def _is_transfer(self, instr: Instruction, reg: int) -> bool:
+        access = self._spills.stack_load(instr) or self._spills.stack_store(instr)
+        return access == (reg, self.slots.get(reg))
+
+    def _drop_if_unused(self, reg: int) -> bool:
+        """An original that is recomputed everywhere goes, and so does a reload with no use."""
+        instrs = self._registers.instructions(reg)
+        if self._registers[reg].uses:
+            reloaded = all(self._is_transfer(instr, reg) for instr in instrs)
+            if not reloaded:
+                return False
+        elif not all(each in self._repeated or self._is_transfer(each, reg) for each in instrs):
+            return False
+        for instr in instrs:
+            instr.erase()
+        return True
+
+    def _fold(self, reg: int) -> None:
+        """Have the one instruction that a part serves use the slot itself."""
+        instrs = self._registers.instructions(reg)
+        transfers = [instr for instr in instrs if self._is_transfer(instr, reg)]
+        if len(instrs) != len(transfers) + 1 or not transfers:
+            return
+        (user,) = (instr for instr in instrs if instr not in transfers)
+        reloads = [each for each in transfers if each.defines(reg)]
+        is_plain = (len(reloads), len(transfers) - len(reloads)) == (
+            user.reads(reg),
+            user.defines(reg),
+        )
+        if not is_plain or any(each.block is not user.block for each in transfers):
+            return
+        if fold_into_slot(user, operands_naming(user, reg), self.slots[reg]) is not None:
+            for instr in instrs:
+                instr.erase()

@@ -1,0 +1,136 @@
+"""Liveness as spans of points. Each instruction has three points:
+
+    3n       its inputs are read, and early-clobber results are written
+    3n + 1   only what outlives it is live; a call clobbers here
+    3n + 2   its results are written
+
+A block's start has three of its own. A set of register units is an integer with a bit for each.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache, reduce
+from operator import or_
+from typing import Final, NamedTuple
+
+from mirkit.allocation.orders import AllocationOrders
+from mirkit.analysis import LiveIntervals, LiveRange
+from mirkit.analysis.slot_indexes import INSTRUCTION_DISTANCE
+from mirkit.description import ALL_LANES, RegisterClass, RegisterMask
+from mirkit.description.lazy import Lazy
+from mirkit.ir import MachineFunction
+from mirkit.target import Target
+
+Span = tuple[int, int]
+"""Half open."""
+
+POINTS: Final = 3
+_START_IN_SLOT: Final = (0, 0, 2, 2)
+_END_IN_SLOT: Final = (0, 0, 1, 3)
+
+
+class Part(NamedTuple):
+    """Lanes of a virtual register that are live together."""
+
+    lanes: int
+    spans: tuple[Span, ...]
+
+
+@cache
+def unit_sets(target: Target, lanes: int = ALL_LANES) -> Lazy[int, int]:
+    """For each physical register, the units that hold these lanes."""
+    return Lazy(lambda reg: sum(1 << u for u, held in target.unit_lanes(reg) if held & lanes))
+
+
+@cache
+def supply(target: Target, registers: tuple[int, ...]) -> int:
+    """All the units of these registers."""
+    return union(map(unit_sets(target).__getitem__, registers))
+
+
+def union(sets: Iterable[int]) -> int:
+    return reduce(or_, sets, 0)
+
+
+def overlap(first: Iterable[Span], second: Iterable[Span]) -> bool:
+    """Whether a span of one meets a span of the other. Both are sorted."""
+    others = iter(second)
+    other = next(others, None)
+    for start, end in first:
+        while other is not None and other[1] <= start:
+            other = next(others, None)
+        if other is not None and other[0] < end:
+            return True
+    return False
+
+
+class Timeline:
+    """`parts` has every virtual register that the code names, and `fixed` the spans of the units
+    that it names by their physical registers. `calls` has the points of each register mask.
+    """
+
+    def __init__(self, function: MachineFunction, orders: AllocationOrders) -> None:
+        self.function = function
+        self.target = function.target
+        self.orders = orders
+        self.intervals = function.analysis(LiveIntervals)
+        self.indexes = self.intervals.indexes
+        self.length = self.point(self.indexes.last_slot) + POINTS
+        registers = function.registers
+        live = [reg for reg in registers.virtuals() if not registers.is_unreferenced(reg)]
+        self.parts = {reg: self._parts(reg) for reg in live}
+        self.members: dict[RegisterClass, list[int]] = {}
+        for reg in live:
+            self.members.setdefault(registers.class_of(reg), []).append(reg)
+        self.supplies = {rc: supply(self.target, orders[rc]) for rc in self.members}
+        self.fixed = self._fixed_units()
+        self.calls: dict[RegisterMask, list[int]] = {}
+        for slot, mask in zip(self.intervals.mask_slots, self.intervals.masks, strict=True):
+            self.calls.setdefault(mask, []).append(self.point(slot) + 1)
+
+    def point(self, slot: int) -> int:
+        """The first point of the slot's instruction or block."""
+        return POINTS * (self.indexes.number(slot) // INSTRUCTION_DISTANCE)
+
+    def spans(self, live: LiveRange) -> tuple[Span, ...]:
+        return tuple(
+            (
+                self.point(segment.start) + _START_IN_SLOT[segment.start & 3],
+                self.point(segment.end) + _END_IN_SLOT[segment.end & 3],
+            )
+            for segment in live.segments
+        )
+
+    def width(self, rc: RegisterClass, lanes: int = ALL_LANES) -> int:
+        """In units."""
+        order = self.orders[rc]
+        return unit_sets(self.target, lanes)[order[0]].bit_count() if order else 1
+
+    def banks(self) -> list[list[RegisterClass]]:
+        """The classes in groups that share no unit with each other."""
+        groups: dict[int, list[RegisterClass]] = {}
+        for rc, units in self.supplies.items():
+            related = [other for other in groups if other & units or other == units]
+            classes = [each for other in related for each in groups.pop(other)]
+            groups[units | union(related)] = [*classes, rc]
+        return list(groups.values())
+
+    def _parts(self, reg: int) -> list[Part]:
+        interval = self.intervals[reg]
+        lanes: dict[tuple[Span, ...], int] = {}
+        for subrange in interval.subranges:
+            spans = self.spans(subrange)
+            lanes[spans] = lanes.get(spans, 0) | subrange.lanes
+        parts = [Part(mask, spans) for spans, mask in lanes.items()]
+        return parts or [Part(ALL_LANES, self.spans(interval))]
+
+    def _fixed_units(self) -> dict[tuple[Span, ...], int]:
+        function, offered = self.function, union(self.supplies.values())
+        named = function.registers.physicals()
+        named += [reg for block in function.blocks for reg, _ in block.live_ins]
+        fixed: dict[tuple[Span, ...], int] = {}
+        for unit in sorted({unit for reg in named for unit in self.target.units(reg)}):
+            if offered >> unit & 1 and (spans := self.spans(self.intervals.units[unit])):
+                fixed[spans] = fixed.get(spans, 0) | 1 << unit
+        return fixed
