@@ -57,7 +57,7 @@ def command(
     triple, cpu, features = (",".join(options.pop(key, ())) for key in ("mtriple", "mcpu", "mattr"))
     if (cpu or features) and not triple:
         raise MirkitError("--mcpu and --mattr need --mtriple")
-    targets = fuzz_targets(triple, cpu, features)
+    targets = fuzz_targets(triple, cpu, features, for_llc=bool(llc_binary))
     campaign = Campaign(
         passes,
         options=options,

@@ -41,6 +41,8 @@ class Vocabulary(Hooks):
     cpu: ClassVar[str] = ""
     features: ClassVar[str] = ""
     """These three are the target to fuzz when the user names none."""
+    is_in_llvm: ClassVar[bool] = True
+    """False for a target that no llc has."""
     header: ClassVar[str] = ""
     """More lines for each function's YAML."""
     kinds: ClassVar[Mapping[str, Kind]] = {}

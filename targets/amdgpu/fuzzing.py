@@ -17,6 +17,7 @@ def _parts(word: str, words: int, pair: str = "") -> dict[str, str]:
 class AMDGPUVocabulary(Vocabulary):
     triple = "amdgcn-amd-amdhsa"
     cpu = "gfx900"
+    features = "+wavefrontsize64"
     header = """machineFunctionInfo:
   scratchRSrcReg: '$sgpr0_sgpr1_sgpr2_sgpr3'
   frameOffsetReg: '$sgpr33'
@@ -89,7 +90,8 @@ class AMDGPUVocabulary(Vocabulary):
         "{=vgpr_32} = COPY $vgpr0",
     )
     branches = (
-        "S_CMP_LT_U32 {sgpr_32}, {sgpr_32}, implicit-def $scc\nS_CBRANCH_SCC1 {block}, implicit $scc",
+        "S_CMP_LT_U32 {sgpr_32}, {sgpr_32}, implicit-def $scc\n"
+        "S_CBRANCH_SCC1 {block}, implicit $scc",
         "S_CMP_EQ_U32 {sgpr_32}, {#}, implicit-def $scc\nS_CBRANCH_SCC0 {block}, implicit $scc",
     )
     jump = "S_BRANCH {block}"

@@ -10,6 +10,7 @@ _STORE = "GLOBALSTORE_v4f32 {gprv4f32}, {gpri32}, {#}"
 
 class AmdilVocabulary(Vocabulary):
     triple = "amdil"
+    is_in_llvm = False
     features = "+vectors-6"
     kinds: ClassVar = {
         "gpri32": Kind("{=gpri32} = LOADCONST_i32 {#}", _STORE),

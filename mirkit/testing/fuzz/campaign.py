@@ -80,7 +80,12 @@ class Campaign:
         for step in self._passes:
             if not step.keeps_computations or Property.SELECTED in step.establishes:
                 raise Unsupported(f"validation does not cover '{step.name}'")
-        self._ssa = self._needed_form() if ssa is None else ssa
+        needed = self._needed_form()
+        if not llc and None not in (ssa, needed) and ssa != needed:
+            raise MirkitError(
+                f"'{passes}' needs input that is{'' if needed else ' not'} in SSA form"
+            )
+        self._ssa = needed if ssa is None else ssa
 
     def _needed_form(self) -> bool | None:
         if self._llc:
@@ -99,7 +104,8 @@ class Campaign:
         name = f"{target.name}-{seed}.mir"
         function = _read(text, name, target)
         for problem in verify(function)[:1]:
-            raise Unsupported(f"mirkit cannot generate functions for {target}: {problem.title}")
+            chosen = shlex.join(_target_options(target))
+            raise Unsupported(f"mirkit cannot generate functions for {chosen}: {problem.title}")
         if self._llc:
             report = self._try_llc(function, text)
         else:
