@@ -44,6 +44,20 @@ def ordered_count(selector: Selector, instr: Instruction) -> bool:
     return selector.replace("DS_ORDERED_COUNT", define(instr.reg(0)), use(instr.reg(3)), offset)
 
 
+def _split_resource(selector: Selector, resource: int) -> tuple[int, int]:
+    """A constant may be added before the read of the first lane, which then reads the base."""
+    read = selector.source_definition(resource, "V_READFIRSTLANE_B32")
+    if read is None or not selector.registers.has_one_use(read.reg(0)):
+        return split_sum(selector, resource)
+    base, offset = split_sum(selector, read.reg(1))
+    if not base:
+        return base, offset
+    if read.reg(0) != resource or not selector.constrain(base, "vgpr_32"):
+        return resource, 0
+    read.reg_operand(1).set_reg(base)
+    return resource, offset
+
+
 def wave_sync(selector: Selector, instr: Instruction) -> bool:
     """The resource's number is the sum of the offset and of bits 16 to 21 of `$m0`."""
     opcode = intrinsic_name(instr).upper().replace(".", "_")
@@ -51,7 +65,7 @@ def wave_sync(selector: Selector, instr: Instruction) -> bool:
     is_missing = opcode.endswith("RELEASE_ALL") and not selector.has("gfx7-plus")
     if is_missing or not selector.has("gws") or not is_scalar(selector, resource):
         return False
-    base, offset = split_sum(selector, resource)
+    base, offset = _split_resource(selector, resource)
     if base:
         selector.constrain(base, "sreg_32")
         _set_m0(selector, selector.compute("sreg_32", "S_LSHL_B32", use(base), 16, dead=True))
