@@ -21,14 +21,14 @@ def traffic(function: MachineFunction) -> Traffic:
     for instr in function.instructions():
         if instr.opcode.is_copy:
             copies += 1
-        elif function.frame.objects and _names_spill_slot(instr):
+        elif function.frame.objects and names_spill_slot(instr):
             is_store = effects.may_store(instr) and not instr.opcode.is_call
             spills += is_store
             reloads += not is_store
     return Traffic(spills, reloads, copies)
 
 
-def _names_spill_slot(instr: Instruction) -> bool:
+def names_spill_slot(instr: Instruction) -> bool:
     slots = (each.object for each in instr.operands if isinstance(each, FrameOperand))
     return not instr.opcode.is_debug and any(slot.is_spill_slot for slot in slots)
 

@@ -57,7 +57,7 @@ class Pressure:
         registers = self._function.registers
         if all(map(registers.is_unreferenced, registers.virtuals())):
             return
-        intervals, files = self._function.analysis(LiveIntervals), Lazy(self._files_of)
+        intervals, files = self._function.analysis(LiveIntervals), Lazy(self.files_of)
         for reg in registers.virtuals():
             rc = registers[reg].reg_class
             if rc is None or registers.is_unreferenced(reg):
@@ -70,7 +70,7 @@ class Pressure:
                         changes[file.name][self._point(segment.start)] += weight
                         changes[file.name][self._point(segment.end)] -= weight
 
-    def _files_of(self, rc: RegisterClass) -> list[tuple[RegisterFile, list[int]]]:
+    def files_of(self, rc: RegisterClass) -> list[tuple[RegisterFile, list[int]]]:
         """The files that every register of the class is in, each with the lanes of its units."""
         target, files = self._target, self._files.values()
         members = [reg for reg in rc.registers if reg not in self._reserved()]

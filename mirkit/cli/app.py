@@ -19,6 +19,7 @@ COMMANDS: dict[str, str] = {
     "fuzz": "fuzz",
     "test": "test",
     "update-checks": "update_checks",
+    "explain": "explain",
     "import": "import_log",
     "reduce": "reduce",
     "passes": "passes",

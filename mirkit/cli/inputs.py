@@ -24,6 +24,9 @@ TargetFile = Annotated[str, typer.Option(metavar="FILE", help="A target that you
 Plugins = Annotated[
     list[str] | None, typer.Option("--plugin", metavar="FILE", help="Load this file's passes.")
 ]
+Page = Annotated[
+    str, typer.Option("--html", metavar="OUT", help="Also write a page that shows it all.")
+]
 LlcOptions = Annotated[list[str] | None, typer.Option("--llc", hidden=True)]
 
 

@@ -7,6 +7,7 @@ import typer
 from mirkit.cli import inputs
 from mirkit.cli.llc import Compilation
 from mirkit.invocation import Invocation
+from mirkit.ir import Module
 
 
 def prepare(args: list[str]) -> list[str]:
@@ -35,6 +36,7 @@ def command(
         str | None,
         typer.Option(metavar="[PREFIX]", help="Match the result against the file's check lines."),
     ] = None,
+    html: inputs.Page = "",
     debug: Annotated[bool, typer.Option("--debug", help="Print each decision.")] = False,
     lenient: Annotated[bool, typer.Option("--lenient", help="Read unknown names.")] = False,
     plugin: inputs.Plugins = None,
@@ -72,7 +74,7 @@ def command(
     run_line = inputs.llc_run_line(file, text, check or "")
     args = inputs.with_target(call, [*args, *(llc or ())], run_line)
     compilation = Compilation(call._replace(args=[*args, "--", file]))
-    module = compilation.run(text)
+    module = _run_for_page(compilation, text, html) if html else compilation.run(text)
     is_named = {"mtriple", "march", "target-file"} & compilation.arguments.given.keys()
     if module.functions and not is_named:
         triple = module.functions[0].target.triple
@@ -83,6 +85,26 @@ def command(
         enabled = run_line.check_prefixes if run_line else []
         prefixes = check.split(",") if check and check not in enabled else enabled or ["CHECK"]
         _check(call, module.filename, text, result, prefixes)
+
+
+def _run_for_page(compilation: Compilation, text: str, path: str) -> Module:
+    """The page is written even if allocation fails, since it shows why."""
+    from mirkit.allocation.failure import OutOfRegisters
+    from mirkit.report.history import Recorder
+    from mirkit.report.page import page
+
+    recorder = Recorder(compilation.context, compares=True)
+    compilation.observers.append(recorder)
+    try:
+        module = compilation.run(text)
+    except OutOfRegisters as error:
+        histories = list(recorder.histories.values())
+        histories[-1].failure = error
+        compilation.call.write(path, page(compilation.path, histories))
+        raise
+    histories = [recorder.history(each) for each in module if each.blocks and not each.opaque_names]
+    compilation.call.write(path, page(compilation.path, histories))
+    return module
 
 
 def _check(call: Invocation, name: str, checks: str, result: str, prefixes: list[str]) -> None:

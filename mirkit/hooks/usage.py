@@ -12,11 +12,12 @@ from mirkit.target import Hooks, Target
 class RegisterFile:
     """Registers that are counted together. `places` gives each unit its register's number."""
 
-    __slots__ = ("name", "places", "units_each")
+    __slots__ = ("name", "places", "reg_class", "units_each")
 
     def __init__(self, target: Target, name: str, class_name: str) -> None:
         self.name = name
-        members = [target.units(reg) for reg in target.register_class(class_name).registers]
+        self.reg_class = target.register_class(class_name)
+        members = [target.units(reg) for reg in self.reg_class.registers]
         self.places = {unit: place for place, units in enumerate(members) for unit in units}
         self.units_each = max(map(len, members))
 

@@ -60,4 +60,5 @@ class Timing(Observer):
 def format_decision(decision: Decision) -> str:
     """A line of the `-debug` trace, with the instruction below it."""
     text = f"{decision.pass_name}: {decision.function.name}: {decision.kind}: {decision.reason}"
-    return text if decision.instr is None else f"{text}\n    {decision.instr}"
+    instr = decision.instr
+    return f"{text}\n    {instr}" if instr is not None and instr.is_placed else text

@@ -54,8 +54,7 @@ class Joiner:
         text, registers = str(copy), [operand.reg for operand in copy.reg_operands[:2]]
         outcome = self._join(copy)
         reason = outcome.reason if copy.is_placed else f"{outcome.reason}: {text}"
-        at = copy if copy.is_placed else None
-        self._step.decide(self._editor.function, outcome.kind, reason, *registers, at=at)
+        self._step.decide(self._editor.function, outcome.kind, reason, *registers, at=copy)
         return outcome
 
     def finish(self) -> None:

@@ -1,0 +1,145 @@
+"""`mirkit explain`."""
+
+from typing import Annotated, Final
+
+import typer
+from rich.console import Console
+
+from mirkit.allocation.failure import OutOfRegisters
+from mirkit.cli import inputs
+from mirkit.cli.llc import Compilation
+from mirkit.errors import MirkitError, did_you_mean
+from mirkit.invocation import Invocation
+from mirkit.ir import MachineFunction, Module, Property
+from mirkit.pipeline import Pass, PassManager, Registry
+from mirkit.report.answers import Explanation
+from mirkit.report.history import History, Recorder
+from mirkit.report.naming import listed
+from mirkit.report.terminal import Terminal
+
+prepare = inputs.accept_llc_options
+
+_POINTS_SHOWN: Final = 5
+_WIDTH_OF_A_PIPE: Final = 160
+_WHILE_SSA: Final = (
+    "dead-mi-elimination,detect-dead-lanes,processimpdefs,unreachable-mbb-elimination,livevars"
+)
+
+
+def command(
+    context: typer.Context,
+    file: inputs.File,
+    register: Annotated[
+        list[str] | None,
+        typer.Option("--register", "-r", metavar="%N", help="Tell what became of this register."),
+    ] = None,
+    line: Annotated[
+        list[int] | None,
+        typer.Option("--line", "-l", metavar="N", help="The same, for this line's instruction."),
+    ] = None,
+    function: Annotated[str, typer.Option(metavar="NAME", help="Only this function.")] = "",
+    allocator: Annotated[
+        str, typer.Option(metavar="PASS", help="Such as greedy or linear-scan.")
+    ] = "regalloc",
+    passes: Annotated[
+        str, typer.Option(metavar="PASS[,PASS]", help="Run these, not the way to the allocator.")
+    ] = "",
+    everything: Annotated[bool, typer.Option("--all", help="Draw and list everything.")] = False,
+    html: inputs.Page = "",
+    mtriple: inputs.Triple = "",
+    mcpu: inputs.Processor = "",
+    mattr: inputs.Features = "",
+    target_file: inputs.TargetFile = "",
+    plugin: inputs.Plugins = None,
+    llc: inputs.LlcOptions = None,
+) -> None:
+    """Allocate registers, and explain the pressure, the spills, the copies and the occupancy.
+
+    Registers and lines are those of FILE. It may be generic, in SSA form or ready for allocation:
+    the passes that it still needs are run. The exit status is 1 if allocation is impossible.
+
+    Example: mirkit explain kernel.mir --mtriple amdgcn --mcpu gfx900 -r %12
+    """
+    call: Invocation = context.obj
+    text = call.read(file)
+    args = inputs.llc_arguments(
+        mtriple=mtriple, mcpu=mcpu, mattr=mattr, target_file=target_file, plugin=plugin
+    )
+    args = inputs.with_target(call, [*args, *(llc or ())], inputs.llc_run_line(file, text))
+    compilation = Compilation(call._replace(args=[*args, "-run-pass=none", "--", file]))
+    if compilation.passes:
+        raise MirkitError("explain takes its passes from --passes, not from -run-pass")
+    registry, recorder = Registry(plugin or ()), Recorder(compilation.context, bool(html))
+    histories = list(map(recorder.history, _chosen(compilation.run(text), function)))
+    for history in histories:
+        steps = registry.create(passes or _way(history.function, allocator), compilation.context)
+        if not passes and _needs_rewriter(steps):
+            steps += registry.create("virtregrewriter", compilation.context)
+        try:
+            PassManager(steps, [*compilation.observers, recorder]).run([history.function])
+        except OutOfRegisters as error:
+            history.failure = error
+    names = [name if name.startswith(("%", "$")) else f"%{name}" for name in register or ()]
+    if html:
+        from mirkit.report.page import page
+
+        call.write(html, page(file, histories))
+    if html != "-":
+        _print(call, histories, names, line or [], everything)
+    if any(history.failure for history in histories):
+        raise typer.Exit(1)
+
+
+def _chosen(module: Module, name: str) -> list[MachineFunction]:
+    functions = {each.name: each for each in module if each.blocks}
+    if not functions:
+        raise MirkitError(f"'{module.filename}' has no function with a body")
+    if name and name not in functions:
+        hint = did_you_mean(name, functions) or f"; it has {listed(functions, _POINTS_SHOWN)}"
+        raise MirkitError(f"'{module.filename}' has no function '{name}'{hint}")
+    return [functions[name]] if name else list(functions.values())
+
+
+def _way(function: MachineFunction, allocator: str) -> str:
+    """The passes between this function and its allocation."""
+    properties = function.properties
+    if Property.NO_VREGS in properties:
+        return "none"
+    is_generic = any(instr.opcode.is_generic for instr in function.instructions())
+    steps = (
+        ("instruction-select", is_generic),
+        (_WHILE_SSA, Property.IS_SSA in properties),
+        ("phi-node-elimination", Property.NO_PHIS not in properties),
+        ("twoaddressinstruction", Property.TIED_OPS_REWRITTEN not in properties),
+        (f"register-coalescer,rename-independent-subregs,{allocator}", True),
+    )
+    return ",".join(names for names, is_needed in steps if is_needed)
+
+
+def _needs_rewriter(steps: list[Pass]) -> bool:
+    return bool(steps) and not any(Property.NO_VREGS in step.establishes for step in steps)
+
+
+def _print(
+    call: Invocation, histories: list[History], names: list[str], lines: list[int], everything: bool
+) -> None:
+    """An overview of each function; or, given questions, the answers of those that they fit."""
+    explanations = [Explanation(each, None if everything else _POINTS_SHOWN) for each in histories]
+    known = [each.stories.registers() for each in explanations]
+    for name in names:
+        if not any(name in registers for registers in known):
+            nearest = did_you_mean(name, (each for registers in known for each in registers))
+            raise MirkitError(f"there is no register {name}{nearest}")
+    for line in lines:
+        if not any(line in history.input_lines for history in histories):
+            raise MirkitError(f"there is no instruction on line {line}")
+    is_sized = call.stdout.isatty() or "COLUMNS" in call.environ
+    console = Console(file=call.stdout, width=None if is_sized else _WIDTH_OF_A_PIPE)
+    is_first = True
+    for explanation, registers in zip(explanations, known, strict=True):
+        regs = [registers[name] for name in names if name in registers]
+        own_lines = [line for line in lines if line in explanation.history.input_lines]
+        if regs or own_lines or not (names or lines):
+            console.line(0 if is_first else 2)
+            Terminal(console, explanation, everything).show(regs, own_lines)
+            is_first = False

@@ -1,0 +1,63 @@
+"""What a pass changed. Lines are matched by the instruction or block itself, not by their text."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from itertools import zip_longest
+from typing import NamedTuple
+
+from mirkit.ir import Block, Instruction, MachineFunction
+from mirkit.report.naming import FileNames
+from mirkit.syntax.instruction_printer import InstructionPrinter
+
+Item = Instruction | Block
+Listing = dict[Item, str]
+
+
+class Difference(NamedTuple):
+    """Each line before and after. An added or removed one is empty on the other side."""
+
+    pass_name: str
+    lines: list[tuple[str, str]]
+
+
+def listing(function: MachineFunction, names: FileNames) -> Listing:
+    printer = InstructionPrinter(function)
+    lines: Listing = {}
+    for block in function.blocks:
+        lines[block] = f"{names.block(block)}:"
+        for instr in block:
+            lines[instr] = f"  {names.text(printer.instruction(instr))}"
+    return lines
+
+
+def compare(old: Listing, new: Listing) -> list[tuple[str, str]]:
+    """A line that has moved counts as removed and added."""
+    before, after = list(old.values()), list(new.values())
+    places = {item: place for place, item in enumerate(old)}
+    shared = [(places[item], place) for place, item in enumerate(new) if item in places]
+    lines: list[tuple[str, str]] = []
+    left = right = 0
+    for old_place, new_place in [*_longest_in_order(shared), (len(before), len(after))]:
+        lines += zip_longest(before[left:old_place], after[right:new_place], fillvalue="")
+        lines += zip(
+            before[old_place : old_place + 1], after[new_place : new_place + 1], strict=True
+        )
+        left, right = old_place + 1, new_place + 1
+    return lines
+
+
+def _longest_in_order(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The longest subsequence that rises."""
+    tails: list[tuple[int, int]] = []
+    previous: dict[tuple[int, int], tuple[int, int] | None] = {}
+    for pair in pairs:
+        length = bisect_left(tails, pair)
+        previous[pair] = tails[length - 1] if length else None
+        tails[length : length + 1] = [pair]
+    chain = []
+    link = tails[-1] if tails else None
+    while link:
+        chain.append(link)
+        link = previous[link]
+    return chain[::-1]

@@ -1,0 +1,137 @@
+"""What became of each register and each copy, pieced together from the passes' decisions."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from mirkit.allocation.cost import names_spill_slot
+from mirkit.hooks.spills import Spills
+from mirkit.ir import Instruction, is_physical
+from mirkit.report.history import Event, History
+
+
+class Fate:
+    """Of a register that the allocator was given, and of the parts that it made of it.
+
+    `homes` has the physical register of each part. `code` has what was put in for it, by kind
+    (`store`, `reload`, `recomputation`, `copy`), as the rows beside which it stands.
+    """
+
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self.homes: dict[int, int] = {}
+        self.code: dict[str, list[int]] = {}
+
+    def first(self, kind: str) -> Event | None:
+        return next((event for event in self.events if event.kind == kind), None)
+
+    @property
+    def state(self) -> str:
+        """`spilled`, `split`, `assigned`, or empty if the allocator did not get to it."""
+        if self.first("spilled"):
+            return "spilled"
+        if self.first("split") or len(self.homes) > 1:
+            return "split"
+        return "assigned" if self.homes else ""
+
+
+class KeptCopy(NamedTuple):
+    """A copy that the coalescer left. It `survives` if it is still there after the last pass."""
+
+    row: int
+    reason: str
+    survives: bool
+
+
+class Fates:
+    """`fates[reg]` is for a register of the chart. `spill_code` has the kinds added at each row."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._fates: defaultdict[int, Fate] = defaultdict(Fate)
+        self.earlier: defaultdict[int, list[Event]] = defaultdict(list)
+        """The events about each register before allocation."""
+        self.spill_code: defaultdict[int, list[str]] = defaultdict(list)
+        for event in history.events:
+            self._note(event)
+        if history.allocator and history.failure is None:
+            self._place_code()
+        self.kept_copies = self._kept_copies()
+
+    def __getitem__(self, reg: int) -> Fate:
+        return self._fates[reg]
+
+    def spilled(self) -> list[int]:
+        """Those with the most spill code first."""
+        regs = [reg for reg in self._history.chart.ranges if self[reg].state == "spilled"]
+        return sorted(regs, key=lambda reg: -sum(map(len, self[reg].code.values())))
+
+    def _note(self, event: Event) -> None:
+        passes, allocator = self._history.passes, self._history.allocator
+        if not allocator or passes.index(event.pass_name) < passes.index(allocator):
+            for reg in dict.fromkeys(event.registers):
+                self.earlier[reg].append(event)
+            return
+        if not event.registers:
+            return
+        subject, *others = event.registers
+        fate = self[self._history.origins.get(subject, subject)]
+        fate.events.append(event)
+        if event.kind == "assigned":
+            fate.homes.update((subject, other) for other in others if is_physical(other))
+        elif event.kind == "evicted" or others:
+            fate.homes.pop(subject, None)
+
+    def _place_code(self) -> None:
+        """A store counts at the row above it, and anything else at the row below."""
+        history, chart = self._history, self._history.chart
+        for block, rows in zip(history.function.blocks, chart.blocks, strict=False):
+            above = rows.first
+            waiting: list[tuple[Instruction, str]] = []
+            for instr in block:
+                if instr in chart.row_of:
+                    above = chart.row_of[instr]
+                    self._add_code(waiting, above)
+                    waiting = []
+                elif (kind := self._kind_of(instr)) == "store":
+                    self._add_code([(instr, kind)], above)
+                else:
+                    waiting.append((instr, kind))
+            self._add_code(waiting, rows.last)
+
+    def _add_code(self, code: list[tuple[Instruction, str]], row: int) -> None:
+        for instr, kind in code:
+            if kind:
+                self.spill_code[row].append(kind)
+            if kind and (reg := self._history.added.get(instr)):
+                self[reg].code.setdefault(kind, []).append(row)
+
+    def _kind_of(self, instr: Instruction) -> str:
+        spills = self._history.function.target.hooks(Spills)
+        if spills.stack_store(instr):
+            return "store"
+        if spills.stack_load(instr):
+            return "reload"
+        if instr.opcode.is_copy:
+            return "copy"
+        if names_spill_slot(instr):
+            return "folded access"
+        is_repeat = instr in self._history.added and instr.opcode.name not in ("KILL", "BUNDLE")
+        return "recomputation" if is_repeat else ""
+
+    def _kept_copies(self) -> list[KeptCopy]:
+        """Those that survive come first, the deepest loops' first."""
+        chart = self._history.chart
+        reasons = {e.instr: e.reason for e in self._history.events if e.kind == "kept" and e.instr}
+        lanes = [(file.name, lane) for file in chart.files for r in file.ranges for lane in r.lanes]
+        written = {row: name for name, lane in lanes for row in lane.defs}
+        read = {row: name for name, lane in lanes for row in lane.uses}
+        copies = []
+        for instr, row in chart.row_of.items():
+            if reason := reasons.get(instr):
+                if row in read and written.get(row, read[row]) != read[row]:
+                    reason += f" (from {read[row]} to {written[row]})"
+                copies.append(KeptCopy(row, reason, instr.is_placed and instr.opcode.is_copy))
+        depths = [block.loop_depth for block in chart.blocks]
+        return sorted(copies, key=lambda c: (not c.survives, -depths[chart.rows[c.row].block]))
