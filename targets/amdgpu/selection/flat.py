@@ -62,24 +62,32 @@ def global_address(selector: Selector, pointer: int) -> tuple[Lazy, int]:
 
 
 def global_scalar_address(selector: Selector, pointer: int) -> tuple[Lazy, Lazy, int] | None:
-    """A scalar base, an unsigned 32-bit offset in a vector register, and an immediate."""
+    """A scalar base, a 32-bit offset in a vector register, and an immediate."""
     base, offset = split_offset(selector, pointer)
     if offset and not _fits(selector, offset):
         if is_scalar(selector, selector.source(base)):
             low = offset % (1 << _offset_bits(selector) - 1)
-            if offset > 0 and offset - low <= LARGEST_WORD:
+            if offset > 0 and offset - low <= LARGEST_WORD >> selector.has("gfx1250-insts"):
                 return use(base), in_vgpr(selector, offset - low), low
             if _is_cheap_to_add_to_vector(selector, offset):
                 return None
         offset = 0
     base = selector.source(base if offset else pointer)
     if addition := selector.definition(base, "G_PTR_ADD"):
-        start, index = selector.source(addition.reg(1)), zero_extended(selector, addition.reg(2))
+        start, index = selector.source(addition.reg(1)), _vector_offset(selector, addition.reg(2))
         if index and is_scalar(selector, start):
             return use(start), use(index), offset
     if selector.definition(base, "G_IMPLICIT_DEF", "G_CONSTANT") or not is_scalar(selector, base):
         return None
     return use(base), in_vgpr(selector, 0), offset
+
+
+def _vector_offset(selector: Selector, reg: int) -> int | None:
+    """The register that the hardware would extend to `reg`. gfx1250 extends its sign."""
+    low = zero_extended(selector, reg)
+    if low and selector.has("gfx1250-insts") and not selector.known_bits(low).is_non_negative:
+        return None
+    return low
 
 
 def _is_cheap_to_add_to_vector(selector: Selector, offset: int) -> bool:
