@@ -64,5 +64,5 @@ def _internal_error(error: Exception) -> str:
     file, line, *_ = traceback.extract_tb(error.__traceback__)[-1]
     return (
         f"error: internal error: {type(error).__name__}: {error} ({file}:{line})\n"
-        "This is a fault in mirkit or in a plug-in. Set MIRKIT_TRACEBACK=1 to see the calls."
+        "This is a fault in mirkit. Set MIRKIT_TRACEBACK=1 to see the calls."
     )

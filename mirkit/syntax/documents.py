@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, Final, NamedTuple
 
-from mirkit.errors import MirkitError
 from mirkit.syntax.source import SourceFile
 
 MAX_DEPTH: Final = 64
@@ -188,7 +187,7 @@ def _compose(source: SourceFile, text: str, first_line: int) -> Item:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         line, offset = (first_line + mark.line, mark.column) if mark else (first_line, 0)
-        raise _bad_yaml(source, error.problem or "it cannot be read", line, offset) from None
+        raise source.error(f"this is not valid YAML: {error.problem}", line, offset) from None
     return root[0] if root else Item({}, first_line, 0)
 
 
@@ -212,9 +211,3 @@ def _add(source: SourceFile, parent: Item, key: str | None, item: Item) -> str |
     else:
         return item.value
     return None
-
-
-def _bad_yaml(source: SourceFile, problem: str, line: int, offset: int) -> MirkitError:
-    from mirkit.syntax.misfits import misfit
-
-    return misfit(source) or source.error(f"this is not valid YAML: {problem}", line, offset)

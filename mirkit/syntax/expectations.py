@@ -146,4 +146,7 @@ def _explain_character(text: str, at: int) -> tuple[str, int]:
         return f"use of unknown metadata keyword '{match[0]}'", at
     if rest.startswith("!"):
         return "expected metadata id after '!'", at + len(rest) - len(rest[1:].lstrip())
-    return f"unexpected character '{rest[0]}'", at
+    if rest.startswith("\x1b["):
+        return "a terminal's colour codes were pasted in with the MIR: remove them", at
+    shown = rest[0] if rest[0].isprintable() else rest[0].encode("unicode_escape").decode()
+    return f"unexpected character '{shown}'", at

@@ -135,7 +135,7 @@ class IRModule:
         self._stand_ins: set[str] = set()
 
     def _setting(self, name: str) -> str:
-        values = re.findall(rf'target\s+{name}\s*=\s*"([^"]*)"', self._text)
+        values = re.findall(rf'target\s+{name}\s*=\s*"([^"\n]*)"', self._text)
         return values[-1] if values else ""
 
     def has_function(self, name: str) -> bool:

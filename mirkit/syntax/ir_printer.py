@@ -17,7 +17,7 @@ def printed_ir(module: Module) -> str:
     text = module.ir_text
     for key, value in _settings(target)[::-1]:
         line = f'target {key} = "{value}"'
-        present = re.search(rf'target\s+{key}\s*=\s*"[^"]*"', text)
+        present = re.search(rf'target\s+{key}\s*=\s*"[^"\n]*"', text)
         if present is None:
             text = f"{line}\n{text}"
         elif key == "triple":

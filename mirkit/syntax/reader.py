@@ -43,13 +43,7 @@ def parse_module(
     """
     check_size(text, filename)
     source = SourceFile(filename, text)
-    ir_text, spans = split_file(source)
-    documents = [read_document(source, span) for span in spans]
-    if not (ir_text or documents) or not all(_has_name(document) for document in documents):
-        from mirkit.syntax.misfits import misfit
-
-        if error := misfit(source):
-            raise error
+    ir_text, documents = _read_documents(source)
     ir = IRModule(ir_text)
     triple = triple or ir.triple
     unknown: list[str] = []
@@ -70,8 +64,23 @@ def parse_module(
     return module
 
 
-def _has_name(document: Document) -> bool:
-    return isinstance(document.header.value, dict) and "name" in document.header.value
+def _read_documents(source: SourceFile) -> tuple[str, list[Document]]:
+    """The IR's text and the functions' documents. If the file is no MIR, the error says why."""
+    error = None
+    try:
+        ir_text, spans = split_file(source)
+        documents = [read_document(source, span) for span in spans]
+        for document in documents:
+            ItemReader(source).mapping(document.header, "name")
+        if ir_text or documents:
+            return ir_text, documents
+    except MirkitError as caught:
+        error = caught
+    from mirkit.syntax.misfits import misfit
+
+    if error := misfit(source) or error:
+        raise error
+    return "", []
 
 
 class _ModuleReader:
@@ -153,7 +162,7 @@ class _ModuleReader:
 
     def _create_function(self, document: Document) -> MachineFunction:
         items, ir = ItemReader(self._source), self._ir
-        given = items.mapping(document.header, "name")
+        given = items.mapping(document.header)
         name = items.text(given["name"])
         if name in self._functions:
             raise items.error(f"redefinition of machine function '{name}'", given["name"])

@@ -53,14 +53,18 @@ def _change(items, here, donor, there, rng):
 
 
 def try_mutant(text, triple, lenient):
-    """Whether it was read. What was read must print as something that can be read again."""
+    """Whether it was read. What was read must print as a fixed point."""
     try:
         module = mirkit.loads(text, triple=triple, lenient=lenient)
     except mirkit.MirkitError as error:
         assert error.position or re.search("is empty|not MIR", error.message), error
         assert str(error)
         return False
-    mirkit.loads(mirkit.dumps(module), triple=triple, lenient=lenient, verify=False)
+    printed = mirkit.dumps(module)
+    again = mirkit.loads(printed, triple=triple, lenient=lenient, verify=False)
+    # As in llc, each round reverses the fixed stack objects.
+    if all(len(function.frame.fixed_objects) < 2 for function in module):
+        assert mirkit.dumps(again) == printed
     return True
 
 

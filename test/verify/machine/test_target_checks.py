@@ -10,12 +10,13 @@ def test_amdgpu_before_gfx10(expect):
       $vgpr0 = V_CNDMASK_B32_e32 $sgpr0, $vgpr0, implicit $vcc, implicit $exec ; ! VOP* instruction violates constant bus restriction
       $vgpr0 = V_ADD_U32_e64 65, $vgpr0, 0, implicit $exec ; ! VOP3 instruction uses literal
       $sgpr0 = S_AND_B32 100, 101, implicit-def $scc ; ! SOP2/SOPC instruction requires too many immediate constants
+      $sgpr0 = S_AND_B32 100, %stack.0, implicit-def $scc
       $sgpr0 = S_MOVK_I32 32768 ; ! invalid immediate for SOPK instruction
       $vgpr0 = V_MOV_B32_dpp $vgpr0, $vgpr0, 256, 15, 15, 0, implicit $exec ; ! Invalid dpp_ctrl value
       $vgpr0 = V_MOV_B32_sdwa 0, $vgpr0, 0, 7, 0, 6, implicit $exec ; ! Invalid SDWA selection
       $vgpr0 = V_MOV_B32_sdwa 0, $vgpr0, 0, 5, 2, 6, implicit $exec ; ! Dst register should have tied register
     """
-    expect(body, "amdgcn", "gfx900", header="")
+    expect(body, "amdgcn", "gfx900", header="stack: [{id: 0, size: 4}]")
 
 
 def test_amdgpu_since_gfx10(expect):
@@ -49,9 +50,22 @@ def test_aarch64(expect):
     bb.0:
       $x0 = LDRXui $sp, 4095
       $x0 = LDRXui $sp, 4096 ; ! Unexpected immediate on load/store instruction
+      $x0 = LDRXui %stack.0, 4096
+      %0:_(p0) = G_ADD_LOW $x0, &table
       STPXi $x0, $x1, $sp, -65 ; ! Unexpected immediate on load/store instruction
     """
-    expect(body, "aarch64", header="")
+    expect(body, "aarch64", header="stack: [{id: 0, size: 4}]")
+
+
+def test_aarch64_reserves_the_frame_pointer_until_the_call_frame_is_known(expect):
+    expect("bb.0:\n  $x0 = COPY $fp\n", "aarch64")
+    header = "tracksRegLiveness: true\nframeInfo: {maxCallFrameSize: 0}"
+    body = "bb.0:\n  $x0 = COPY $fp ; ! Using an undefined physical register\n"
+    expect(body, "aarch64", header=header)
+
+
+def test_a_copy_of_a_lane_mask_as_one_bit(expect):
+    expect("bb.0:\n  %0:_(s1) = COPY $sgpr4_sgpr5\n", "amdgcn", "gfx900", header="")
 
 
 def test_x86(expect):

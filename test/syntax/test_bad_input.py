@@ -1,0 +1,110 @@
+"""Files as they arrive, the limits, and the messages for bad input."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import mirkit
+from mirkit import files
+
+SAMPLE = (Path(__file__).parent / "Inputs" / "x86.mir").read_text()
+
+
+def error_of(text):
+    with pytest.raises(mirkit.MirkitError) as caught:
+        mirkit.loads(text, triple="x86_64")
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        SAMPLE.replace("\n", "\r\n"),
+        SAMPLE.replace("\n", "\r"),
+        "\ufeff" + SAMPLE,
+        SAMPLE.rstrip(),
+        SAMPLE.replace("\n", "  \n"),
+        SAMPLE.replace(" ", "\u00a0"),
+        SAMPLE.replace("body:             |", "body:\t|").replace(" = ", "\t= "),
+    ],
+    ids=["crlf", "cr", "bom", "no-newline", "trailing", "no-break", "tabs"],
+)
+def test_gives_the_result_of_the_clean_file(saved):
+    assert mirkit.dumps(mirkit.loads(saved)["pick"]) == SAMPLE[SAMPLE.index("---\nname") :]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (re.sub(r"(?m)^ +", "", SAMPLE), "lost its indentation"),
+        ("".join(f"{n} {x}\n" for n, x in enumerate(SAMPLE.split("\n"))), "line numbers"),
+        (SAMPLE.replace("RET", "\x1b[1mRET"), "colour codes"),
+        ("define void @f() {\n  ret void\n}\n", "LLVM IR, not MIR"),
+        (b"BC\xc0\xde5\x14\0\0".decode(errors="surrogateescape"), "bitcode"),
+        (SAMPLE.encode("utf-16").decode(errors="surrogateescape"), "UTF-16"),
+        (" \n", "is empty"),
+        ("name: f\nx: " + "[" * 100 + "]" * 100, "nested over 64 deep"),
+        ("name: f\na: &a [1, 1]\nb: [*a, *a]", "an alias may only name"),
+    ],
+    ids=lambda value: value if len(value) < 25 and value.isprintable() else "",
+)
+def test_names_the_cause(text, cause):
+    assert cause in error_of(text).message
+
+
+# The messages and columns are llc's. A `^` marks the place.
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("$eax = ^MOV32 1", "unknown machine instruction name 'MOV32'"),
+        ("^$eex = MOV32ri 1", "unknown register name 'eex'"),
+        ("$eax = MOV32rr ^, $ebx", "expected a machine operand"),
+        ("$eax = XOR32rr $eax ^$eax", "expected ',' before the next machine operand"),
+        ("$eax = MOV32r0^", "missing implicit register operand 'implicit-def $eflags'"),
+        ("JMP_1 ^%bb.7", "use of undefined machine basic block #7"),
+        ("JMP_1 %bb.^x", "expected a number after '%bb.'"),
+        ("RET64 ^bb.1:", "basic block definition should be located at the start of the line"),
+        ("^%5000000000:gr32 = MOV32ri 1", "expected 32-bit integer (too large)"),
+        ("%0:^gr33 = MOV32ri 1", "use of undefined register class or register bank 'gr33'"),
+        ("RET64 :: (load (s8) from ^%ir.p)", "use of undefined IR value '%ir.p'"),
+        ("RET64 ^}", "extraneous closing brace ('}')"),
+    ],
+)
+def test_errors_in_a_body(line, message):
+    error = error_of(f"name: f\nbody: |\n  bb.0:\n    {line.replace('^', '')}\n")
+    assert error.message.startswith(message)
+    assert (error.position.line, error.position.column) == (4, line.index("^") + 5)
+
+
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [
+        ("alignment: ^3", "must be 0 or a power of two"),
+        ("liveins: [{reg: '^%0'}]", "expected a named register"),
+        ("stack: [{id: 0, size: 1}, {id: ^0, size: 1}]", "redefinition of stack object '%stack.0'"),
+        ("frameInfo: {stackProtector: '^%stack.1'}", "use of undefined stack object '%stack.1'"),
+    ],
+)
+def test_errors_in_a_header(header, message):
+    error = error_of(f"name: f\n{header.replace('^', '')}\n")
+    assert error.message == message
+    assert (error.position.line, error.position.column) == (2, header.index("^") + 1)
+
+
+def test_large_numbers_are_only_names():
+    text = "name: f\nbody: |\n  bb.4000000000:\n    %4000000000:gr32 = MOV32ri 1\n"
+    printed = mirkit.dumps(mirkit.loads(text, triple="x86_64"))
+    assert printed.endswith("  bb.0:\n    %0:gr32 = MOV32ri 1\n...\n")
+
+
+def test_a_file_past_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_SIZE", 1 << 20)
+    (tmp_path / "big.mir").write_text("#" * (2 << 20))
+    with pytest.raises(mirkit.MirkitError, match="larger than the limit of 1 MiB"):
+        mirkit.load(tmp_path / "big.mir")
+
+
+def test_a_folder(tmp_path):
+    with pytest.raises(mirkit.MirkitError, match="Is a directory"):
+        mirkit.load(tmp_path)
