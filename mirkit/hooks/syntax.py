@@ -28,6 +28,8 @@ class SyntaxHooks(Hooks):
     """The words that `flags:` may give a virtual register."""
     custom_memory: ClassVar[tuple[str, ...]] = ()
     """The names that may follow `custom` in a memory operand."""
+    optional_implicits: ClassVar[tuple[str, ...]] = ()
+    """Registers that llc's own output may leave out, though an opcode declares them."""
     former_flags: ClassVar[Mapping[str, str]] = {}
     """The names that older versions of LLVM gave to operand flags, with today's."""
     annotated_opcodes: ClassVar[tuple[str, ...]] = ()

@@ -163,7 +163,8 @@ class Template:
             for reg in wanted:
                 if reg not in given and scope.hooks.narrowed_implicit(reg) not in given:
                     name = scope.function.registers.name(reg)
-                    return f"{'implicit-def' if is_def else 'implicit'} {name}"
+                    if name not in scope.hooks.optional_implicits:
+                        return f"{'implicit-def' if is_def else 'implicit'} {name}"
         return ""
 
     def _arrange(self) -> list[tuple[int, int, _Rest, Claim | None]]:

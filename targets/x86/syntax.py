@@ -8,6 +8,7 @@ from mirkit.syntax.schema import Plain, Schema
 
 class X86Syntax(SyntaxHooks):
     info_schema: ClassVar[Schema] = {"amxProgModel": Plain("None")}
+    optional_implicits = ("$st0",)
 
     def function_alignment(self) -> int:
         return 16

@@ -20,7 +20,9 @@ sys.exit(mirkit.cli.main())
 
 def start(folder, *args):
     pipe = subprocess.PIPE
-    return subprocess.Popen([sys.executable, *args], cwd=folder, stdout=pipe, stderr=pipe, text=True)
+    return subprocess.Popen(
+        [sys.executable, *args], cwd=folder, stdout=pipe, stderr=pipe, text=True
+    )
 
 
 @pytest.mark.parametrize(
@@ -32,7 +34,9 @@ def test_an_exception_leaves_no_traceback_and_no_half_file(
 ):
     write("f.mir", FUNCTION)
     output = write("out.mir", "precious")
-    process = start(tmp_path, "-c", FAULTY_MAIN.format(exception), *LLC, "-run-pass=none", "-o=out.mir")
+    process = start(
+        tmp_path, "-c", FAULTY_MAIN.format(exception), *LLC, "-run-pass=none", "-o=out.mir"
+    )
     _, err = process.communicate()
     assert (process.returncode, output.read_text()) == (status, "precious")
     assert err.startswith(start_of_message) and "Traceback" not in err

@@ -60,6 +60,6 @@ def test_the_tutorials_first_pass(mirkit, write):
 
 def test_the_tutorial_quotes_the_example():
     example = (PAGE.parents[1] / "examples" / "match_common_kernel_patterns.py").read_text()
-    _, *quotes = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.S)
+    quotes = re.findall(r"```python fragment\n(.*?)```", PAGE.read_text(), re.S)
     assert quotes
     assert [quote for quote in quotes if quote not in example] == []

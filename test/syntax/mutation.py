@@ -62,8 +62,8 @@ def try_mutant(text, triple, lenient):
         return False
     printed = mirkit.dumps(module)
     again = mirkit.loads(printed, triple=triple, lenient=lenient, verify=False)
-    # As in llc, each round reverses the fixed stack objects.
-    if all(len(function.frame.fixed_objects) < 2 for function in module):
+    # As in llc, each round reverses the fixed stack objects, and completes an empty function.
+    if all(len(function.frame.fixed_objects) < 2 and function.blocks for function in module):
         assert mirkit.dumps(again) == printed
     return True
 

@@ -100,6 +100,11 @@ def test_a_wave32_branch_can_be_read_again():
         assert reprint([given], "amdgcn", cpu="gfx1030") == [line]
 
 
+def test_x87_code_can_be_read_as_llc_prints_it():
+    line = "UCOM_Fr $st1, implicit-def $fpsw, implicit $fpcw"
+    assert reprint([line], "i686") == [line]
+
+
 @pytest.mark.parametrize(
     ("written", "printed"),
     [
