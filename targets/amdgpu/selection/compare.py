@@ -85,6 +85,6 @@ def _scalar(selector: Selector, instr: Instruction, opcode: str) -> bool:
 
 def modified(selector: Selector, *regs: int) -> Iterator[Operand | int]:
     for reg in regs:
-        bits, operand = modifiers.source(selector, reg)
+        bits, operand = modifiers.on_own_bank(selector, reg)
         yield bits
         yield operand() if callable(operand) else operand

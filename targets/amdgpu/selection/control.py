@@ -1,12 +1,30 @@
-"""What is known of the condition of a branch."""
+"""Branches on a lane mask, which are taken if any active lane has its bit set."""
 
 from __future__ import annotations
 
+from mirkit.ir import Instruction, define, use
 from mirkit.select import Selector
 from mirkit.select.pattern import key_of
 
+from .operands import is_lane_mask
 
-def is_comparison(selector: Selector, mask: int) -> bool:
+
+def on_lane_mask(selector: Selector, instr: Instruction) -> bool:
+    """A comparison leaves inactive lanes at 0. In any other mask they must be cleared first."""
+    mask = instr.reg(0)
+    if not is_lane_mask(selector, mask):
+        return False
+    if not _is_comparison(selector, mask):
+        opcode = "S_AND_B64" if selector.has("wave64") else "S_AND_B32"
+        active = use(selector.physical("wave_exec"))
+        mask = selector.compute("bool", opcode, use(mask), active, dead=True)
+    selector.constrain(mask, "bool")
+    selector.emit("COPY", define(selector.physical("wave_vcc")), use(mask))
+    selector.emit("S_CBRANCH_VCCNZ", instr.operands[1].copy())
+    return True
+
+
+def _is_comparison(selector: Selector, mask: int) -> bool:
     """Whether comparisons alone made the lane mask, by way of copies and bitwise logic."""
     pending, seen = [mask], {mask}
     while pending:

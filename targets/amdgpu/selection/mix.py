@@ -35,5 +35,6 @@ def _peel_further(selector: Selector, modifiers: int, reg: int) -> tuple[int, in
     """The hardware negates last, so nothing under an absolute value can be folded."""
     if modifiers & ABS:
         return modifiers, reg
-    inner, reg = peel(selector, reg)
+    # A subtraction of singles would change more than the sign of the high half.
+    inner, reg = peel(selector, reg, is_canonicalizing=selector.size(reg) == 16)
     return modifiers ^ inner, reg

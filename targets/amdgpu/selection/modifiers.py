@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Final, NamedTuple
 
-from mirkit.ir import RegOperand, define, is_virtual, use
+from mirkit.ir import Instruction, RegOperand, define, use
 from mirkit.select import Selector, unsigned
 
 NEG: Final = 1
@@ -29,9 +29,14 @@ Modified = tuple[int, RegOperand | Callable[[], RegOperand]]
 
 
 def source(selector: Selector, reg: int) -> Modified:
-    """The operand of a floating-point VOP3 instruction."""
-    if selector.has("t16") and selector.size(reg) == 16:
+    """The operand of a floating-point VOP3 instruction. With 16-bit registers, it has `op_sel`."""
+    if selector.has("t16") and 16 in (selector.size(reg), selector.size(selector.root.reg(0))):
         return on_any_bank(selector, reg)
+    return on_own_bank(selector, reg)
+
+
+def on_own_bank(selector: Selector, reg: int) -> Modified:
+    """A scalar source that is found under a modifier is copied back to the bank of `reg`."""
     return _off_the_bus(selector, reg, *peel(selector, reg))
 
 
@@ -144,10 +149,11 @@ def packed_dot(selector: Selector, reg: int) -> Modified:
 def _packed(selector: Selector, reg: int, is_float: bool, may_swizzle: bool = True) -> Modified:
     if not _is_pair(selector, reg):
         return OP_SEL_HIGH, use(reg)
-    *_, (inner, is_negated) = _equals(selector, reg, is_float)
+    float_size = selector.size(reg) // 2 if is_float else 0
+    *_, (inner, is_negated) = _equals(selector, reg, float_size)
     modifiers = (NEG | NEG_HIGH) * is_negated
     pair = selector.definition(inner, "G_BUILD_VECTOR") if may_swizzle else None
-    halves = pair and _in_one_register(selector, pair.reg(1), pair.reg(2), is_float)
+    halves = _in_one_register(selector, pair, float_size) if pair else None
     if halves:
         low, high = halves
         inner = low.whole
@@ -168,16 +174,17 @@ def _is_pair(selector: Selector, reg: int) -> bool:
     return value is not None and value.count == 2
 
 
-def _equals(selector: Selector, reg: int, is_float: bool) -> Iterator[tuple[int, bool]]:
-    """`reg`, then the registers that hold its bits or else their negation, nearest first."""
-    lanes, is_negated = _is_pair(selector, reg), False
+def _equals(selector: Selector, reg: int, float_size: int) -> Iterator[tuple[int, bool]]:
+    """`reg`, then the registers with its bits, or with its floats of that size negated."""
+    is_negated = False
     yield reg, is_negated
     for _ in range(_SEARCH_DEPTH):
         instr = selector.definition(reg, "COPY", "G_BITCAST", "G_FNEG")
-        if instr is None or not is_virtual(instr.reg(1)) or selector.type(instr.reg(1)) is None:
+        value = selector.type(instr.reg(1)) if instr else None
+        if instr is None or value is None:
             return
         if instr.opcode.name == "G_FNEG":
-            if not is_float or _is_pair(selector, reg) != lanes:
+            if value.element.size != float_size:
                 return
             is_negated = not is_negated
         reg = instr.reg(1)
@@ -185,16 +192,18 @@ def _equals(selector: Selector, reg: int, is_float: bool) -> Iterator[tuple[int,
 
 
 def _in_one_register(
-    selector: Selector, low: int, high: int, is_float: bool
+    selector: Selector, pair: Instruction, float_size: int
 ) -> tuple[_Half, _Half] | None:
     """Where both elements are halves of the same register, the farthest such register."""
-    lows = {half.whole: half for half in _halves(selector, low, is_float)}
-    shared = [half for half in _halves(selector, high, is_float) if half.whole in lows]
+    if len(pair.operands) != 3:
+        return None
+    lows = {half.whole: half for half in _halves(selector, pair.reg(1), float_size)}
+    shared = [half for half in _halves(selector, pair.reg(2), float_size) if half.whole in lows]
     return (lows[shared[-1].whole], shared[-1]) if shared else None
 
 
-def _halves(selector: Selector, element: int, is_float: bool) -> Iterator[_Half]:
-    *_, (element, is_negated) = _equals(selector, element, is_float)
+def _halves(selector: Selector, element: int, float_size: int) -> Iterator[_Half]:
+    *_, (element, is_negated) = _equals(selector, element, float_size)
     size = selector.size(element)
     if unmerge := selector.definition(element, "G_UNMERGE_VALUES"):
         whole, is_high = unmerge.reg(len(unmerge.operands) - 1), unmerge.reg(0) != element
@@ -206,5 +215,5 @@ def _halves(selector: Selector, element: int, is_float: bool) -> Iterator[_Half]
     else:
         return
     if selector.size(whole) == 2 * size:
-        for reg, is_flipped in _equals(selector, whole, is_float and _is_pair(selector, whole)):
+        for reg, is_flipped in _equals(selector, whole, float_size):
             yield _Half(reg, is_high, is_negated != is_flipped)
