@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from mirkit.allocation.assignment import Assignment, SlotUses
+from mirkit.allocation.cleanup import remove_dead_code
 from mirkit.allocation.debug_values import DebugValues
 from mirkit.allocation.failure import interval_failure
 from mirkit.allocation.hoisting import StoreHoister
@@ -161,8 +162,7 @@ class Allocator(Pass, Listener):
                 self.allocate(state.intervals[reg])
         self.improve()
         self._hoister.run()
-        for instr in state.dead_models:
-            state.intervals.erase(instr)
+        remove_dead_code(state, state.dead_models)
 
     def did_release(self, interval: LiveInterval, physical: int) -> None:
         self.enqueue(interval)

@@ -69,13 +69,6 @@ class RangeEdit(DeadDefEliminator):
             substitution |= {"dstop": _MEMORY_OPERAND if is_stored else 0, "subreg": 0}
             self.function.header.setdefault("debugValueSubstitutions", []).append(substitution)
 
-    def disarm(self, store: Instruction) -> Instruction:
-        """Turn a needless store into an instruction that counts as dead code."""
-        store.opcode = self.function.target.opcode("KILL")
-        for operand in store.defs():
-            store.remove_operand(operand.index)
-        return store
-
     # The events of removing dead code
 
     def will_remove_defs(self, instr: Instruction) -> None:
@@ -137,3 +130,11 @@ class RangeEdit(DeadDefEliminator):
             load.reg_operands[0].is_dead = True
             dead.append(load)
         return folded is not None
+
+
+def disarm(store: Instruction) -> Instruction:
+    """Turn a needless store into an instruction that counts as dead code."""
+    store.opcode = store.function.target.opcode("KILL")
+    for operand in store.defs():
+        store.remove_operand(operand.index)
+    return store

@@ -9,9 +9,10 @@ from __future__ import annotations
 from typing import Final
 
 from mirkit.allocation.assignment import SlotUses
-from mirkit.allocation.edit import RangeEdit
-from mirkit.allocation.state import AllocationState, Listener
-from mirkit.analysis import Dominators, LiveInterval, LiveRange, Value
+from mirkit.allocation.cleanup import remove_dead_code
+from mirkit.allocation.edit import disarm
+from mirkit.allocation.state import AllocationState
+from mirkit.analysis import Dominators, LiveRange, Value
 from mirkit.analysis.slot_indexes import REGISTER
 from mirkit.hooks.spills import Spills
 from mirkit.ir import Block, Instruction, StackObject, probability
@@ -20,14 +21,13 @@ from mirkit.ir import Block, Instruction, StackObject, probability
 _MERGING_MARGIN: Final = probability.fraction(9, 10)
 
 
-class StoreHoister(Listener):
+class StoreHoister:
     def __init__(self, state: AllocationState) -> None:
         self._state = state
         self._originals: dict[StackObject, tuple[int, LiveRange]] = {}
         self._groups: dict[tuple[StackObject, Value], list[Instruction]] = {}
         self._group_of: dict[Instruction, list[Instruction]] = {}
         self._siblings: dict[int, list[int]] = {}
-        self._released: dict[int, int] = {}
 
     def note(self, store: Instruction, slot: StackObject, original: int) -> None:
         """`store` saves a part of `original`."""
@@ -51,17 +51,8 @@ class StoreHoister(Listener):
         for reg in state.live_registers():
             if reg != state.assignment.original(reg):
                 self._siblings.setdefault(state.assignment.original(reg), []).append(reg)
-        allocator, state.listener = state.listener, self
         for (slot, value), stores in self._groups.items():
             self._merge(slot, value, [store for store in stores if store.is_placed])
-        state.listener = allocator
-
-    def did_release(self, interval: LiveInterval, physical: int) -> None:
-        self._released[interval.reg] = physical
-
-    def did_clone(self, reg: int, part: int) -> None:
-        if reg in self._released:
-            self._released[part] = self._released[reg]
 
     def _merge(self, slot: StackObject, value: Value, stores: list[Instruction]) -> None:
         state = self._state
@@ -79,12 +70,7 @@ class StoreHoister(Listener):
             state.indexes.insert(
                 state.target.hooks(Spills).store(block, before, reg, False, slot, rc)
             )
-        edit = RangeEdit(state)
-        edit.run([edit.disarm(store) for store in redundant])
-        while self._released:
-            reg, physical = self._released.popitem()
-            if not state.registers.is_unreferenced(reg):
-                state.matrix.assign(state.intervals[reg], physical)
+        remove_dead_code(state, [disarm(store) for store in redundant])
 
     def _plan(
         self, slot: StackObject, value: Value, stores: list[Instruction]

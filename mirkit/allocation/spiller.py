@@ -18,7 +18,7 @@ from mirkit.allocation.copies import (
     copy_partner,
     operands_naming,
 )
-from mirkit.allocation.edit import RangeEdit
+from mirkit.allocation.edit import RangeEdit, disarm
 from mirkit.allocation.folding import fold_into_slot
 from mirkit.allocation.hoisting import StoreHoister
 from mirkit.allocation.recomputed_uses import recompute_uses
@@ -206,4 +206,4 @@ class Spill:
                     pending.append((copied, copied.query(slot).value_defined))
                 elif self._spills.stack_store(instr) == (interval.reg, self.slot):
                     self._hoister.forget(instr)
-                    self._dead.append(self._edit.disarm(instr))
+                    self._dead.append(disarm(instr))

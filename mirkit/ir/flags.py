@@ -23,6 +23,8 @@ DISJOINT: Final = 1 << 17
 NO_UNSIGNED_SIGNED_WRAP: Final = 1 << 18
 SAME_SIGN: Final = 1 << 19
 IN_BOUNDS: Final = 1 << 20
+LIVE_RANGE_SPLIT: Final = 1 << 21
+"""On a copy between the parts of a split register. MIR has no keyword for it."""
 
 BY_KEYWORD: Final = {
     "frame-setup": FRAME_SETUP,

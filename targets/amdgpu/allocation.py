@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from mirkit.hooks.allocation import AllocationHooks
 from mirkit.hooks.phi_copies import PhiCopies
-from mirkit.ir import Instruction, MachineFunction, RegOperand
+from mirkit.ir import Instruction, MachineFunction, RegOperand, flags
 
 from .encoding import AGPR, SGPR, VGPR
 
@@ -29,11 +29,18 @@ class AmdgpuAllocation(AllocationHooks):
     def is_block_prologue(self, instr: Instruction, reg: int) -> bool:
         if reg and _is_scalar(instr.function, reg):
             return False
+        is_split = instr.flags & flags.LIVE_RANGE_SPLIT
+        if is_split or instr.opcode.name == "IMPLICIT_DEF":
+            function, result = instr.function, instr.reg(0)
+            return (
+                bool(is_split) if _is_scalar(function, result) else _is_whole_wave(function, result)
+            )
         return self.target.hooks(PhiCopies).is_prologue(instr)
 
 
 def _is_scalar(function: MachineFunction, reg: int) -> bool:
-    return function.registers.class_of(reg).target_flags & (SGPR | VGPR | AGPR) == SGPR
+    rc = function.registers[reg].reg_class or function.target.minimal_class(reg)
+    return rc is not None and rc.target_flags & (SGPR | VGPR | AGPR) == SGPR
 
 
 def _is_whole_wave(function: MachineFunction, reg: int) -> bool:

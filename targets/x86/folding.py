@@ -87,7 +87,9 @@ class X86Folding(Folding):
     def _fold_object(
         self, instr: Instruction, operands: list[RegOperand], slot: StackObject
     ) -> Instruction | None:
-        for operand in operands if instr.opcode.name != "MOV32r0" else ():
+        # Zeroing the lower half of a fresh register is as good as zeroing the whole slot.
+        is_zeroed = instr.opcode.name == "MOV32r0" and not operands[0].reads
+        for operand in () if is_zeroed else operands:
             if operand.subreg and (operand.is_def or self.target.subreg_offset(operand.subreg)):
                 return None
         alignment, usual = slot.alignment, stack_alignment(self.target)

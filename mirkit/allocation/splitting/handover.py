@@ -9,7 +9,7 @@ from mirkit.analysis import LiveInterval
 from mirkit.analysis.slot_indexes import REGISTER
 from mirkit.errors import Unsupported
 from mirkit.hooks.constraints import demanded_class
-from mirkit.ir import Instruction, define, use
+from mirkit.ir import Instruction, define, flags, use
 
 
 def hand_over(
@@ -35,6 +35,8 @@ def hand_over(
     instrs = _copies(state, parent.reg, reg, slot)
     for instr in instrs:
         block.insert(before, instr)
+        if instr.uses():
+            instr.flags |= flags.LIVE_RANGE_SPLIT
         instr.is_inside_bundle = instr is not instrs[0]
     return state.indexes.insert(instrs[0], late) + REGISTER
 
