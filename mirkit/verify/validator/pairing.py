@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from mirkit.verify.validator.lowering import Program
 from mirkit.verify.validator.prover import Prover
@@ -34,11 +35,18 @@ class Pairing:
         old, rank = self._old.get(_kind(new), []), self._ranks[new]
         removed = max(len(old) - len(self._new[_kind(new)]), 0)
         near = range(max(rank - _FARTHEST, 0), min(rank + removed + _FARTHEST, len(old)))
-        goals = (
-            self._prover.same_computation(old[index], new, False)
-            for index in sorted(near, key=lambda index: abs(index - rank))
-        )
-        return any(map(self._prover.holds, goals))
+        ordered = sorted(near, key=lambda index: abs(index - rank))
+        return self._is_among(new, (old[index] for index in ordered))
+
+    def is_rematerialised(self, new: Computation) -> bool:
+        """Whether an old computation anywhere is provably the same."""
+        name = new.form.opcode.name
+        alike = (steps for (_, other), steps in self._old.items() if other == name)
+        return self._is_among(new, chain.from_iterable(alike))
+
+    def _is_among(self, new: Computation, olds: Iterable[Computation]) -> bool:
+        prover = self._prover
+        return any(prover.holds(prover.same_computation(old, new, False)) for old in olds)
 
 
 def _kind(step: Computation) -> _Kind:

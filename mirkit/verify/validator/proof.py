@@ -84,15 +84,18 @@ class Proof:
 
     def _check_unused(self) -> None:
         """A computation whose result nothing needs still runs, and may trap on other inputs."""
-        proved = self._prover.proved_computations()
-        for step in self._pairing.new_computations():
+        proved, pairing = self._prover.proved_computations(), self._pairing
+        for step in pairing.new_computations():
             if step in proved or not (len(step.reads) > len(step.implicit) or step.reads_memory):
                 continue
-            counterpart = self._pairing.counterpart(step)
-            if (counterpart or step.reads_memory) and not self._pairing.has_equal(step):
-                if counterpart is None:
-                    raise undecided(note("this load has no counterpart", step.instr))
-                raise self._blame.of_computations(counterpart, step, False)
+            counterpart = pairing.counterpart(step)
+            if counterpart is None and not step.reads_memory:
+                continue
+            if pairing.has_equal(step) or pairing.is_rematerialised(step):
+                continue
+            if counterpart is None:
+                raise undecided(note("this load has no counterpart", step.instr))
+            raise self._blame.of_computations(counterpart, step, False)
 
 
 def _pair(before: MachineFunction, after: MachineFunction) -> tuple[Program, Program, Flow]:

@@ -148,6 +148,17 @@ def test_a_slot_may_be_shared_once_it_is_free():
     assert pairs.SPILLS.edited("$x13 = ADDI", reuse).verdict()
 
 
+def test_an_unused_computation_may_come_from_another_block_but_not_from_nowhere():
+    text = "bb.0:\n  liveins: $x10, $x11\n  {}\nbb.1:\n  liveins: $x10, $x11\n  {}\n  PseudoRET"
+    first, second = "$x12 = SUB $x10, $x11", "$x13 = SUB $x11, $x11"
+    pair = pairs.Pair("riscv", text.format(first, second), text.format("", first))
+    assert pair.verdict()
+    assert (
+        pair.edited("$x10, $x11\n  PseudoRET", "$x10, $x10\n  PseudoRET").verdict().outcome
+        is Outcome.REFUTED
+    )
+
+
 def test_a_move_may_become_a_reload():
     spilled = (
         "MOV64mr %stack.0, 1, $noreg, 0, $noreg, $rdi\n"
