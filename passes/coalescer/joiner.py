@@ -14,6 +14,7 @@ from mirkit.pipeline import Pass
 from . import rescues, trivial
 from .conflicts import Interference
 from .editor import Editor
+from .heirs import Heirs
 from .merging import join_virtual
 from .pair import Pair, is_move, pair_of
 from .remat import Rematerializer
@@ -45,6 +46,7 @@ class Joiner:
         self._large = step.context.option("large-interval-size-threshold", 100)
         self._tries_of_large = step.context.option("large-interval-freq-threshold", 256)
         self._tries: Counter[int] = Counter()
+        self._heirs = Heirs(editor)
         self._narrowed: set[int] = set()
         self._joined: set[int] = set()
 
@@ -70,6 +72,7 @@ class Joiner:
             )
             if is_widened and not editor.registers.tracks_lanes(reg):
                 editor.intervals[reg].subranges = []
+        self._heirs.rename()
 
     def _join(self, copy: Instruction) -> Outcome:
         editor, pair = self._editor, pair_of(copy)
@@ -117,10 +120,14 @@ class Joiner:
             pair.flip()
         if self._is_worn_out(pair.kept) or self._is_worn_out(pair.gone):
             return self._rescue(pair, "one interval is large, and has been tried too often")
+        is_flipped = self._heirs.is_worth_flipping(pair)
+        if is_flipped:
+            pair.flip()
         try:
             join_virtual(editor, pair)
         except Interference as conflict:
             return self._rescue(pair, conflict.describe(editor) if self._step.is_traced else "")
+        self._heirs.note_join(pair, is_flipped)
         self._joined.add(pair.kept)
         if self._orders.is_proper_subclass(editor.registers.class_of(pair.kept)):
             self._narrowed.add(pair.kept)

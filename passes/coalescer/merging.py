@@ -9,7 +9,7 @@ from . import pruning
 from .conflicts import Claim, Conflicts, Fate, Side
 from .editor import Editor
 from .pair import Pair
-from .rewriting import rewrite
+from .rewriting import mark_undefined_reads, rewrite
 
 
 def join_virtual(editor: Editor, pair: Pair) -> None:
@@ -23,12 +23,13 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
 
     is_overlong, overlong_lanes = pair.gone in editor.overlong, 0
     tracks_lanes = editor.registers.tracks_subregs and pair.joined_class.has_disjoint_subregs
+    kept_had_subranges = bool(kept.subranges)
     had_subranges = bool(kept.subranges or gone.subranges)
     if had_subranges or (tracks_lanes and pair.gone_index and not pair.kept_index):
-        _join_subranges(editor, pair, kept, gone)
+        overlong_lanes = _join_subranges(editor, pair, kept, gone)
         is_overlong |= pruning.prune_laneless_values(conflicts, kept)
         claims = conflicts.claims if had_subranges else conflicts.kept.claims
-        overlong_lanes = pruning.prune_erased_lanes(editor, claims, kept)
+        overlong_lanes |= pruning.prune_erased_lanes(editor, claims, kept)
     is_overlong |= any(map(_is_dead_copy, conflicts.claims))
     ends = pruning.prune_rivals(editor, conflicts, changes_flags=True)
     fillers = [claim.value.slot for claim in conflicts.claims if pruning.is_spent_filler(claim)]
@@ -40,6 +41,8 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
     editor.registers.set_class(pair.kept, pair.joined_class)
     if pair.kept_index:
         is_overlong |= rewrite(editor, pair.kept, pair.kept, pair.kept_index)
+    if kept.subranges and (overlong_lanes or fillers or not kept_had_subranges):
+        is_overlong |= mark_undefined_reads(editor, kept)
     is_overlong |= rewrite(editor, pair.gone, pair.kept, pair.gone_index)
     intervals.remove(pair.gone)
     if sum(_undefine_readers(editor, pair.kept, slot) for slot in fillers):
@@ -65,7 +68,8 @@ def _is_dead_copy(claim: Claim) -> bool:
     return claim.fate is Fate.ERASE and claim.side.live.query(claim.value.slot).is_dead_def
 
 
-def _join_subranges(editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveInterval) -> None:
+def _join_subranges(editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveInterval) -> int:
+    """Returns the lanes that have to be shrunk."""
     assert pair.joined_class is not None
     target, everything = editor.target, pair.joined_class.lane_mask
     for subrange in kept.subranges if pair.kept_index else ():
@@ -78,15 +82,18 @@ def _join_subranges(editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveIn
         (target.compose_lanes(pair.gone_index, subrange.lanes), subrange)
         for subrange in gone.subranges
     ] or [(target.lane_mask(pair.gone_index) if pair.gone_index else everything, gone)]
+    overlong = 0
     for lanes, part in parts:
         for subrange in editor.intervals.builder.refine(kept, lanes, pair.kept_index):
             if subrange.is_empty:
                 subrange.assign(part)
-            else:
-                _join_subrange(editor, pair, subrange, part)
+            elif _join_subrange(editor, pair, subrange, part):
+                overlong |= subrange.lanes
+    return overlong
 
 
-def _join_subrange(editor: Editor, pair: Pair, subrange: SubRange, part: LiveRange) -> None:
+def _join_subrange(editor: Editor, pair: Pair, subrange: SubRange, part: LiveRange) -> bool:
+    """True if a definition has cut short an undefined value, which it does not read."""
     incoming = LiveRange()
     incoming.assign(part)
     conflicts = Conflicts(editor, pair, subrange, incoming, subrange.lanes)
@@ -96,6 +103,7 @@ def _join_subrange(editor: Editor, pair: Pair, subrange: SubRange, part: LiveRan
     pruning.unite(conflicts, subrange)
     if ends:
         editor.intervals.extend(subrange, ends)
+    return any(claim.fate is Fate.REPLACE and claim.instr for claim in conflicts.claims)
 
 
 def _erase_absorbed(editor: Editor, conflicts: Conflicts, kept: LiveInterval) -> None:

@@ -6,9 +6,9 @@ remembered, and extending the joined range to them restores the liveness with th
 
 from __future__ import annotations
 
-from mirkit.analysis import LiveInterval, LiveRange, Segment, Value
+from mirkit.analysis import LiveInterval, LiveRange, Segment
 
-from .conflicts import Claim, Conflicts, Fate
+from .conflicts import Claim, Conflicts, Fate, Side
 from .editor import Editor
 
 _ABSORBED = (Fate.ERASE, Fate.MERGE)
@@ -16,7 +16,10 @@ _ABSORBED = (Fate.ERASE, Fate.MERGE)
 
 def is_spent_filler(claim: Claim) -> bool:
     """An IMPLICIT_DEF whose range another value has taken over."""
-    return claim.is_filler and claim.is_pruned and claim.fate is Fate.KEEP
+    if not (claim.is_filler and claim.is_pruned and claim.fate is Fate.KEEP and claim.instr):
+        return False
+    # One for a part of the register passes the other parts on.
+    return not claim.instr.reg_operands[0].reads
 
 
 def prune_rivals(editor: Editor, conflicts: Conflicts, changes_flags: bool) -> list[int]:
@@ -30,7 +33,7 @@ def prune_rivals(editor: Editor, conflicts: Conflicts, changes_flags: bool) -> l
             if claim.instr is None:
                 continue
             # The definition now leaves the rival's lanes in place, and so it reads them.
-            reads = not (claim.rival.is_filler and claim.rival.fate is Fate.KEEP)
+            reads = not is_spent_filler(claim.rival)
             for operand in claim.instr.defs() if changes_flags else ():
                 if operand.reg == claim.side.reg:
                     operand.is_dead = False
@@ -111,14 +114,19 @@ def remove_filler(claim: Claim, interval: LiveInterval | None) -> None:
 
 def unite(conflicts: Conflicts, live: LiveRange) -> None:
     """Make `live`, the kept side's range, the joined one."""
-    segments: list[Segment] = []
-    for side in conflicts.kept, conflicts.gone:
-        for segment in side.live.segments:
-            joined: Value | None = side.claims[segment.value.number].joined
-            assert joined is not None
-            segment.value = joined
-        segments += [segment for segment in side.live.segments if not segment.value.is_unused]
-    live.set_segments(segments)
+    added = _with_joined_values(conflicts.gone)
+    is_unchanged = all(claim.joined is claim.value for claim in conflicts.kept.claims)
+    if is_unchanged and 8 * len(added) < len(live.segments):
+        for segment in added:
+            live.add_segment(segment.start, segment.end, segment.value)
+    else:
+        live.set_segments(_with_joined_values(conflicts.kept) + added)
     live.values = conflicts.values
     for number, value in enumerate(live.values):
         value.number = number
+
+
+def _with_joined_values(side: Side) -> list[Segment]:
+    for segment in side.live.segments:
+        segment.value = side.claims[segment.value.number].joined or segment.value
+    return [segment for segment in side.live.segments if not segment.value.is_unused]

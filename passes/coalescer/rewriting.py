@@ -17,13 +17,15 @@ def rewrite(editor: Editor, old: int, new: int, index: int) -> bool:
         return False
     interval = editor.intervals[new]
     is_overlong = False
-    if interval.subranges and new != old:
-        for operand in registers.operands(new):
-            if operand.reads:
-                is_overlong |= _mark_if_undefined(editor, interval, operand, operand.subreg)
     for instr in {operand.instr: None for operand in operands}:
         is_overlong |= _rewrite_instruction(editor, instr, old, interval, index)
     return is_overlong
+
+
+def mark_undefined_reads(editor: Editor, interval: LiveInterval) -> bool:
+    """For after a join has left some lanes without a value. The result is that of `rewrite`."""
+    readers = (operand for operand in editor.registers.operands(interval.reg) if operand.reads)
+    return sum(_mark_if_undefined(editor, interval, each, each.subreg) for each in readers) > 0
 
 
 def _rewrite_instruction(
