@@ -42,6 +42,7 @@ class AMDGPUSelection(Selection):
         is_wave64 = self.conditions()["wave64"]
         names = {name: choices[is_wave64] for name, choices in _BY_WAVE_SIZE.items()}
         names["low_sgpr"] = _LOW_OF_SCALAR_PAIR
+        names["any_vgpr_pair"] = "vreg_64"  # `finish` aligns it, after copies are removed.
         if self.target.has_feature("vgpr-align2"):
             tuples = [f"{kind}_{size}" for kind in ("vreg", "areg", "av") for size in _TUPLE_SIZES]
             names.update({name: f"{name}_align2" for name in tuples})

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from mirkit.description import RegisterClass
 from mirkit.ir import Instruction, RegOperand, define, use
 from mirkit.select import Selector
@@ -10,7 +12,7 @@ from .operands import part
 from .tuples import join, narrow_to, subreg_at
 
 # What `V_MOV_B32_sdwa` is told: write the high word, keep the rest, read the low word.
-_LOW_WORD_TO_HIGH = (5, 2, 4)
+_LOW_WORD_TO_HIGH: Final = (5, 2, 4)
 
 
 def extend(selector: Selector, instr: Instruction) -> bool:
@@ -98,9 +100,9 @@ def truncate(selector: Selector, instr: Instruction) -> bool:
     if value.is_vector:
         is_pair = value.text == "<2 x s16>" and whole.size == 64
         return is_pair and _truncate_pair(selector, result, source, rc)
-    subreg = subreg_at(selector, 0, 32 if rc.size < 32 < whole.size else rc.size)
-    if rc.size == whole.size:
-        subreg = 0
+    # Of a tuple, llc copies a whole register even to a 16-bit one.
+    size = max(rc.size, 32) if whole.size > 32 else rc.size
+    subreg = subreg_at(selector, 0, size) if size < whole.size else 0
     if subreg is None or not narrow_to(selector, source, subreg):
         return False
     copy = selector.mutate("COPY")

@@ -40,11 +40,6 @@ def on_own_bank(selector: Selector, reg: int) -> Modified:
     return _off_the_bus(selector, reg, *peel(selector, reg))
 
 
-def without_abs(selector: Selector, reg: int) -> Modified:
-    """For the VOP3B encoding, which has a scalar result in place of the `abs` bits."""
-    return _off_the_bus(selector, reg, *peel(selector, reg, allows_abs=False))
-
-
 def bit_exact(selector: Selector, reg: int) -> Modified:
     """For an operation that would not quiet a NaN, as the subtraction in `0 - x` does."""
     return _off_the_bus(selector, reg, *peel(selector, reg, is_canonicalizing=False))

@@ -75,12 +75,10 @@ def _gather(selector: Selector, root: Instruction) -> tuple[list[int], int]:
         inputs = _inputs(selector, operation)
         variables = [each for each in inputs if selector.constant(each) not in (0, -1)]
         new = [each for each in dict.fromkeys(variables) if each not in sources]
-        complements = 0
-        if len(sources) - 1 + len(new) > len(_COLUMNS) and _is_complement(
-            selector, new[-1], sources
-        ):
+        room, complements = len(_COLUMNS) - len(sources) + 1, 0
+        if len(new) > room and _is_complement(selector, new[-1], sources):
             new, complements = new[:-1], 1
-        if len(sources) - 1 + len(new) <= len(_COLUMNS):
+        if len(new) <= room:
             column = sources.index(reg)
             sources[column : column + 1] = new[:1]
             sources += new[1:]
