@@ -19,6 +19,7 @@ from .merging import join_virtual
 from .pair import Pair, is_move, pair_of
 from .remat import Rematerializer
 from .reserved import join_reserved
+from .rewriting import mark_undefined_uses
 
 
 class Outcome(NamedTuple):
@@ -60,8 +61,11 @@ class Joiner:
         return outcome
 
     def finish(self) -> None:
-        """Widen the classes that only the copies, now gone, had made narrow."""
+        """Leave the code well formed, and widen the classes that only copies had made narrow."""
         editor = self._editor
+        for reg in editor.registers.virtuals():
+            if reg in editor.intervals and editor.intervals[reg].subranges:
+                mark_undefined_uses(editor, editor.intervals[reg])
         # A partial definition that has become `undef` may have cut its register in two.
         for reg in sorted(self._joined):
             if reg in editor.intervals:

@@ -135,17 +135,17 @@ class Rematerializer:
                     operand.subreg = part
                 operand.is_undef = operand.subreg != 0
         if part and not interval.subranges and editor.registers.tracks_lanes(defined.reg):
-            track_lanes(editor, interval, index or part)
+            track_lanes(editor, interval, index)
         if not interval.subranges:
             return
         slot = editor.intervals.builder.slot_of(defined)
         lanes = editor.intervals.builder.lanes_of(defined)
+        for subrange in editor.intervals.builder.refine(interval, lanes):
+            subrange.add_dead_def(slot)
         for subrange in interval.subranges:
             value = subrange.value_at(slot)
             if value is not None and not subrange.lanes & lanes:
                 subrange.remove_value(value)
-        for subrange in editor.intervals.builder.refine(interval, lanes):
-            subrange.add_dead_def(slot)
         interval.remove_empty_subranges()
 
     def _release(self, source: int, result: int, twin: Instruction) -> None:

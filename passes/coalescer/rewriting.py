@@ -28,6 +28,13 @@ def mark_undefined_reads(editor: Editor, interval: LiveInterval) -> bool:
     return sum(_mark_if_undefined(editor, interval, each, each.subreg) for each in readers) > 0
 
 
+def mark_undefined_uses(editor: Editor, interval: LiveInterval) -> None:
+    """The input may name lanes that nothing defines, which the verifier takes amiss."""
+    uses = [use for use in editor.registers.uses(interval.reg) if use.subreg and use.reads]
+    if sum(_mark_if_undefined(editor, interval, use, use.subreg) for use in uses):
+        editor.shrink(interval)
+
+
 def _rewrite_instruction(
     editor: Editor, instr: Instruction, old: int, interval: LiveInterval, index: int
 ) -> bool:
