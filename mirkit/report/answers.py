@@ -15,7 +15,7 @@ from mirkit.report.ranges import FileChart, Range
 from mirkit.report.statistics import measure
 from mirkit.report.stories import Stories
 
-_NAMES_LISTED: Final = 16
+_NAMES_LISTED: Final = 12
 
 
 class Point(NamedTuple):
@@ -111,12 +111,13 @@ class Explanation:
 
     def _peak(self, file: FileChart) -> Point:
         point = file.peak_point
-        excess = file.peak - file.limit
-        room = f"{excess} over the limit of {file.limit}" if excess > 0 else f"of {file.limit}"
-        amount = f"{file.peak}{',' if excess > 0 else ''} {room}" if file.limit else file.peak
+        text = f"{file.name} peak at {file.peak} at {self.chart.place(point // 2)}"
+        if file.limit:
+            excess = file.peak - file.limit
+            text += f", {f'{excess} over' if excess > 0 else 'within'} the limit of {file.limit}"
         live = [each for each in file.ranges if each.is_counted or not file.limit]
         details = (f"live there: {self._widest_first(live, point)}",)
-        return Point(f"{file.name} peak at {amount}, at {self.chart.place(point // 2)}.", details)
+        return Point(f"{text}.", details)
 
     def _widest_first(self, ranges: list[Range], point: int) -> str:
         """Such as `%1, %2 (4 each); %3 (1)`, by how many lanes are live."""

@@ -4,7 +4,7 @@
     │ ●    %1 = LOAD           │ is live
     ○ ○    STORE %0, %1        ○ is read
 
-Where there is room each lane has a column. If not each register has one, and then only the longest.
+Where there is room each lane has a column. If not each register has one, and then only some.
 """
 
 from __future__ import annotations
@@ -18,11 +18,12 @@ from rich.text import Text
 from mirkit.report.answers import Explanation
 from mirkit.report.columns import pack
 from mirkit.report.naming import REGISTER_NAME, counted
-from mirkit.report.ranges import FileChart, Lane, Range, merged
+from mirkit.report.ranges import FileChart, Lane, Range
 
 _COLORS: Final = ("cyan", "green", "magenta", "blue", "yellow")
-_LONGEST_HEADING: Final = 7
+_LONGEST_HEADING: Final = 6
 _CODE_SHARE: Final = 0.55
+_LOAD_WIDTH: Final = 4
 _LEAST_ROOM: Final = 16
 
 
@@ -32,7 +33,7 @@ class _Panel(NamedTuple):
     file: FileChart
     ranges: list[Range]
     columns: dict[int, int]
-    pitch: int = 1
+    pitch: int
 
     @property
     def width(self) -> int:
@@ -70,7 +71,7 @@ class Drawing:
                 load = panel.file.at_row(row)
                 is_over = 0 < panel.file.limit < load
                 style = "bold red" if is_over else "bold" if load == panel.file.peak else "dim"
-                line.append(f"{load:>3} ", style)
+                line.append(f"{load:>{_LOAD_WIDTH - 1}} ", style)
                 for glyph, name in grid[row - self._rows.start]:
                     line.append(glyph, self._styles.get(name))
                 line.append(" ")
@@ -81,23 +82,22 @@ class Drawing:
     # Columns
 
     def _fit(self, room: int) -> list[_Panel]:
-        def width(panels: list[_Panel]) -> int:
-            return sum(panel.width + 5 for panel in panels)
-
-        panels = [_panel(file, self._visible(file)) for file in self._chart.files]
-        panels = [panel for panel in panels if panel.ranges]
-        if width(panels) > room and any(len(r.lanes) > 1 for p in panels for r in p.ranges):
+        visible = [(file, self._visible(file)) for file in self._chart.files]
+        visible = [(file, ranges) for file, ranges in visible if ranges]
+        has_tuples = any(len(each.lanes) > 1 for _, ranges in visible for each in ranges)
+        panels = [_panel(file, ranges, 1 if has_tuples else 2) for file, ranges in visible]
+        if _width(panels) <= room:
+            return panels
+        if has_tuples:
             self._notes.append("a column for each register, not each lane")
-            panels = [_panel(p.file, list(map(_as_one_lane, p.ranges))) for p in panels]
-        if width(panels) > room:
-            first = max(panels, key=lambda p: any(r.reg in self._chosen for r in p.ranges))
-            shown = self._longest(first, room - 5)
-            hidden = sum(len(panel.ranges) for panel in panels) - len(shown.ranges)
-            self._notes.append(f"no room for {counted(hidden, 'more range')}: see --html")
-            return [shown]
-        spaced = [panel._replace(pitch=2) for panel in panels]
-        has_tuples = any(len(each.lanes) > 1 for panel in panels for each in panel.ranges)
-        return spaced if width(spaced) <= room and not has_tuples else panels
+        panels = [_panel(file, list(map(_as_one_lane, ranges)), 2) for file, ranges in visible]
+        if _width(panels) <= room:
+            return panels
+        first = max(panels, key=lambda panel: any(r.reg in self._chosen for r in panel.ranges))
+        shown = self._most_telling(first, room)
+        hidden = sum(len(panel.ranges) for panel in panels) - len(shown.ranges)
+        self._notes.append(f"{counted(hidden, 'more range')} in --html")
+        return [shown]
 
     def _visible(self, file: FileChart) -> list[Range]:
         """Its ranges, cut to the rows."""
@@ -116,18 +116,20 @@ class Drawing:
                 visible.append(each._replace(lanes=live))
         return visible
 
-    def _longest(self, panel: _Panel, room: int) -> _Panel:
-        """The chosen ones first, then those that the rows name, then those that pass through."""
+    def _most_telling(self, panel: _Panel, room: int) -> _Panel:
+        """As many as fit: the chosen ones, then those that are named nearest to the middle."""
+        middle = (self._rows.start + self._rows.stop) // 2
 
-        def rank(each: Range) -> tuple[bool, bool, int]:
-            is_named = any(row in self._rows for row in each.rows())
-            length = sum(end - start for start, end in each.lanes[0].spans)
-            return each.reg not in self._chosen, not is_named, -length
+        def rank(each: Range) -> tuple[bool, int]:
+            distances = (abs(row - middle) for row in each.rows())
+            return each.reg not in self._chosen, min(distances, default=len(self._chart.rows))
+
+        def first(count: int) -> _Panel:
+            return _panel(panel.file, ranked[:count], panel.pitch)
 
         ranked = sorted(panel.ranges, key=rank)
         counts = range(1, len(ranked) + 1)
-        count = bisect_right(counts, room, key=lambda n: _panel(panel.file, ranked[:n]).width)
-        return _panel(panel.file, ranked[:count])
+        return first(bisect_right(counts, room, key=lambda count: _width([first(count)])))
 
     def _style(self, live: Range, number: int) -> str:
         if self._chosen:
@@ -154,14 +156,15 @@ class Drawing:
         titles = Text(" " * indent, "dim")
         columns: list[tuple[str, str]] = [("", "")] * indent
         for panel in self._panels:
-            titles.append(f"{panel.file.name:<{panel.width + 4}.{panel.width + 4}} ")
+            width = _width([panel])
+            titles.append(panel.file.name.ljust(width)[: width - 1] + " ")
             heads = [("", "")] * (panel.width + 1)
             for each in panel.ranges if self._rows.start else ():
                 for column, lane in enumerate(each.lanes, panel.columns[each.reg]):
                     if lane.is_live_at(2 * self._rows.start):
-                        heads[column * panel.pitch] = each.name[:_LONGEST_HEADING], each.name
+                        heads[column * panel.pitch] = _heading(each.name), each.name
                         break
-            columns += [("", "")] * 4 + heads
+            columns += [("", "")] * _LOAD_WIDTH + heads
         yield titles
         height = max(len(head) for head, _ in columns)
         for level in range(height):
@@ -184,12 +187,17 @@ class Drawing:
         return code.append(note, "red")
 
 
-def _panel(file: FileChart, ranges: list[Range]) -> _Panel:
-    return _Panel(file, ranges, pack(ranges))
+def _panel(file: FileChart, ranges: list[Range], pitch: int) -> _Panel:
+    return _Panel(file, ranges, pack(ranges), pitch)
+
+
+def _width(panels: list[_Panel]) -> int:
+    return sum(_LOAD_WIDTH + panel.width + 1 for panel in panels)
+
+
+def _heading(name: str) -> str:
+    return name if len(name) <= _LONGEST_HEADING else f"{name[: _LONGEST_HEADING - 1]}…"
 
 
 def _as_one_lane(live: Range) -> Range:
-    spans = merged(span for lane in live.lanes for span in lane.spans)
-    defs = {row for lane in live.lanes for row in lane.defs}
-    uses = {row for lane in live.lanes for row in lane.uses}
-    return live._replace(lanes=[Lane(spans, defs, uses)])
+    return live._replace(lanes=[Lane(live.life(), live.defs(), live.uses())])

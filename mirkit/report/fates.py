@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from mirkit.allocation.cost import names_spill_slot
 from mirkit.hooks.spills import Spills
-from mirkit.ir import Instruction, is_physical
+from mirkit.ir import FrameOperand, Instruction, StackObject, is_physical
 from mirkit.report.history import Event, History
+from mirkit.report.ranges import overlap
 
 
 class Fate:
@@ -55,9 +56,19 @@ class Fates:
         self.spill_code: defaultdict[int, list[str]] = defaultdict(list)
         for event in history.events:
             self._note(event)
+        owners: dict[StackObject, set[int]] = {}
+        for instr, reg in history.added.items():
+            for slot in _slots(instr):
+                owners.setdefault(slot, set()).add(reg)
+        self._slot_owners = {slot: regs.pop() for slot, regs in owners.items() if len(regs) == 1}
         if history.allocator and history.failure is None:
             self._place_code()
         self.kept_copies = self._kept_copies()
+        self._tenants: defaultdict[int, list[int]] = defaultdict(list)
+        for reg in history.chart.ranges:
+            if self[reg].state == "assigned":
+                for unit in history.function.target.units(*self[reg].homes.values()):
+                    self._tenants[unit].append(reg)
 
     def __getitem__(self, reg: int) -> Fate:
         return self._fates[reg]
@@ -66,6 +77,16 @@ class Fates:
         """Those with the most spill code first."""
         regs = [reg for reg in self._history.chart.ranges if self[reg].state == "spilled"]
         return sorted(regs, key=lambda reg: -sum(map(len, self[reg].code.values())))
+
+    def usurpers(self, reg: int) -> tuple[int, list[int]]:
+        """The physical register that it left, and those that have it while `reg` is live."""
+        ranges, fate = self._history.chart.ranges, self[reg]
+        eviction = fate.first("evicted")
+        home = eviction.registers[-1] if eviction else next(iter(fate.homes.values()), 0)
+        units = self._history.function.target.units(home) if is_physical(home) else ()
+        sharers = {other for unit in units for other in self._tenants[unit]} - {reg}
+        life = ranges[reg].life()
+        return home, sorted(other for other in sharers if overlap(life, ranges[other].life()))
 
     def _note(self, event: Event) -> None:
         passes, allocator = self._history.passes, self._history.allocator
@@ -104,8 +125,13 @@ class Fates:
         for instr, kind in code:
             if kind:
                 self.spill_code[row].append(kind)
-            if kind and (reg := self._history.added.get(instr)):
+            if kind and (reg := self._history.added.get(instr) or self._slot_owner(instr)):
                 self[reg].code.setdefault(kind, []).append(row)
+
+    def _slot_owner(self, instr: Instruction) -> int:
+        """Spill code that has been folded names no virtual register, but shares a slot."""
+        owners = {self._slot_owners.get(slot, 0) for slot in _slots(instr)}
+        return owners.pop() if len(owners) == 1 else 0
 
     def _kind_of(self, instr: Instruction) -> str:
         spills = self._history.function.target.hooks(Spills)
@@ -135,3 +161,7 @@ class Fates:
                 copies.append(KeptCopy(row, reason, instr.is_placed and instr.opcode.is_copy))
         depths = [block.loop_depth for block in chart.blocks]
         return sorted(copies, key=lambda c: (not c.survives, -depths[chart.rows[c.row].block]))
+
+
+def _slots(instr: Instruction) -> list[StackObject]:
+    return [each.object for each in instr.operands if isinstance(each, FrameOperand)]

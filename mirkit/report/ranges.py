@@ -36,8 +36,7 @@ class Lane(NamedTuple):
     uses: set[int]
 
     def is_live_at(self, point: int) -> bool:
-        place = bisect_right(self.spans, point, key=lambda span: span[1])
-        return place < len(self.spans) and self.spans[place][0] <= point
+        return overlap(self.spans, [(point, point + 1)])
 
 
 class Range(NamedTuple):
@@ -52,9 +51,19 @@ class Range(NamedTuple):
     def width_at(self, point: int) -> int:
         return sum(lane.is_live_at(point) for lane in self.lanes)
 
+    def life(self) -> list[Span]:
+        """Where any lane is live."""
+        return merged(span for lane in self.lanes for span in lane.spans)
+
+    def defs(self) -> set[int]:
+        return {row for lane in self.lanes for row in lane.defs}
+
+    def uses(self) -> set[int]:
+        return {row for lane in self.lanes for row in lane.uses}
+
     def rows(self) -> list[int]:
         """Those that name it."""
-        return sorted({row for lane in self.lanes for row in lane.defs | lane.uses})
+        return sorted(self.defs() | self.uses())
 
 
 class FileChart(NamedTuple):
@@ -232,6 +241,15 @@ class Survey:
                 yield point, live.units
             yield 2 * label + 1, live.units
             yield 2 * label, live.units
+
+
+def overlap(first: list[Span], second: list[Span]) -> bool:
+    """Whether they share a point. Each is in order."""
+    for start, end in second:
+        place = bisect_right(first, start, key=lambda span: span[1])
+        if place < len(first) and first[place][0] < end:
+            return True
+    return False
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

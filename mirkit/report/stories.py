@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
-from mirkit.ir import Instruction, is_virtual
-from mirkit.report.fates import Fate, Fates
+from mirkit.ir import Instruction
+from mirkit.report.fates import Fates
 from mirkit.report.history import Event, History
 from mirkit.report.naming import counted, listed
 
@@ -19,93 +19,88 @@ class Stories:
         self._chart = history.chart
         self._fates = fates
         self._name = history.names.register
+        self._successors = dict(history.origins)
+        for gone, (_, kept) in reversed(history.joined.items()):
+            self._successors[gone] = self.successor(kept)
 
     def registers(self) -> dict[str, int]:
         """Each that has a story, by its name."""
-        made = (*self._fates.earlier, *self._chart.ranges, *self._history.origins)
+        made = (*self._successors, *self._chart.ranges)
         return {self._name(reg): reg for reg in made} | self._history.names.registers
 
     def successor(self, reg: int) -> int:
-        """The register of the chart that holds the value of `reg`, if there is one."""
-        joined = self._history.joined
-        while reg in joined and reg not in self._chart.ranges:
-            reg = joined[reg][1]
-        return self._history.origins.get(reg, reg)
+        """The register that `reg` was coalesced into or is a part of; else `reg` itself."""
+        return reg if reg in self._chart.ranges else self._successors.get(reg, reg)
 
     def of_register(self, reg: int) -> list[str]:
-        sentences = []
-        while reg in self._history.joined and reg not in self._chart.ranges:
-            event, reg = self._history.joined[reg]
-            sentences.append(f"{event.pass_name}: {event.reason.partition(': ')[0]}{_at(event)}")
-        if reg in self._history.origins and reg not in self._chart.ranges:
-            part, reg = reg, self._history.origins[reg]
-            sentences.append(f"{self._name(part)} is a part of {self._name(reg)}")
+        """One that has a successor ends there: the successor's story goes on."""
+        name, successor = self._name(reg), self.successor(reg)
         if reg in self._chart.ranges:
-            return [*sentences, *self._life(reg), *self._before(reg), *self._allocation(reg)]
-        if not is_virtual(reg):
-            return sentences
+            return [self._life(reg), *self._before(reg), *self._allocation(reg)]
+        if reg in self._history.origins:
+            return [f"{name} is a part of {self._name(successor)}"]
+        if reg in self._history.joined:
+            event, kept = self._history.joined[reg]
+            onward = f", and that into {self._name(successor)}" if kept != successor else ""
+            return [f"{name} is coalesced into {self._name(kept)}{_at(event)}{onward}"]
         ender = self._history.vanished.get(reg)
-        end = f"is gone after {ender}" if ender else "is in no instruction"
-        return [*sentences, *self._before(reg), f"{self._name(reg)} {end}"]
+        end = f"is gone after {ender}" if ender else "is declared, but no instruction names it"
+        return [*self._before(reg), f"{name} {end}"]
 
     def why_spilled(self, reg: int) -> list[str]:
         """The decision to spill, then who took its register and what stands in for it."""
         fate = self._fates[reg]
-        spill = fate.first("spilled")
-        assert spill is not None
+        spill = next(event for event in fate.events if event.kind == "spilled")
         cause = self._sentence(spill)
         if spill.registers[0] != reg:
             cause = f"{self._name(reg)} is split, and its part {cause}"
         evictions = [event for event in fate.events if event.kind == "evicted"]
-        return [cause, *map(self._sentence, evictions[-1:]), *self._stand_ins(fate)]
+        return [cause, *map(self._sentence, evictions[:1]), *self._stand_ins(reg)]
 
     def of_line(self, line: int) -> list[str]:
         """The last decision of each pass about each instruction that came from the line."""
         events = {
-            (e.instr, e.pass_name, e.kind in ("assigned", "spilled") and e.registers): e
-            for e in self._history.events
-            if e.line == line
+            (event.instr, event.pass_name, event.kind == "spilled" and event.registers): event
+            for event in self._history.events
+            if event.line == line and event.kind != "assigned"
         }
         sentences = []
         for event in events.values():
-            row = self._chart.row_of.get(event.instr) if event.instr else None
-            if event.kind == "kept" and row is not None and event.instr:
-                sentences.append(f"{self._chart.rows[row].text} is not coalesced: {event.reason}")
-                sentences += self._after_allocation(event.instr)
-            elif event.kind != "kept":
+            if event.kind != "kept":
                 sentences.append(f"{event.pass_name}: {event.kind}: {event.reason}")
+            elif event.instr and event.instr in self._chart.row_of:
+                sentences += self._of_kept_copy(event.instr, event.reason)
         rows = [number for number, row in enumerate(self._chart.rows) if row.line == line]
         if not rows:
             return sentences or ["the passes replaced or removed it"]
-        loads = (f"{max(map(f.at_row, rows))} {f.name}" for f in self._chart.files)
-        return [*sentences, f"live there: {', '.join(loads) or 'nothing'}"]
+        loads = (f"{file.name} {max(map(file.at_row, rows))}" for file in self._chart.files)
+        return [*sentences, f"pressure there: {', '.join(loads) or 'none'}"]
 
-    def _after_allocation(self, copy: Instruction) -> Iterator[str]:
+    def _of_kept_copy(self, copy: Instruction, reason: str) -> Iterator[str]:
+        yield f"{self._chart.rows[self._chart.row_of[copy]].text} is not coalesced: {reason}"
         if self._history.allocator and self._history.is_allocated:
             if copy.is_placed and copy.opcode.is_copy:
-                yield f"after allocation it is {self._history.names.text(copy)}"
+                result, source = (self._name(each.reg) for each in copy.reg_operands[:2])
+                yield f"after allocation it moves {source} to {result}"
             else:
                 yield "allocation removed it"
 
-    def _life(self, reg: int) -> Iterator[str]:
+    def _life(self, reg: int) -> str:
         live = self._chart.ranges[reg]
-        clauses = []
-        for verb, rows in (
-            ("defined", {row for lane in live.lanes for row in lane.defs}),
-            ("used", {row for lane in live.lanes for row in lane.uses}),
-        ):
-            places = self._chart.places(sorted(rows), _LISTED)
-            clauses.append(f"{verb} at {places}" if rows else f"never {verb}")
+        clauses = [
+            f"{verb} at {self._chart.places(sorted(rows), _LISTED)}" if rows else f"never {verb}"
+            for verb, rows in (("written", live.defs()), ("read", live.uses()))
+        ]
         subject = f"{live.name}:{live.class_name}".removesuffix(":")
-        yield f"{subject} is {' and '.join(clauses)}"
+        return f"{subject} is {' and '.join(clauses)}"
 
     def _before(self, reg: int) -> Iterator[str]:
-        """What happened to it before allocation. A copy may be tried often: the last try counts."""
+        """What happened before allocation. A copy may be tried often: the last try counts."""
         last = {event.instr or event: event for event in self._fates.earlier.get(reg, ())}
-        partners = []
+        partners: dict[str, None] = {}
         for event in last.values():
             if event.kind == "joined":
-                partners += [self._name(each) for each in event.registers if each != reg]
+                partners |= {self._name(each): None for each in event.registers if each != reg}
             elif event.kind != "kept":
                 yield f"{event.pass_name}: {event.kind}{_at(event)}: {event.reason}"
             elif event.instr in self._chart.row_of:
@@ -115,21 +110,28 @@ class Stories:
 
     def _allocation(self, reg: int) -> Iterator[str]:
         fate = self._fates[reg]
-        for event in fate.events:
-            if event.kind != "assigned" or (event.registers[0] == reg and not fate.code):
-                yield f"{event.pass_name}: {self._sentence(event)}"
-        if fate.state in ("spilled", "split"):
-            yield from self._stand_ins(fate)
+        is_whole = fate.state == "assigned"
+        events = [event for event in fate.events if is_whole or event.kind != "assigned"]
+        yield from map(self._sentence, events[: 2 * _LISTED])
+        if len(events) > 2 * _LISTED:
+            yield f"… and {counted(len(events) - 2 * _LISTED, 'more decision')}: -debug prints all"
+        if not is_whole:
+            yield from self._stand_ins(reg)
 
-    def _stand_ins(self, fate: Fate) -> Iterator[str]:
+    def _stand_ins(self, reg: int) -> Iterator[str]:
+        fate = self._fates[reg]
+        home, usurpers = self._fates.usurpers(reg)
+        if usurpers:
+            others = listed(map(self._name, usurpers), _LISTED)
+            yield f"meanwhile {self._name(home)} holds {others}"
         code = [
             f"{counted(len(rows), kind)} ({self._chart.places(rows, _LISTED)})"
             for kind, rows in fate.code.items()
         ]
-        homes = listed(dict.fromkeys(map(self._name, fate.homes.values())), 4)
-        if code or homes:
-            through = f"{', ' if code else ''}by way of {homes}" if homes else ""
-            yield f"in its place: {', '.join(code)}{through}"
+        if code:
+            yield f"in all: {', '.join(code)}"
+        if homes := dict.fromkeys(map(self._name, fate.homes.values())):
+            yield f"it passes through {listed(homes, _LISTED)}"
 
     def _sentence(self, event: Event) -> str:
         subject = self._name(event.registers[0])

@@ -51,10 +51,11 @@ class Terminal:
     def _register(self, reg: int) -> None:
         stories = self._explanation.stories
         self._heading(self._explanation.history.names.register(reg))
-        for sentence in stories.of_register(reg):
-            self._say(sentence, 2)
+        for each in dict.fromkeys((reg, stories.successor(reg))):
+            for sentence in stories.of_register(each):
+                self._say(sentence, 2)
         if live := self._chart.ranges.get(stories.successor(reg)):
-            self._draw(live.rows(), [live.reg])
+            self._draw(live.rows() or [live.life()[0][0] // 2], [live.reg])
 
     def _line(self, line: int) -> None:
         self._heading(f"Line {line}")

@@ -11,8 +11,8 @@ const highest = (numbers) => numbers.reduce((a, b) => Math.max(a, b), 0);
 class Model {
   constructor(data) {
     Object.assign(this, data);
-    this.rows = data.rows.map(([text, line, block, isLabel, note]) => (
-      { text, line, block, isLabel, note }));
+    this.rows = data.rows.map(([text, line, block, isLabel, added]) => (
+      { text, line, block, isLabel, added }));
     this.stories = new Map(data.stories);
     this.ranges = new Map();
     this.files = data.files.map((file) => ({ ...file, peak: highest(file.pressure) }));

@@ -25,7 +25,10 @@ def describe(explanation: Explanation) -> Json:
         "headline": explanation.headline(),
         "failed": history.failure is not None,
         "focus": explanation.focus(),
-        "rows": [[*row, explanation.note_at(number)] for number, row in enumerate(chart.rows)],
+        "rows": [
+            [*row, explanation.fates.spill_code.get(number, [])]
+            for number, row in enumerate(chart.rows)
+        ],
         "blocks": [block._asdict() for block in chart.blocks],
         "files": [_file(explanation, file) for file in chart.files],
         "sections": explanation.sections(),

@@ -2,6 +2,7 @@
 
 const NUMBER_WIDTH = 46;
 const LOAD_WIDTH = 30;
+const GUTTER_WIDTH = 14;
 const HEADING_HEIGHT = 22;
 const CHARACTER_WIDTH = 7.3;
 const HUES = [215, 175, 250, 140, 195, 45];
@@ -17,15 +18,16 @@ class Listing {
     this.scroller.replaceChildren(this.sheet);
     this.columnCounts = model.files.map((file) => (
       1 + highest(file.ranges.flatMap((range) => range.lanes.map((lane) => lane.column)))));
-    this.longest = highest(model.rows.map((row) => row.text.length + row.note.length));
+    this.longest = highest(model.rows.map((row) => row.text.length));
+    this.gutter = model.rows.some((row) => row.added.length) ? GUTTER_WIDTH : 0;
     this.sight = [0, 0];
   }
 
   /** Shares out the width, and builds the rows that are in sight. */
   render() {
     const columns = this.columnCounts.reduce((a, b) => a + b, 0);
-    const room = this.scroller.clientWidth * 0.46 - LOAD_WIDTH * this.columnCounts.length;
-    this.pitch = Math.max(2, Math.min(12, Math.floor(room / columns)));
+    const room = this.scroller.clientWidth * 0.42 - LOAD_WIDTH * this.columnCounts.length;
+    this.pitch = Math.min(12, Math.floor(room / columns) || 1);
     this.lefts = new Map();
     let left = NUMBER_WIDTH;
     this.model.files.forEach((file, place) => {
@@ -33,17 +35,17 @@ class Listing {
       left += LOAD_WIDTH + Math.max(this.columnCounts[place] * this.pitch, 30);
     });
     this.width = left + 8;
-    this.sheet.style.width = `${this.width + (this.longest + 6) * CHARACTER_WIDTH}px`;
+    this.sheet.style.width = `${this.width + (this.longest + 8) * CHARACTER_WIDTH}px`;
     const count = this.model.rows.length;
     this.sight = showRows(this.scroller, this.holder, count, (n) => this.row(n), HEADING_HEIGHT);
     this.paint();
   }
 
   row(number) {
-    const { text, line, block, isLabel, note } = this.model.rows[number];
+    const { text, line, block, isLabel, added } = this.model.rows[number];
     const row = element("div", "row", element("span", "number", line || ""));
     row.dataset.row = number;
-    row.style.paddingLeft = `${this.width + (isLabel ? 0 : 12)}px`;
+    row.style.paddingLeft = `${this.width + (isLabel ? 0 : 12 + this.gutter)}px`;
     row.classList.toggle("marked", number === this.model.marked);
     if (isLabel) {
       const depth = this.model.blocks[block].loop_depth;
@@ -58,8 +60,18 @@ class Listing {
       ...withRegisters(this.model, defs, dimmed, defs.length),
       element("span", "opcode", opcode),
       ...withRegisters(this.model, rest, dimmed));
-    if (note) row.prepend(element("span", "note added-code", note));
+    if (added.length) row.append(this.badge(added));
     return row;
+  }
+
+  /** What allocation adds beside a row: ▲ for what comes before it, and ▼ for stores. */
+  badge(kinds) {
+    const stores = kinds.filter((kind) => kind === "store").length;
+    const marks = [["▲", kinds.length - stores], ["▼", stores]].filter(([, count]) => count);
+    const badge = element("span", "badge", ...marks.map(([mark, n]) => (n > 1 ? mark + n : mark)));
+    badge.style.left = `${this.width - 4}px`;
+    badge.title = kinds.join(", ");
+    return badge;
   }
 
   /** Everything that depends on which register is lit. */
@@ -77,7 +89,7 @@ class Listing {
       this.paintLoads(pen, colors, file);
       file.ranges.forEach((range, number) => {
         if (range.end > 2 * this.sight[0] && range.start < 2 * this.sight[1]) {
-          pen.globalAlpha = lit && range !== lit ? 0.42 : 1;
+          pen.globalAlpha = lit && range !== lit ? 0.6 : 1;
           this.paintRange(pen, colors, range, this.colorOf(range, number, colors));
         }
       });
@@ -131,10 +143,11 @@ class Listing {
     const columns = range.lanes.map((lane) => lane.column);
     const x = this.lefts.get(range.file) + ((columns[0] + columns.at(-1) + 1) * this.pitch - 1) / 2;
     pen.fillStyle = colors.ink;
+    const size = Math.min(4, 1 + this.pitch);
     for (const [kind, rows] of range.code.filter(([each]) => each !== "copy")) {
       const way = kind === "store" ? 1 : -1;
-      for (const row of rows) {
-        pen.fill(new Path2D(`M${x - 4} ${this.y(2 * row + 1) + 9 * way}h8l-4 ${6 * way}z`));
+      for (const y of rows.map((row) => this.y(2 * row + 1) + 9 * way)) {
+        pen.fill(new Path2D(`M${x - size} ${y}h${2 * size}l${-size} ${1.5 * size * way}z`));
       }
     }
   }

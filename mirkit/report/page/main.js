@@ -79,16 +79,18 @@ class Page {
   }
 
   tell() {
-    const { litName, lit, stories, pinned } = this.model;
+    const { litName, stories, pinned } = this.model;
     const story = byId("story");
     const name = story.matches(":hover") && pinned ? pinned : litName;
+    const lit = this.model.rangeOf(name);
     story.hidden = !stories.has(name);
-    story.classList.toggle("pinned", name === pinned);
+    story.classList.toggle("pinned", Boolean(pinned));
     if (story.hidden || name === this.told) return;
     this.told = name;
     const place = lit?.state === "assigned" ? lit.homes[0] : lit?.state;
+    const sentences = [...new Set([name, lit?.name ?? name])].flatMap((each) => stories.get(each));
     story.replaceChildren(element("h3", "", name, element("small", "", place ?? "")),
-      ...stories.get(name).map((sentence) => element("p", "", ...this.prose(sentence))));
+      ...sentences.map((sentence) => element("p", "", ...this.prose(sentence))));
   }
 
   // Drawing
