@@ -50,7 +50,7 @@ def test_lists_snapshots(mirkit, write):
     ]
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("choice", "first"),
     [

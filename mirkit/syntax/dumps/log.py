@@ -70,7 +70,7 @@ class Log:
 
     def __init__(self, text: str, name: str) -> None:
         self.name = name
-        self._text = text.replace("\r\n", "\n").replace("\u00a0", " ")
+        self._text = re.sub("\r\n?", "\n", text).replace("\u00a0", " ")
         self.warnings: list[str] = []
         self.snapshots = list(self._find_snapshots())
         if not self.snapshots:
