@@ -13,6 +13,7 @@ class go, and so do the types.
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import ClassVar, Final
 
 from mirkit.analysis.order import postorder
@@ -89,10 +90,11 @@ class InstructionSelect(Pass):
         target, paths = selector.target, self.context.options.get("rules", ())
         if not (selector.hooks.package or paths):
             raise Unsupported(f"mirkit has no selection rules for the target '{target.name}'")
+        if not paths:
+            return _own_rules(selector.hooks.package, self.context.option("dialect", ""))
         if target.name not in self._rule_sets:
             rules = self._rule_sets[target.name] = RuleSet(selector.hooks.package, paths)
-            if paths:
-                rules.check(selector, users_only=True)
+            rules.check(selector, users_only=True)
         return self._rule_sets[target.name]
 
     def _select_function(self, selector: Selector, rules: RuleSet) -> bool:
@@ -225,3 +227,9 @@ def _is_within_class(copy: Instruction) -> bool:
 def _needs_call_frame(instr: Instruction) -> bool:
     is_call = instr.opcode.is_call and not instr.opcode.is_return
     return is_call or bool(inline_asm.effects(instr) & inline_asm.ALIGNS_STACK)
+
+
+@cache
+def _own_rules(package: str, dialect: str) -> RuleSet:
+    """Shared by all the RUN lines of a worker. A set remembers which rules a dialect lacks."""
+    return RuleSet(package)

@@ -1,6 +1,7 @@
 """The options that `test` and `update-checks` share."""
 
 import os
+from importlib import import_module
 from typing import Annotated
 
 import typer
@@ -50,5 +51,8 @@ def named_tools(tools: list[str] | None) -> dict[str, str]:
     return named
 
 
-def worker_count(workers: int | None) -> int:
+def prepare_workers(workers: int | None) -> int:
+    """Import what every worker needs, once, before they are forked. Returns their number."""
+    for module in "llc", "filecheck":
+        import_module(f"mirkit.cli.{module}")
     return workers or int(usable_core_count())

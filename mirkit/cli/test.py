@@ -95,7 +95,7 @@ def command(
         again = [f"--tool={tool}" for tool in tools or []] + [f"-D{p}" for p in params or []]
         again += [] if timeout is None else [f"--timeout={timeout:g}"]
         display = Display(call.stdout, [*again, *llc_options], quiet, verbose)
-        count = shared.worker_count(workers)
+        count = shared.prepare_workers(workers)
         if update:
             display.follow(_run_and_update(call, tests, finder.lit_config, count), len(tests))
         else:

@@ -58,7 +58,7 @@ def command(
     with tempfile.TemporaryDirectory() as scratch:
         finder = Finder(box, scratch)
         tests = [finder.file_as_test(path) for path in dict.fromkeys(files)]
-        for test, update in updates(tests, shared.worker_count(workers), print_fixed_stack):
+        for test, update in updates(tests, shared.prepare_workers(workers), print_fixed_stack):
             if diff:
                 call.stdout.writelines(_diff(name_of(test), update))
             failed |= not conclude(call, test, update, write=not (diff or check))

@@ -2,6 +2,7 @@
 
 import io
 import multiprocessing
+import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -35,6 +36,8 @@ def run_tests(tests: Sequence[Test.Test], lit_config: Any, workers: int) -> Iter
         with semaphores.get(_group(test)) or worker.NopSemaphore():
             return run_test(test, lit_config)
 
+    # The long tests go first, so that none of them is left to run alone at the end.
+    tests = sorted(tests, key=_size, reverse=True) if workers > 1 else tests
     # A time-out can stop a tool anywhere, even halfway through filling a cache.
     for test, result in in_workers(run, tests, workers, lambda each: each.code is Test.TIMEOUT):
         test.result = result or Test.Result(Test.FAIL, "the worker that ran this test died\n")
@@ -56,6 +59,11 @@ def write_junit(path: str, tests: Sequence[Test.Test], seconds: float) -> None:
     report._get_skip_reason = lambda test: test.result.output
     report._write_results_to_file(list(tests), seconds, text)
     write_text(path, text.getvalue())
+
+
+def _size(test: Test.Test) -> int:
+    path = test.getSourcePath()
+    return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
 def _group(test: Test.Test) -> Any:

@@ -22,7 +22,7 @@ classes:
 
 opcodes:
   LOADCONST_i32: {defs: [GPRI32], uses: [imm], is: [rematerializable]}
-  LOADCONST_f32: {defs: [GPRF32], uses: [any], is: [rematerializable]}
+  LOADCONST_f32: {defs: [GPRF32], uses: [any]}
   GET_GLOBAL_ID: {defs: [GPRV4I32]}
   CUSTOM_ADD_i32: &commutable {defs: [GPRI32], uses: [GPRI32, GPRI32], is: [commutable]}
   SMUL_i32: *commutable

@@ -163,6 +163,22 @@ def test_old_syntax(mirkit, write):
     assert "warning" not in ran.err
 
 
+def test_old_amdil_log_gives_intervals_and_weights(mirkit, write):
+    write(
+        "log",
+        "Args: llc --march=amdil --mcpu=caicos k.bc\n# Machine code for function k:\nBB#0:\n"
+        "\t%vreg2<def> = LOADCONST_f32 1.500000e+00; GPRF32:%vreg2\n"
+        "\t%vreg3<def> = VCREATE_v4f32 %vreg2; GPRV4F32:%vreg3 GPRF32:%vreg2\n"
+        "\t%vreg4<def> = VINSERT_v4f32 %vreg3<kill>, %vreg2, 1, 2; GPRV4F32:%vreg4,%vreg3 GPRF32:%vreg2\n"
+        "\tRETURN\n# End machine code for function k.\n",
+    )
+    mirkit("import", "log", "--snapshot=1", "-o", "k.mir")
+    trace = mirkit("llc", "-run-pass=linear-scan", "-debug", "k.mir").err
+    # Three mentions over the interval's 32 slots, and the 400 that every interval is given.
+    assert f"%2 [16r,48r:0) 0@16r  weight:{3 / 432:e}" in trace
+    assert "needs 5 lanes at once" in trace
+
+
 def test_validate_names_the_pass_at_fault(mirkit, write):
     later = dump("After Greedy Register Allocator (greedy)", WRONG, name="g")
     write("log", MODULE + coalescing(JOINED) + coalescing(WRONG, "g") + later)
