@@ -7,6 +7,7 @@ import re
 from mirkit.description import ALL_LANES
 from mirkit.ir import Instruction, MetadataOperand, Operand, SymbolOperand, define, use
 from mirkit.select import Selector
+from mirkit.syntax.ir_printer import printed_ir
 
 
 def call(selector: Selector, instr: Instruction) -> bool:
@@ -49,7 +50,12 @@ def _incoming(selector: Selector, physical: int) -> int:
     return reg
 
 
-def _low_half_of(selector: Selector, symbol: str) -> Operand:
+def _low_half_of(selector: Selector, symbol: str, declaration: str) -> Operand:
+    """The module gains the declaration if it lacks the symbol."""
+    module = selector.function.module
+    text = printed_ir(module)
+    if not re.search(rf"@{re.escape(symbol)}\s*[=(]", text):
+        module.ir_text = f"{text}\n{declaration.format(symbol)}\n"
     flag = selector.target.direct_operand_flags["amdgpu-abs32-lo"]
     return SymbolOperand("global", f"@{symbol}", 0, flag)
 
@@ -57,19 +63,17 @@ def _low_half_of(selector: Selector, symbol: str) -> Operand:
 def local_memory_size(selector: Selector) -> Operand | int:
     if selector.target.triple_parts.system in ("amdhsa", "amdpal"):
         return int(selector.function.info["ldsSize"])
-    return _low_half_of(selector, "llvm.amdgcn.groupstaticsize")
+    return _low_half_of(selector, "llvm.amdgcn.groupstaticsize", "declare i32 @{}()")
 
 
 def relocation(selector: Selector, name: object) -> Operand | None:
-    """The symbol that a node such as `!0 = !{!"name"}` names. The module gains its declaration."""
+    """The symbol that a node such as `!0 = !{!"name"}` names."""
     module = selector.function.module
     node = re.escape(name.text) if isinstance(name, MetadataOperand) else ""
     found = re.search(rf'^\s*{node} = !{{!"([A-Za-z_.$][\w.$]*)"}}', module.ir_text, re.MULTILINE)
     if not node or found is None:
         return None
-    if not re.search(rf"^\s*@{re.escape(found[1])} =", module.ir_text, re.MULTILINE):
-        module.ir_text += f"\n@{found[1]} = external global i32\n"
-    return _low_half_of(selector, found[1])
+    return _low_half_of(selector, found[1], "@{} = external global i32")
 
 
 def barrier_number(selector: Selector, address: int) -> int:
