@@ -14,6 +14,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict mirkit passes targets
+	$(BIN)/lint-imports --no-cache
 
 clean:
 	rm -rf .venv build dist *.egg-info

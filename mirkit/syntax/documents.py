@@ -194,7 +194,7 @@ def _compose(source: SourceFile, text: str, first_line: int) -> Item:
 def _printable(text: str) -> str:
     """PyYAML refuses control characters and bytes that are not UTF-8, even in comments."""
     return re.sub(
-        "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]", "\ufffd", text
+        r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]", "\ufffd", text
     ).replace("\t", " ")
 
 

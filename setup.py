@@ -1,0 +1,71 @@
+"""The opt-in compiled build: `MIRKIT_COMPILE=1 pip install .`. The rest is in pyproject.toml."""
+
+import os
+import shutil
+from pathlib import Path
+
+from setuptools import setup
+
+STAGE = Path("build/compiled")
+HOT = [
+    "allocation",
+    "analysis",
+    "description",
+    "filecheck",
+    "ir",
+    "passes/coalescer",
+    "passes/greedy",
+    "passes/out_of_ssa",
+    "select",
+    "syntax",
+    "verify/machine",
+]
+INTERPRETED = [
+    # Python code subclasses their classes, which it cannot do once they are compiled.
+    "allocation/allocator.py",
+    "allocation/orders.py",
+    # They subclass built-in types in ways that mypyc lacks.
+    "description/lazy.py",
+    "description/storage.py",
+    "syntax/schema.py",
+    # They are seldom run, and would only lengthen the build.
+    "syntax/dumps",
+    "syntax/expectations.py",
+    "syntax/misfits.py",
+]
+
+
+def sources(package: Path, names: list[str]) -> set[str]:
+    paths = [path for name in names for path in (package / name, *(package / name).rglob("*.py"))]
+    return {str(path) for path in paths if path.is_file() and path.stem != "__init__"}
+
+
+def compiled_modules() -> list:
+    from mypyc.build import mypycify
+
+    # mypyc names a module after its path, so it is shown the layout that gets installed.
+    shutil.rmtree(STAGE, ignore_errors=True)
+    package = STAGE / "mirkit"
+    for folder in ("mirkit", "passes", "targets"):
+        shutil.copytree(folder, package if folder == "mirkit" else package / folder)
+    chosen = sorted(sources(package, HOT) - sources(package, INTERPRETED))
+    options = ["--config-file=", "--ignore-missing-imports", f"--cache-dir={STAGE / 'cache'}"]
+    return mypycify(
+        options + chosen,
+        opt_level="2",
+        debug_level="0",
+        group_name="mirkit._compiled",
+        multi_file=True,
+    )
+
+
+if not os.environ.get("MIRKIT_COMPILE"):
+    setup()
+else:
+    try:
+        extensions = compiled_modules()
+    except ModuleNotFoundError:
+        # pip runs this file once to learn what the build needs, and again with that installed.
+        setup(setup_requires=["mypy", "types-PyYAML"])
+    else:
+        setup(ext_modules=extensions)
