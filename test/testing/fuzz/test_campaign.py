@@ -15,6 +15,8 @@ ALLOCATORS = [
     "regallocfast",
     "regallocbasic,virtregrewriter",
     "greedy,virtregrewriter,stack-slot-coloring",
+    "linear-scan",
+    "regalloc",
 ]
 FEW_REGISTERS = {"stress-regalloc": ["8"]}
 
