@@ -11,7 +11,8 @@ from mirkit.ir import IRFunction
 from mirkit.syntax.names import unquote
 
 _NAME: Final = r'(?:[-\w.$]+|"[^"\n]*")'
-_COMMENT: Final = re.compile(r';.*|"[^"\n]*"')
+_PLAIN_COMMENT: Final = re.compile(r';[^";\n]*\n')
+_TEXT_OR_COMMENT: Final = re.compile(r'("[^"\n]*")|;.*')
 _HEADER: Final = re.compile(rf"\n[ \t]*(?:define|declare)\b([^@]*)@({_NAME})\s*\(")
 _DEFINITION: Final = re.compile(rf"%({_NAME})[ \t]*=[ \t]*(.*)")
 _LABEL: Final = re.compile(rf"\n[ \t]*({_NAME}):")
@@ -86,6 +87,12 @@ class IRBody:
         return pointer_space(text)
 
 
+def _without_comments(text: str) -> str:
+    """A `;` with no quote after it is in no string. Those are quick to find, and nearly all."""
+    text = _PLAIN_COMMENT.sub("\n", text)
+    return _TEXT_OR_COMMENT.sub(r"\1", text) if ";" in text else text
+
+
 def references_in(text: str) -> list[str]:
     """The metadata nodes that it names."""
     return re.findall(r"![0-9]+", text)
@@ -123,7 +130,7 @@ class IRModule:
     def __init__(self, text: str) -> None:
         self.is_given = bool(text)
         # Each pattern starts with a line end, which is much quicker to search for than `^`.
-        self._text = "\n" + _COMMENT.sub(lambda match: match[0] * (match[0][0] == '"'), text)
+        self._text = "\n" + _without_comments(text)
         self.triple = self._setting("triple")
         self.data_layout = self._setting("datalayout")
         headers = list(_HEADER.finditer(self._text))

@@ -12,7 +12,9 @@ def printed_scope(function: MachineFunction) -> Scope:
     ir = IRModule(function.module.ir_text)
     for each in function.module:
         ir.add_stand_in(each.name)
-    scope = Scope(function, ir, Vocabulary(function.target, ir.data_layout))
+    scope = Scope(
+        function, ir, Vocabulary(function.target, ir.data_layout, function.opaque_names or None)
+    )
     for reg in function.registers.virtuals():
         scope.virtuals[function.registers[reg].name or str(reg - FIRST_VIRTUAL)] = reg
     scope.blocks = {block.number: block for block in function.blocks}

@@ -12,7 +12,6 @@ from mirkit.ir import ImmOperand, Instruction, RegOperand, is_virtual
 
 _INVALID = "Invalid immediate"
 _DYNAMIC_ROUNDING = 7
-_VECTOR_ROUNDING = 83
 
 # Operand types.
 _SHIFT, _NONZERO_SHIFT, _ROUNDING_MODE, _VECTOR_ROUNDING, _LENGTH = 43, 44, 76, 83, 90
