@@ -44,6 +44,7 @@ class Chart:
         self._add_rows(twin, names)
         rows = (number for number, row in enumerate(self.rows) if not row.is_label)
         self.row_of = dict(zip(function.instructions(), rows, strict=True))
+        self.calls = [row for instr, row in self.row_of.items() if instr.opcode.is_call]
         twins = dict(zip(twin.instructions(), self.row_of.values(), strict=True))
         labels = {b: each.first for b, each in zip(twin.blocks, self.blocks, strict=True)}
         self.files = Survey(twin, twins, labels, names).files(stress_limit)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Final
 
@@ -9,6 +10,7 @@ from mirkit.ir import Instruction
 from mirkit.report.fates import Fates
 from mirkit.report.history import Event, History
 from mirkit.report.naming import counted, listed
+from mirkit.report.ranges import Span
 
 _LISTED: Final = 6
 
@@ -120,8 +122,12 @@ class Stories:
 
     def _stand_ins(self, reg: int) -> Iterator[str]:
         fate = self._fates[reg]
+        life = self._chart.ranges[reg].life()
+        if calls := _across(life, self._chart.calls):
+            places = self._chart.places(calls, _LISTED)
+            yield f"it is live across {counted(len(calls), 'call')} ({places})"
         home, usurpers = self._fates.usurpers(reg)
-        if usurpers:
+        if usurpers and ("store" in fate.code or fate.first("evicted")):
             others = listed(map(self._name, usurpers), _LISTED)
             yield f"meanwhile {self._name(home)} holds {others}"
         code = [
@@ -138,6 +144,14 @@ class Stories:
         if event.reason.startswith(f"{subject} "):
             return f"{event.reason}{_at(event)}"
         return f"{subject} is {event.kind}{_at(event)}: {event.reason}"
+
+
+def _across(life: list[Span], rows: list[int]) -> list[int]:
+    """Those of the rows that a span both enters and leaves."""
+    cuts = (
+        (bisect_left(rows, (start + 1) // 2), bisect_left(rows, end // 2)) for start, end in life
+    )
+    return [row for first, last in cuts for row in rows[first:last]]
 
 
 def _at(event: Event) -> str:

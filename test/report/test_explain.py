@@ -108,6 +108,14 @@ def test_says_who_took_the_place_of_a_spilled_register(mirkit):
     assert "1 store (line 25), 1 reload (line 47)" in text
 
 
+def test_names_the_calls_that_a_spilled_register_crosses(mirkit, write):
+    call = "    PseudoCALL target-flags(riscv-call) &f, csr_noregs, implicit-def dead $x1\n"
+    head = SPARSE.split("    %40")[0]
+    write("f.mir", f"{head}{call}    SD %7, %7, 0\n{call}    PseudoRET\n")
+    text = words(mirkit("explain", "f.mir", "-mtriple=riscv64"))
+    assert "it is live across 1 call (line 7)" in text
+
+
 def test_numbers_new_registers_above_those_of_the_file(mirkit, write):
     write("f.mir", Path(BLUR).read_text().replace("%rows", "%500"))
     text = words(mirkit("explain", "f.mir", "--allocator", "greedy"))

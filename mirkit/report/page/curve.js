@@ -29,7 +29,7 @@ class Curve {
     const { file, lit } = this.model;
     if (!file) return;
     // A limit far above the peak would flatten the curve; it is then only named.
-    const above = [file.limit, ...file.levels.map(([, most]) => most)].filter((n) => n >= file.peak);
+    const above = file.levels.map(([, most]) => most).filter((most) => most >= file.peak);
     const isNear = (count) => count <= 2 * file.peak;
     this.ceiling = Math.max(1, file.peak, isNear(file.limit) ? file.limit : 0,
       ...[Math.min(...above)].filter(isNear));
@@ -89,6 +89,7 @@ class Curve {
       pen.fillText(label, right + 6, y);
     }
     pen.fillStyle = color("faint");
-    pen.fillText(`peak ${file.peak}${file.limit ? ` of ${file.limit}` : ""}`, right + 6, this.y(0) - 2);
+    const summary = `peak ${file.peak}${file.limit ? ` of ${file.limit}` : ""}`;
+    pen.fillText(summary, right + 6, this.y(0) - 2);
   }
 }

@@ -50,12 +50,15 @@ class Graph {
       x: width / 2 + (places[block] - (sizes[layer] - 1) / 2) * NODE.across,
       y: 4 + NODE.height / 2 + layer * NODE.down,
     }));
+    this.centres = centres;
     const head = { id: "arrow", refX: 6, refY: 3, markerWidth: 6, markerHeight: 6, orient: "auto" };
     const height = (sizes.length - 1) * NODE.down + NODE.height + 8;
-    const svg = shape("svg", { width, height }, shape("marker", head, shape("path", { d: "M0 0L6 3L0 6z" })));
+    const arrow = shape("marker", head, shape("path", { d: "M0 0L6 3L0 6z" }));
+    const svg = shape("svg", { width, height }, arrow);
     model.blocks.forEach((block, from) => (
       block.successors.forEach((to) => svg.append(Graph.edge(centres[from], centres[to])))));
-    this.nodes = model.blocks.map((block, place) => svg.appendChild(this.node(block, centres[place])));
+    this.nodes = model.blocks.map((block, place) => this.node(block, centres[place]));
+    svg.append(...this.nodes);
     this.nodes.forEach((node, place) => { node.onclick = () => goTo(model.blocks[place].first); });
     byId("graph").replaceChildren(svg);
   }
@@ -64,24 +67,33 @@ class Graph {
   static edge(from, to) {
     const drop = to.y - from.y;
     if (drop === NODE.down) {
-      return shape("path", { d: `M${from.x} ${from.y + NODE.height / 2}L${to.x} ${to.y - NODE.height / 2}` });
+      const half = NODE.height / 2;
+      return shape("path", { d: `M${from.x} ${from.y + half}L${to.x} ${to.y - half}` });
     }
     const side = drop > 0 ? 1 : -1;
     const [start, end] = [from.x, to.x].map((x) => x + (side * NODE.width) / 2);
     const bend = side * Math.min(NODE.margin + 12, 26 + Math.abs(drop) / 8);
     const [top, bottom] = [from.y + 4, to.y - 4];
-    const d = `M${start} ${top}C${start + bend} ${top + 6} ${end + bend} ${bottom - 6} ${end} ${bottom}`;
+    const controls = `${start + bend} ${top + 6} ${end + bend} ${bottom - 6}`;
+    const d = `M${start} ${top}C${controls} ${end} ${bottom}`;
     return shape("path", { d, class: drop > 0 ? "" : "back" });
   }
 
   node(block, { x, y }) {
-    const { file } = this.model;
+    const { file, rows } = this.model;
     const load = highest(file?.pressure.slice(block.first, block.last + 1) ?? []);
     const { width, height } = NODE;
     return shape("g", { class: file?.limit && load > file.limit ? "over" : "" },
-      shape("title", {}, `${this.model.rows[block.first].text} at most ${load} ${file?.name ?? ""}`),
+      shape("title", {}, `${rows[block.first].text} at most ${load} ${file?.name ?? ""}`),
       shape("rect", { x: x - width / 2, y: y - height / 2, width, height }),
       shape("text", { x, y }, `${block.name} `, shape("tspan", {}, load)));
+  }
+
+  /** Scrolls a large graph to a block. */
+  show(block) {
+    const { x, y } = this.centres[block];
+    const frame = byId("graph");
+    frame.scrollTo(x - frame.clientWidth / 2, y - frame.clientHeight / 2);
   }
 
   /** Lights the blocks in which the lit register is live. */
@@ -89,7 +101,8 @@ class Graph {
     const { rows, lit } = this.model;
     const live = new Set();
     for (const [start, end] of lit?.spans ?? []) {
-      for (let block = rows[start >> 1].block; block <= rows[(end - 1) >> 1].block; block++) live.add(block);
+      const last = rows[(end - 1) >> 1].block;
+      for (let block = rows[start >> 1].block; block <= last; block++) live.add(block);
     }
     this.nodes.forEach((node, block) => node.classList.toggle("lit", live.has(block)));
   }

@@ -25,12 +25,13 @@ class Page {
 
   /** Without a pass, the live ranges. */
   chooseTab(chosen) {
-    const tab = (pass, ...label) => button(pass === chosen ? "chosen" : "", () => this.chooseTab(pass), ...label);
+    const tab = (pass, ...label) => (
+      button(pass === chosen ? "chosen" : "", () => this.chooseTab(pass), ...label));
     const busy = this.model.passes.filter((pass) => pass.lines.length).map((pass) => {
       const { added, changed, removed } = tally(pass);
       const figures = [["added", "+", added], ["", "~", changed], ["removed", "−", removed]];
-      const shown = figures.filter(([, , count]) => count);
-      return tab(pass, pass.name, ...shown.map(([kind, sign, n]) => element("small", kind, sign + n)));
+      const shown = figures.map(([kind, sign, n]) => (n ? element("small", kind, sign + n) : ""));
+      return tab(pass, pass.name, ...shown);
     });
     const idle = this.model.passes.filter((pass) => !pass.lines.length).map((pass) => pass.name);
     const note = Object.assign(element("span", "idle", `${idle.length} changed nothing`), {
@@ -45,8 +46,10 @@ class Page {
   chooseFile(chosen) {
     this.model.file = chosen;
     this.graph = new Graph(this.model, (row) => this.goTo(row));
+    const choose = (file) => () => { this.chooseFile(file); this.paint(); };
     byId("files").replaceChildren(...this.model.files.map((file) => (
-      button(file === chosen ? "chosen" : "", () => { this.chooseFile(file); this.paint(); }, file.name))));
+      button(file === chosen ? "chosen" : "", choose(file), file.name))));
+    this.graph.show(this.model.rows[this.model.marked].block);
   }
 
   section(title, points) {
@@ -64,13 +67,15 @@ class Page {
   detail(text) {
     const cut = text.indexOf(", ", LONGEST_DETAIL);
     const detail = element("p", "detail", ...this.prose(cut < 0 ? text : text.slice(0, cut + 2)));
-    if (cut >= 0) detail.append(button("more", () => detail.replaceChildren(...this.prose(text)), "more"));
+    const unfold = () => detail.replaceChildren(...this.prose(text));
+    if (cut >= 0) detail.append(button("more", unfold, "more"));
     return detail;
   }
 
   prose(text) {
-    return withRegisters(this.model, text, (rest) => pieces(rest, LINES, ([list]) => (
-      element("span", "", ...pieces(list, /(line )?(\d+)/, ([words, , line]) => this.jump(words, line))))));
+    const jumps = ([list]) => (
+      element("span", "", ...pieces(list, /(?:line )?(\d+)/, (found) => this.jump(...found))));
+    return withRegisters(this.model, text, (rest) => pieces(rest, LINES, jumps));
   }
 
   jump(words, line) {
@@ -117,11 +122,13 @@ class Page {
   goTo(row) {
     this.model.marked = row;
     this.listing.centre(row);
+    this.graph.show(this.model.rows[row].block);
     this.render();
   }
 
   nameAt(event) {
-    return event.target === this.listing.canvas ? this.listing.rangeAt(event) : event.target.dataset?.reg ?? "";
+    if (event.target === this.listing.canvas) return this.listing.rangeAt(event);
+    return event.target.dataset?.reg ?? "";
   }
 
   hover(name) {
@@ -137,7 +144,8 @@ class Page {
     const rows = [...(this.model.rangeOf(name)?.rows ?? [])];
     const [first, last] = this.listing.sight;
     const isInSight = rows.some((row) => first <= row && row < last);
-    if (rows.length && !isInSight && !this.changes) this.goTo(rows.reduce((a, b) => Math.min(a, b)));
+    const earliest = rows.reduce((a, b) => Math.min(a, b), Infinity);
+    if (rows.length && !isInSight && !this.changes) this.goTo(earliest);
     this.paint();
   }
 
@@ -179,7 +187,7 @@ function start() {
     search.classList.toggle("unknown", text !== "" && !page.find(text));
   };
   // A link may name a register or a line: page.html#%12
-  if (location.hash) page.find(location.hash.slice(1).replace(/^%25/, "%"));
+  if (location.hash) page.find(location.hash.slice(1));
 }
 
 start();
