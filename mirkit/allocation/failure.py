@@ -5,20 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Final, NamedTuple
 
+from mirkit.allocation.assignment import Assignment
+from mirkit.allocation.matrix import Interference
 from mirkit.allocation.orders import AllocationOrders
 from mirkit.errors import MirkitError
 from mirkit.hooks.registers import RegisterHooks
-from mirkit.ir import Instruction, RegOperand, is_virtual
+from mirkit.ir import Instruction, MachineFunction, RegOperand, is_virtual
 
 if TYPE_CHECKING:
     from mirkit.allocation.state import AllocationState
     from mirkit.analysis import LiveInterval
+    from mirkit.description import RegisterClass
 
 _LISTED: Final = 8
 
 
 class OutOfRegisters(MirkitError):
     """An allocator found no register for one that cannot be spilled."""
+
+    def __str__(self) -> str:
+        headline, _, notes = self.message.partition("\n")
+        return f"{MirkitError(headline, self.position)}\n{notes}"
 
 
 class _Demand(NamedTuple):
@@ -27,7 +34,10 @@ class _Demand(NamedTuple):
     regs: list[int]
     needed: int
     available: int
-    are_alike: bool
+
+    @property
+    def excess(self) -> int:
+        return self.needed - self.available
 
 
 def out_of_registers(
@@ -42,22 +52,32 @@ def out_of_registers(
     physical register is not to be had, such as "holds %3", or gives an empty text.
     """
     function = orders.function
-    registers = function.registers
-    rc = registers.class_of(reg)
-    demands = {
-        each: _demand(orders, each, reg)
-        for each in ([instr] if instr else registers.instructions(reg))
-    }
-    instr, demand = max(demands.items(), key=lambda item: item[1].needed - item[1].available)
-    noun = "register" if demand.are_alike else "lane"
-    exist = "exists" if demand.available == 1 else "exist"
-    operands = ", ".join(f"{registers.name(r)}:{registers.class_of(r).name}" for r in demand.regs)
-    lines = [
+    places = [instr] if instr else function.registers.instructions(reg)
+    demands = {place: _demand(orders, place, reg) for place in places}
+    # A reload is in nobody's file, so among equals the instruction that it serves is named.
+    instr = max(places, key=lambda place: (demands[place].excess, place.line))
+    headline = (
         f"ran out of registers during register allocation in function '{function.name}':"
-        f" {instr.opcode.name} needs {_count(demand.needed, noun)} at once ({operands}),"
-        f" and {demand.available} {exist}",
-        f"note: class {rc.name} has {_count(len(rc.registers), 'register')}",
-    ]
+        f" {instr.opcode.name} {_describe(function, demands[instr])}"
+    )
+    notes = _account(orders, function.registers.class_of(reg), obstacle)
+    return OutOfRegisters("\nnote: ".join([headline, *notes]), instr.position())
+
+
+def _describe(function: MachineFunction, demand: _Demand) -> str:
+    class_of = function.registers.class_of
+    operands = ", ".join(f"{_name(function, reg)}:{class_of(reg).name}" for reg in demand.regs)
+    needed = _count(demand.needed, "register" if demand.needed == len(demand.regs) else "lane")
+    supply = f"{demand.available} {'exists' if demand.available == 1 else 'exist'}"
+    caveat = "" if demand.excess > 0 else ", but too few are free"
+    return f"needs {needed} at once ({operands}), and {supply}{caveat}"
+
+
+def _account(
+    orders: AllocationOrders, rc: RegisterClass, obstacle: Callable[[int], str]
+) -> list[str]:
+    """What has become of the class's registers."""
+    function = orders.function
     usable = orders[rc]
     offered = function.target.hooks(RegisterHooks).raw_allocation_order(function, rc)
     reasons: dict[str, list[int]] = {}
@@ -70,18 +90,23 @@ def out_of_registers(
             reason = f"left out by -stress-regalloc={orders.limit}"
         if reason:
             reasons.setdefault(reason, []).append(physical)
-    notes = [f"note: {why}: {_listed(map(registers.name, regs))}" for why, regs in reasons.items()]
-    return OutOfRegisters("\n".join(lines + notes[: 2 * _LISTED]), instr.position())
+    name = function.registers.name
+    notes = [f"{why}: {_listed(map(name, regs))}" for why, regs in reasons.items()]
+    return [f"class {rc.name} has {_count(len(rc.registers), 'register')}", *notes[: 2 * _LISTED]]
+
+
+def _name(function: MachineFunction, reg: int) -> str:
+    """That of the register in the input, not of a part that spilling has made of it."""
+    assignment = function.cached_analysis(Assignment)
+    return function.registers.name(reg if assignment is None else assignment.original(reg))
 
 
 def interval_failure(state: AllocationState, interval: LiveInterval) -> OutOfRegisters:
-    from mirkit.allocation.matrix import Interference
-
     def obstacle(physical: int) -> str:
         kind = state.matrix.interference(interval, physical)
         if kind is Interference.VIRTUAL:
             tenants = state.matrix.tenants(interval, physical)
-            return f"taken by {_listed(state.name(tenant.reg) for tenant in tenants)}"
+            return f"taken by {_listed(_name(state.function, tenant.reg) for tenant in tenants)}"
         if kind is Interference.CALL:
             return "clobbered by a call"
         return "in use as a physical register" if kind is Interference.FIXED else ""
@@ -96,7 +121,7 @@ def _demand(orders: AllocationOrders, instr: Instruction, reg: int) -> _Demand:
     after = [op for op in operands if op.is_def]
     crowds = [crowd for crowd in (before, after) if any(op.reg == reg for op in crowd)]
     demands = [_competition(orders, crowd, reg) for crowd in crowds or [operands]]
-    return max(demands, key=lambda demand: demand.needed - demand.available)
+    return max(demands, key=lambda demand: demand.excess)
 
 
 def _competition(orders: AllocationOrders, crowd: list[RegOperand], reg: int) -> _Demand:
@@ -112,7 +137,7 @@ def _competition(orders: AllocationOrders, crowd: list[RegOperand], reg: int) ->
     supply = {unit for other in regs for physical in orders.of(other) for unit in units(physical)}
     lane = min(widths)
     needed = sum(width // lane for width in widths)
-    return _Demand(regs, needed, len(supply) // lane, needed == len(regs))
+    return _Demand(regs, needed, len(supply) // lane)
 
 
 def _count(number: int, noun: str) -> str:

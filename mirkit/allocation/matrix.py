@@ -88,7 +88,16 @@ class Tenancy:
 class InterferenceMatrix:
     """An analysis: `matrix[unit]` is a unit's tenancy. It keeps the `Assignment` in step."""
 
-    __slots__ = ("_assignment", "_held", "_intervals", "_masks", "_masks_of", "_target", "_units")
+    __slots__ = (
+        "_assignment",
+        "_held",
+        "_intervals",
+        "_masks",
+        "_masks_of",
+        "_probes",
+        "_target",
+        "_units",
+    )
 
     def __init__(self, function: MachineFunction) -> None:
         self._target = function.target
@@ -96,6 +105,7 @@ class InterferenceMatrix:
         self._assignment = function.analysis(Assignment)
         self._units: dict[int, Tenancy] = {}
         self._held: dict[int, list[tuple[Tenancy, list[int]]]] = {}
+        self._probes: dict[int, tuple[Tenancy, int]] = {}
         self._masks: set[RegisterMask] = set()
         self._masks_of: LiveInterval | None = None
 
@@ -107,10 +117,10 @@ class InterferenceMatrix:
 
     def assign(self, interval: LiveInterval, physical: int) -> None:
         self._assignment.physical[interval.reg] = physical
-        self._held[interval.reg] = [
-            (self[unit], self[unit].add(live, interval))
-            for unit, live in self.unit_ranges(interval, physical)
-        ]
+        held = self._held[interval.reg] = []
+        for unit, live in self.unit_ranges(interval, physical):
+            tenancy = self[unit]
+            held.append((tenancy, tenancy.add(live, interval)))
 
     def unassign(self, interval: LiveInterval) -> int:
         """Returns the register that it had."""
@@ -137,7 +147,7 @@ class InterferenceMatrix:
 
     def interference(self, interval: LiveInterval, physical: int) -> Interference:
         """The gravest reason why the interval cannot have the register."""
-        if self.is_clobbered(interval, physical):
+        if self._intervals.masks and self.is_clobbered(interval, physical):
             return Interference.CALL
         ranges = self.unit_ranges(interval, physical) if interval.segments else []
         fixed = self._intervals.units
@@ -155,7 +165,24 @@ class InterferenceMatrix:
 
     def first_free(self, interval: LiveInterval, registers: Iterable[int]) -> int:
         """The first of these registers that the interval can have, or 0."""
-        return next((physical for physical in registers if self.is_free(interval, physical)), 0)
+        # Most are taken where the interval begins, and a look at one unit there shows it.
+        probes, lanes, start, end = self._probes, 0, 0, 0
+        for physical in registers:
+            if probe := probes.get(physical):
+                if probe[1] != lanes:
+                    lanes = probe[1]
+                    start, end = _first_span(interval, lanes)
+                tenancy = probe[0]
+                place = bisect_right(tenancy.ends, start)
+                if place < len(tenancy.starts) and tenancy.starts[place] < end:
+                    continue
+            interference = self.interference(interval, physical)
+            if interference is Interference.NONE:
+                return physical
+            if interference is Interference.VIRTUAL and not probe:
+                unit, held = self._target.unit_lanes(physical)[0]
+                probes[physical] = self[unit], held
+        return 0
 
     def tenants(self, interval: LiveInterval, physical: int) -> list[LiveInterval]:
         """The intervals that must leave before this one can have the register."""
@@ -191,6 +218,15 @@ class InterferenceMatrix:
         if mine.reg != reg:
             mine, other = other, mine
         return mine.reg == reg and self._target.subreg(physical, mine.subreg) == other.reg
+
+
+def _first_span(interval: LiveInterval, lanes: int) -> tuple[int, int]:
+    """A span in which these lanes are live; one that overlaps nothing if they never are."""
+    parts = [part for part in interval.subranges if part.lanes & lanes]
+    for live in parts if interval.subranges else (interval,):
+        if live.segments:
+            return live.segments[0].start, live.segments[0].end
+    return 0, 0
 
 
 def _overlap_starts(live: LiveRange, other: LiveRange) -> Iterator[int]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from mirkit.allocation.assignment import Assignment
 from mirkit.allocation.copies import full_copy
 from mirkit.analysis import LiveInterval, LiveIntervals, Value
@@ -35,7 +37,10 @@ class Recomputer:
     def has_operands_at(self, instr: Instruction, slot: int) -> bool:
         """Whether the registers that `instr` reads still hold the same values at `slot`."""
         origin, slot = self._indexes[instr] + EARLY, max(slot, early_slot(slot))
-        return all(self._is_unchanged(op, origin, slot) for op in instr.reg_operands if op.reads)
+        for operand in instr.reg_operands:
+            if operand.reads and not self._is_unchanged(operand, origin, slot):
+                return False
+        return True
 
     def _is_unchanged(self, operand: RegOperand, origin: int, slot: int) -> bool:
         if not is_virtual(operand.reg):
@@ -68,15 +73,16 @@ class Recomputer:
         for value in interval.values:
             if not value.is_unused:
                 source = self._source(interval.reg, value)
-                if source is None or not self.remat.is_rematerializable(source):
+                if source is None or not source.opcode.is_rematerializable:
                     return False
                 sources[value] = source
-        for operand in self._function.registers.operands(interval.reg):
+        entry = self._function.registers[interval.reg]
+        for operand in chain(reversed(entry.uses), entry.defs):
             slot = self._indexes[operand.instr]
             source = sources.get(interval.value_at(slot)) if operand.reads else None
             if source is not None and not self.has_operands_at(source, slot):
                 return False
-        return True
+        return all(map(self.remat.is_rematerializable, sources.values()))
 
     def _source(self, reg: int, value: Value) -> Instruction | None:
         """The value's definition, beyond the copies that splitting made."""

@@ -42,7 +42,7 @@ class EvictionAdvisor:
         """The best register to clear, or 0. `cheaper_than` limits its cost for each use."""
         best, limit = 0, _ANY_COST if cheaper_than is None else _Cost(0, interval.weight)
         for physical in candidates.all():
-            if cheaper_than is not None and not self._is_cheaper(physical, cheaper_than):
+            if cheaper_than is not None and not self._is_cheaper(interval, physical, cheaper_than):
                 continue
             cost = self._cost(interval, physical, limit, pinned, is_hint=False)
             if cost is not None:
@@ -60,10 +60,14 @@ class EvictionAdvisor:
         is_saved = self._state.orders.callee_saved_alias(physical) != 0
         return is_saved and not self._matrix.is_used(physical)
 
-    def _is_cheaper(self, physical: int, limit: int) -> bool:
+    def _is_cheaper(self, interval: LiveInterval, physical: int, limit: int) -> bool:
         if self._state.target.cost_per_use(physical) >= limit:
             return False
-        return limit > 1 or not self.is_unused_callee_saved(physical)
+        is_dear = limit == 1 and self.is_unused_callee_saved(physical)
+        return not is_dear and self._is_clearable(interval, physical)
+
+    def _is_clearable(self, interval: LiveInterval, physical: int) -> bool:
+        return self._matrix.interference(interval, physical) <= Interference.VIRTUAL
 
     def _cost(
         self,
@@ -75,8 +79,6 @@ class EvictionAdvisor:
     ) -> _Cost | None:
         """None if the tenants may not be evicted, or not for less than `limit`."""
         state, stages, cascades = self._state, self._progress.stages, self._progress.cascades
-        if self._matrix.interference(interval, physical) > Interference.VIRTUAL:
-            return None
         cascade = self._progress.evicting_cascade(interval.reg)
         broken_hints, heaviest = 0, 0.0
         movers: dict[LiveInterval, None] = {}
@@ -87,6 +89,8 @@ class EvictionAdvisor:
             for tenant in tenants:
                 reg = tenant.reg
                 if reg in pinned or stages[reg] is Stage.DONE or cascades[reg] == cascade:
+                    return None
+                if tenant.weight >= interval.weight != UNSPILLABLE and not is_hint:
                     return None
                 is_hinted = state.assignment.is_in_preferred(reg)
                 if not self._is_urgent(interval, tenant):
@@ -99,6 +103,8 @@ class EvictionAdvisor:
                 heaviest = max(heaviest, tenant.weight)
                 if (broken_hints, heaviest) >= limit:
                     return None
+        if not self._is_clearable(interval, physical):
+            return None
         # Local intervals are coloured in order, and a choice between registers must not upset that.
         if limit is not _ANY_COST and self._is_local(interval):
             local = filter(self._is_local, movers)
@@ -118,7 +124,11 @@ class EvictionAdvisor:
 
     def _can_move(self, tenant: LiveInterval, away_from: int) -> bool:
         matrix, units = self._matrix, self._state.target.units
-        return any(
-            physical != away_from and not any(matrix[u].overlaps(tenant) for u in units(physical))
-            for physical in self._state.candidates(tenant).all()
-        )
+        for physical in self._state.orders.of(tenant.reg):
+            for unit in units(physical):
+                if matrix[unit].overlaps(tenant):
+                    break
+            else:
+                if physical != away_from:
+                    return True
+        return False

@@ -40,7 +40,7 @@ def spread_register(state: AllocationState, start: int) -> Iterator[tuple[LiveIn
     while pending:
         interval = state.intervals[pending.pop()]
         present = assigned[interval.reg]
-        fits = physical in state.orders.of(interval.reg) or physical in state.class_of(interval)
+        fits = physical in state.class_of(interval)
         if present != physical and not (fits and matrix.is_free(interval, physical)):
             continue
         ties = _ties(state, interval.reg)

@@ -16,6 +16,7 @@ from mirkit.allocation.splitting import BlockSplitter, UseBlock, Uses
 from mirkit.allocation.splitting.uses import segments_by_block
 from mirkit.analysis import Loops
 from mirkit.analysis.slot_indexes import base_slot
+from mirkit.description.lazy import Lazy
 from mirkit.ir import Block
 
 from .occupancy import Occupancy
@@ -42,6 +43,7 @@ class RegionFinder:
         self._uses = uses
         self._bundles = state.function.analysis(EdgeBundles)
         self._frequencies = state.frequencies
+        self._first_split_points = Lazy(state.points.first_slot)
 
     def spill_cost(self) -> int:
         """Of keeping the value on the stack between blocks."""
@@ -69,11 +71,13 @@ class RegionFinder:
         for use in self._uses.blocks:
             on_entry, on_exit, copies = self._wishes(use, occupancy[use.block])
             is_reloaded = on_entry in (Wish.STACK, Wish.ONLY_STACK)
-            if is_reloaded and base_slot(use.first) < self._state.points.first_slot(use.block):
+            if is_reloaded and base_slot(use.first) < self._first_split_points[use.block]:
                 return None
             wishes.append((on_entry, on_exit))
             cost += copies * self._frequencies[use.block]
-        if limit is not None and cost >= limit:
+            if limit is not None and cost >= limit:
+                return None
+        if not any(Wish.REGISTER in pair for pair in wishes):
             return None
         placement = Placement(self._bundles, self._frequencies)
         for use, (on_entry, on_exit) in zip(self._uses.blocks, wishes, strict=True):
@@ -98,7 +102,7 @@ class RegionFinder:
                 on_entry = Wish.ONLY_STACK if busy[0] <= indexes.starts[use.block] else Wish.STACK
             copies += busy[0] < use.last
         if use.is_live_out:
-            if busy[1] >= self._uses.last_split_point(use.block):
+            if busy[1] >= self._uses.last_split_points[use.block]:
                 on_exit = Wish.ONLY_STACK
             elif busy[1] > use.last:
                 on_exit = Wish.STACK
@@ -131,7 +135,7 @@ class RegionFinder:
 
     def _cross(self, placement: Placement, occupancy: Occupancy, blocks: Iterable[Block]) -> bool:
         """False if a block has no place for a copy at its top."""
-        indexes, points = self._state.indexes, self._state.points
+        indexes = self._state.indexes
         free: list[Block] = []
         taken: list[tuple[Block, Wish, Wish]] = []
 
@@ -149,11 +153,11 @@ class RegionFinder:
         for block in blocks:
             if (busy := occupancy[block]) is None:
                 free.append(block)
-            elif block.first and indexes[block.first] < points.first_slot(block):
+            elif block.first and indexes[block.first] < self._first_split_points[block]:
                 return False
             else:
                 on_entry = Wish.ONLY_STACK if busy[0] <= indexes.starts[block] else Wish.STACK
-                is_late = busy[1] >= self._uses.last_split_point(block)
+                is_late = busy[1] >= self._uses.last_split_points[block]
                 taken.append((block, on_entry, Wish.ONLY_STACK if is_late else Wish.STACK))
             if len(free) == _BATCH:
                 add_free()

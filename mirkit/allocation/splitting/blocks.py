@@ -21,7 +21,7 @@ class BlockSplitter(Splitter):
     def isolate(self, use: UseBlock) -> None:
         """Give the block's uses a part of their own."""
         part = self.open()
-        start = self.enter_before(part, min(use.first, self._uses.last_split_point(use.block)))
+        start = self.enter_before(part, min(use.first, self._uses.last_split_points[use.block]))
         self.claim(part, start, self._leave_after_uses(part, use))
 
     def pass_through(
@@ -45,7 +45,7 @@ class BlockSplitter(Splitter):
             or (incoming != outgoing and base_slot(busy_from) > busy_until | DEAD)
         ):
             # One copy leads straight from the one register to the other.
-            if busy_from is not None and busy_from < self._uses.last_split_point(block):
+            if busy_from is not None and busy_from < self._uses.last_split_points[block]:
                 switch = self.enter_before(outgoing, busy_from)
                 self.claim(outgoing, switch, end)
             else:
@@ -64,7 +64,7 @@ class BlockSplitter(Splitter):
             self.claim(incoming, start, self._leave_after_uses(incoming, use))
         else:
             local = self.open()
-            is_late = use.is_live_out and use.last >= self._uses.last_split_point(use.block)
+            is_late = use.is_live_out and use.last >= self._uses.last_split_points[use.block]
             end = self._leave_after_uses(local, use)
             switch = self.enter_before(local, min(end, busy_from) if is_late else busy_from)
             self.claim(local, switch, end)
@@ -76,7 +76,7 @@ class BlockSplitter(Splitter):
         if not use.is_live_in and (busy_until is None or busy_until <= use.first):
             self.claim(outgoing, use.first, end)
         elif busy_until is None or busy_until < base_slot(use.first):
-            first = min(use.first, self._uses.last_split_point(use.block))
+            first = min(use.first, self._uses.last_split_points[use.block])
             self.claim(outgoing, self.enter_before(outgoing, first), end)
         else:
             switch = self.enter_after(outgoing, busy_until)
@@ -85,7 +85,7 @@ class BlockSplitter(Splitter):
             self.claim(local, self.enter_before(local, min(switch, use.first)), switch)
 
     def _leave_after_uses(self, part: int, use: UseBlock) -> int:
-        limit = self._uses.last_split_point(use.block)
+        limit = self._uses.last_split_points[use.block]
         if not use.is_live_out or use.last < limit:
             return self.leave_after(use.last)
         end = self.leave_before(limit)

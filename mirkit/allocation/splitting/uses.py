@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from functools import partial
 from typing import NamedTuple
 
 from mirkit.allocation.state import AllocationState
 from mirkit.analysis import LiveInterval, LiveRange, Segment, SlotIndexes
 from mirkit.analysis.slot_indexes import REGISTER, same_instruction
+from mirkit.description.lazy import Lazy
 from mirkit.ir import Block
 
 
@@ -36,6 +38,7 @@ class Uses:
         slots = [state.indexes[use.instr] + REGISTER for use in uses if not use.is_undef]
         slots += [value.slot for value in interval.values if not (value.is_phi or value.is_unused)]
         self.slots = sorted({slot >> 2: slot for slot in sorted(slots, reverse=True)}.values())
+        self.last_split_points: Lazy[Block, int] = Lazy(partial(state.points.last_slot, interval))
         self.blocks: list[UseBlock] = []
         self.through: set[Block] = set()
         live = segments_by_block(interval, state.indexes)
@@ -59,9 +62,6 @@ class Uses:
             reached, has_def = segment.end, True
         last = self.slots[high - 1] if reached >= end else reached
         self.blocks.append(UseBlock(block, first, last, is_live_in, reached >= end, has_def))
-
-    def last_split_point(self, block: Block) -> int:
-        return self._state.points.last_slot(self.interval, block)
 
     def is_worth_isolating(self, use: UseBlock, single_instructions: bool) -> bool:
         """Whether a part of its own for these uses is a step forward."""
