@@ -156,7 +156,7 @@ class _Rewriter:
             return []
         matrix = self._function.analysis(InterferenceMatrix)
         for unit, held in self._target.unit_lanes(physical):
-            if matrix[unit].overlaps_span(slot, self._indexes.ends[block]):
+            if matrix[unit].overlaps_span(slot, slot + DEAD):
                 expected &= ~held
         indices = self._target.covering_subregs(self._registers.class_of(operand.reg), expected)
         return [self._target.subreg(physical, index) for index in indices or ()]
@@ -211,5 +211,6 @@ class _Rewriter:
                     ordered[place], ordered[done] = ordered[done], copy
                     done += 1
             if done == before:
-                raise MirkitError("the copies of a bundle form a cycle", copies[0].position())
+                problem = "register rewriting failed: cycle in copy bundle"
+                raise MirkitError(f"{problem} in '{self._function.name}': {copies[0]}")
         return ordered

@@ -25,6 +25,7 @@ from mirkit.allocation.recomputed_uses import recompute_uses
 from mirkit.allocation.state import AllocationState
 from mirkit.analysis import LiveInterval, Value
 from mirkit.analysis.slot_indexes import REGISTER
+from mirkit.errors import Unsupported
 from mirkit.hooks.spills import Spills
 from mirkit.ir import Instruction, RegOperand, StackObject, is_virtual, use
 
@@ -157,6 +158,8 @@ class Spill:
             operand.is_kill |= not operand.is_def and operand.tied is None
         if not any(operand.is_def and not operand.is_dead for operand in operands):
             return
+        if instr.opcode.is_branch:
+            raise Unsupported("the result of a branch cannot be spilled", instr.position())
         if instr.opcode.name == "IMPLICIT_DEF" and not instr.reg_operands[0].subreg:
             kill = self._state.function.build("KILL", use(short, kill=True), at=instr)
             self._indexes.insert(block.insert(after_bundle(instr), kill))

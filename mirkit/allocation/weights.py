@@ -17,7 +17,7 @@ from mirkit.allocation.recomputing import Recomputer
 from mirkit.analysis import BlockFrequencies, LiveInterval, LiveIntervals, LiveRange, Loops
 from mirkit.analysis.slot_indexes import INSTRUCTION_DISTANCE
 from mirkit.hooks.allocation import AllocationHooks
-from mirkit.ir import Block, Instruction, MachineFunction, RegOperand, is_physical, is_virtual
+from mirkit.ir import Instruction, MachineFunction, RegOperand, is_physical, is_virtual
 
 UNSPILLABLE: Final = math.inf
 _SINGLE: Final = Struct("f")
@@ -48,14 +48,22 @@ class SpillWeights:
         self._orders = orders
         self._hooks = function.target.hooks(AllocationHooks)
         self._intervals = function.analysis(LiveIntervals)
-        self._loops = function.analysis(Loops)
+        loops = function.analysis(Loops)
+        self._exiting = {
+            block
+            for loop in loops.loops
+            for block in loop.own_blocks
+            if loops.is_exiting(loop, block)
+        }
         self.recomputer = Recomputer(function)
         frequencies = function.analysis(BlockFrequencies)
         self.frequency = {block: single(frequencies.relative(block)) for block in function.blocks}
 
     def length(self, live: LiveRange) -> int:
-        number = self._intervals.indexes.number
-        return sum(number(segment.end) - number(segment.start) for segment in live.segments)
+        number, total = self._intervals.indexes.number, 0
+        for segment in live.segments:
+            total += number(segment.end) - number(segment.start)
+        return total
 
     def update(self, interval: LiveInterval) -> None:
         reg = interval.reg
@@ -69,9 +77,6 @@ class SpillWeights:
             is_identity = pair and (pair[0].reg, pair[0].subreg) == (pair[1].reg, pair[1].subreg)
             if is_identity or instr.opcode.name == "IMPLICIT_DEF":
                 continue
-            if instr.opcode.is_terminator and self._hooks.pins_definition(instr, reg):
-                interval.weight = UNSPILLABLE
-                return
             weight = self._weigh(instr, interval) if is_spillable else 1.0
             total = single(total + weight)
             if pair and (hint := self._hint(reg, *pair)):
@@ -90,13 +95,9 @@ class SpillWeights:
     def _weigh(self, instr: Instruction, interval: LiveInterval) -> float:
         block, writes = instr.block, instr.defines(interval.reg)
         weight = (writes + instr.reads(interval.reg)) * self.frequency[block]
-        if writes and self._is_exiting(block) and self._intervals.is_live_out(interval, block):
+        if writes and block in self._exiting and self._intervals.is_live_out(interval, block):
             return single(weight * _LOOP_VARIABLE_FACTOR)
         return weight
-
-    def _is_exiting(self, block: Block) -> bool:
-        loop = self._loops.loop_of(block)
-        return loop is not None and self._loops.is_exiting(loop, block)
 
     def _hint(self, reg: int, mine: RegOperand, other: RegOperand) -> int:
         """The register in which `reg` would make this copy disappear, or 0."""

@@ -55,6 +55,7 @@ OPTIONS = (
     Option("enable-subreg-liveness", "Follow liveness by lane, or not, whatever the target does."),
     Option("simplify-mir", "Leave out what can be inferred."),
     Option("verify-machineinstrs", "Run the machine verifier after each pass."),
+    Option("verify-regalloc", alias_of="verify-machineinstrs"),
     Option("verify-each", alias_of="verify-machineinstrs"),
     Option("validate", "Prove that each pass kept the function's meaning."),
     Option("print-before-all", "Print the function before each pass."),

@@ -58,10 +58,6 @@ class AllocationHooks(Hooks):
         """Whether a copy or reload of `reg` at the top of a block must come after `instr`."""
         return False
 
-    def pins_definition(self, terminator: Instruction, reg: int) -> bool:
-        """Whether no store can follow the terminator's definition of `reg`, if it has one."""
-        return False
-
     def weight_factor(self, rc: RegisterClass) -> int:
         """How many times dearer than usual it is to spill a register of the class."""
         return 1

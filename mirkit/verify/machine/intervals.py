@@ -123,7 +123,8 @@ class _IntervalCheck:
                 yield "Live interval for subreg operand has no subranges", interval
         if operand.reads:
             yield from self._use_faults(operand, [] if operand.is_def else parts)
-        if operand.is_def:
+        # As in llc, a bundle's head answers for the definitions inside, and may make them early.
+        if operand.is_def and not operand.instr.is_inside_bundle:
             for live in interval, *parts:
                 yield from ((title, live) for title in self._def_faults(operand, live))
 
