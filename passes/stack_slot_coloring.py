@@ -10,10 +10,11 @@ from itertools import pairwise
 from typing import ClassVar
 
 from mirkit.allocation.assignment import SlotUse, SlotUses
+from mirkit.allocation.slots import redirect_slots
 from mirkit.allocation.weights import single
 from mirkit.analysis import BlockFrequencies
 from mirkit.hooks.spills import Spills
-from mirkit.ir import Block, FrameOperand, Instruction, MachineFunction, StackObject, liveness_flags
+from mirkit.ir import Block, FrameOperand, MachineFunction, StackObject, liveness_flags
 from mirkit.pipeline import Pass
 
 
@@ -31,7 +32,7 @@ class StackSlotColoring(Pass):
         if all(home is slot for slot, home in homes.items()):
             return
         for instr in function.instructions():
-            _redirect(instr, homes)
+            redirect_slots(instr, homes)
         for block in function.blocks:
             _remove_stores_of_reloads(block)
 
@@ -77,18 +78,6 @@ def _weights(function: MachineFunction, uses: SlotUses) -> dict[StackObject, flo
                 frequency = single(frequencies.relative(instr.block))
                 weights[operand.object] = single(weights[operand.object] + frequency)
     return weights
-
-
-def _redirect(instr: Instruction, homes: dict[StackObject, StackObject]) -> None:
-    for index, operand in enumerate(instr.operands):
-        if isinstance(operand, FrameOperand) and operand.object in homes:
-            instr.set_operand(index, FrameOperand(homes[operand.object]))
-    instr.memory_operands = tuple(
-        access._replace(base=homes.get(access.base, access.base))
-        if isinstance(access.base, StackObject)
-        else access
-        for access in instr.memory_operands
-    )
 
 
 def _remove_stores_of_reloads(block: Block) -> None:

@@ -94,13 +94,15 @@ class Pressure:
                 self._units[name][point] += file.count(units) * file.units_each
 
     def _physical_liveness(self) -> Iterator[tuple[int, set[int]]]:
+        units = self._target.units
         for block in self._function.blocks:
             live = LiveUnits(self._target)
             live.add_live_outs(block)
             for instr in reversed(block):
                 if instr in self._indexes:
                     point = self._point(self._indexes[instr])
-                    defined = [each.reg for each in instr.defs() if is_physical(each.reg)]
-                    yield point + 1, live.units.union(*map(self._target.units, defined))
+                    results = [each for each in instr.defs() if is_physical(each.reg)]
+                    yield point + 1, live.units.union(*(units(each.reg) for each in results))
                     live.step_back(instr)
-                    yield point, live.units
+                    early = (units(each.reg) for each in results if each.is_early_clobber)
+                    yield point, live.units.union(*early)

@@ -19,7 +19,7 @@ from mirkit.ir import MachineFunction, Property
 from mirkit.pipeline import Pass, PassManager, Registry
 
 from .rounds import Rounds
-from .slots import note_slot_uses
+from .slots import share_slots
 
 _ON_SSA_FORM: Final = "dead-mi-elimination,detect-dead-lanes,processimpdefs,livevars"
 _BEFORE: Final = (
@@ -37,15 +37,12 @@ class RegisterAllocator(Pass):
     takes_generic = False
 
     def run(self, function: MachineFunction) -> None:
-        if all(map(function.registers.is_unreferenced, function.registers.virtuals())):
-            return
         if Property.IS_SSA in function.properties:
             self._run_others(_ON_SSA_FORM, function)
         self._run_others(_BEFORE, function)
         slots = Rounds(function, self.context.option("stress-regalloc", 0), self).run()
         if slots:
-            note_slot_uses(function, slots)
-            self._run_others("stack-slot-coloring", function)
+            share_slots(function, slots)
 
     def _run_others(self, names: str, function: MachineFunction) -> None:
         PassManager(Registry().create(names, self.context)).run([function])

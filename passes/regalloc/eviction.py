@@ -98,6 +98,8 @@ class _Sweep:
         self._stored: set[int] = set()
         self._relief = [[0] * (len(pool.points) + 1) for pool in pools]
         """For each pool, the changes from point to point in the units that evictions free."""
+        self._tightest = [0] * len(pools)
+        self._is_in_slot = Lazy(planner.is_in_slot)
         self._effects = Lazy(self._find_effects)
         self._costs = Lazy(planner.reload_cost)
 
@@ -163,7 +165,7 @@ class _Sweep:
             onward = self._onward(first)
             uses = [each for each in onward if each.before is not None]
             regions.append((onward, sum(map(self._costs.__getitem__, uses))))
-        is_stored = first.reg in self._stored or self._planner.is_in_slot(first)
+        is_stored = first.reg in self._stored or self._is_in_slot[first]
         for region, cost in regions:
             if cost < UNCUTTABLE:
                 needs_store = cost >= ACCESS_COST and not is_stored
@@ -207,11 +209,15 @@ class _Sweep:
                     self._restore(stretch, spare)
 
     def _is_needless(self, stretch: Stretch, spare: list[list[int]]) -> bool:
-        return all(
-            spare[number][place] >= stretch.width
-            for number, (low, high) in self._effects[stretch].items()
-            for place in range(low, high)
-        )
+        for number, (low, high) in self._effects[stretch].items():
+            # The point that refused the last stretch is likely to refuse this one.
+            row, tightest = spare[number], self._tightest[number]
+            if low <= tightest < high and row[tightest] < stretch.width:
+                return False
+            if (least := min(row[low:high])) < stretch.width:
+                self._tightest[number] = row.index(least, low)
+                return False
+        return True
 
     def _restore(self, stretch: Stretch, spare: list[list[int]]) -> None:
         del self.evictions[stretch.reg][stretch]

@@ -21,9 +21,10 @@ ORDERS: Final[tuple[Order, ...]] = (
 )
 _DEPTH: Final = 2
 _RETRIES: Final = 3
+_HOPELESS: Final = 6
 _LEAST_EFFORT: Final = 20_000
 _EFFORT_PER_EDGE: Final = 3
-_EDGES_FOR_ALL_ORDERS: Final = 60_000
+_EDGES_FOR_ALL_ORDERS: Final = 20_000
 _LARGEST_SEARCH: Final = 48
 _SEARCH_EFFORT: Final = 150_000
 
@@ -82,6 +83,8 @@ def _tries(coloring: Coloring, nodes: list[Node], size: int) -> Iterator[list[No
         for _ in range(retries):
             failed = color_in_order(coloring, sequence, size)
             yield failed
+            if len(failed) > _HOPELESS:
+                break
             sequence = list(dict.fromkeys(failed + sequence))
 
 

@@ -8,7 +8,6 @@ from mirkit.allocation.failure import out_of_registers
 from mirkit.allocation.matrix import InterferenceMatrix
 from mirkit.allocation.orders import AllocationOrders
 from mirkit.allocation.rewriter import rewrite
-from mirkit.description import RegisterClass
 from mirkit.errors import MirkitError
 from mirkit.ir import Instruction, MachineFunction, StackObject
 from mirkit.pipeline import Pass
@@ -44,7 +43,7 @@ class Rounds:
         self._isolated: set[Instruction] = set()
         self._last_goal = function.target.num_units
 
-    def run(self) -> dict[StackObject, RegisterClass]:
+    def run(self) -> set[StackObject]:
         """Allocate and rewrite. Returns the new spill slots."""
         while True:
             coloring, components = self._find_coloring()
@@ -61,7 +60,7 @@ class Rounds:
         if self._reporter.is_traced:
             self._report_colors(coloring, ceiling)
         self._rewrite(coloring.graph)
-        return self._code.classes
+        return set(self._code.slots.values())
 
     def _find_coloring(self) -> tuple[Coloring, list[list[Node]]]:
         number = 0

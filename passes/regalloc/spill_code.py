@@ -12,7 +12,6 @@ from mirkit.allocation.copies import after_bundle, operands_naming
 from mirkit.allocation.folding import fold_into_slot
 from mirkit.allocation.insertion import InsertionPoints
 from mirkit.analysis import LiveIntervals, Loops
-from mirkit.description import RegisterClass
 from mirkit.hooks.remat import Remat
 from mirkit.hooks.spills import Spills
 from mirkit.ir import Instruction, MachineFunction, StackObject
@@ -21,7 +20,7 @@ from .planning import EarlierSpills, Plan, reload_point
 
 
 class SpillCode:
-    """The parts of one of the `originals` share their entry in `slots`. `classes` is by slot."""
+    """The parts of one of the `originals` share their entry in `slots`."""
 
     def __init__(self, function: MachineFunction) -> None:
         self._function = function
@@ -29,7 +28,6 @@ class SpillCode:
         self._spills = function.target.hooks(Spills)
         self._remat = function.target.hooks(Remat)
         self.slots: dict[int, StackObject] = {}
-        self.classes: dict[StackObject, RegisterClass] = {}
         self.originals: dict[int, int] = {}
         self._written: set[Instruction] = set()
         self._repeated: set[Instruction] = set()
@@ -49,7 +47,6 @@ class SpillCode:
         rc, points = self._registers.class_of(reg), InsertionPoints(self._function)
         if plan.reloads and reg not in self.slots:
             self.slots[reg] = self._spills.create_slot(self._function, rc)
-            self.classes[self.slots[reg]] = rc
         for stretch in plan.stores:
             block, after = stretch.block, stretch.after
             before = after_bundle(after) if after else points.first_instruction(block, reg)
