@@ -127,7 +127,7 @@ def _flagged(node: Node, scope: Scope) -> Operand:
     flags = scope.vocabulary.target_flags(names)
     if inner.kind == "register":
         raise Fault("register operands can't have target flags", inner.at)
-    operand = read_operand(inner, scope)
+    operand = None if inner.kind == "mnemonic" else read_operand(inner, scope)
     if not isinstance(operand, (ir.ImmOperand, ir.BlockOperand, ir.SymbolOperand)):
         raise Fault("this kind of operand can't have target flags", inner.at)
     operand.target_flags = flags

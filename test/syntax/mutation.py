@@ -13,6 +13,8 @@ import mirkit
 
 INPUTS = Path(__file__).parent / "Inputs"
 _TOKEN = re.compile(r"[-\w]+|\s+|.")
+# Probabilities are scaled anew on each reading, as in llc.
+_ROUNDED_DIGITS = re.compile(r"(?<=\(0x[0-9a-f]{6})[0-9a-f]{2}")
 _STRANGERS = (
     *("-1", "0", "4294967296", "9" * 30, "0x", "²", "é", "\0", "\t", "''", "[]", "{}", "~", "&a"),
     *("$noreg", "%0", "%bb.0", "%stack.0", "!0", "undef", "implicit", "_", '"', "/*", "::", "s0"),
@@ -64,7 +66,7 @@ def try_mutant(text, triple, lenient):
     again = mirkit.loads(printed, triple=triple, lenient=lenient, verify=False)
     # As in llc, each round reverses the fixed stack objects, and completes an empty function.
     if all(len(function.frame.fixed_objects) < 2 and function.blocks for function in module):
-        assert mirkit.dumps(again) == printed
+        assert _ROUNDED_DIGITS.sub("", mirkit.dumps(again)) == _ROUNDED_DIGITS.sub("", printed)
     return True
 
 

@@ -92,6 +92,11 @@ def test_errors_in_a_header(header, message):
     assert (error.position.line, error.position.column) == (2, header.index("^") + 1)
 
 
+def test_target_flags_on_a_mnemonic():
+    error = error_of("name: f\nbody: |\n  bb.0:\n    RET64 target-flags(x86-plt) .word\n")
+    assert error.message == "this kind of operand can't have target flags"
+
+
 def test_large_numbers_are_only_names():
     text = "name: f\nbody: |\n  bb.4000000000:\n    %4000000000:gr32 = MOV32ri 1\n"
     printed = mirkit.dumps(mirkit.loads(text, triple="x86_64"))
