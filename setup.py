@@ -29,6 +29,7 @@ INTERPRETED = [
     "description/storage.py",
     "syntax/schema.py",
     # They are seldom run, and would only lengthen the build.
+    "description/handwritten",
     "syntax/dumps",
     "syntax/expectations.py",
     "syntax/misfits.py",
@@ -50,13 +51,16 @@ def compiled_modules() -> list:
         shutil.copytree(folder, package if folder == "mirkit" else package / folder)
     chosen = sorted(sources(package, HOT) - sources(package, INTERPRETED))
     options = ["--config-file=", "--ignore-missing-imports", f"--cache-dir={STAGE / 'cache'}"]
-    return mypycify(
+    extensions = mypycify(
         options + chosen,
         opt_level="2",
         debug_level="0",
         group_name="mirkit._compiled",
         multi_file=True,
     )
+    for extension in extensions:
+        extension.include_dirs.append("build/mirkit")
+    return extensions
 
 
 if not os.environ.get("MIRKIT_COMPILE"):

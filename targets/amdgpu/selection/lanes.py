@@ -10,8 +10,7 @@ from mirkit.select import Selector
 from . import compare, modifiers
 
 # By LLVM's numbers for predicates: from 0 for floating point, and from 32 for integers.
-# For this intrinsic, llc takes `one` to mean `une`.
-_FLOAT_RELATIONS: Final = ("F", *(compare.FLOAT_RELATIONS | {"one": "NEQ"}).values(), "TRU")
+_FLOAT_RELATIONS: Final = ("F", *compare.FLOAT_RELATIONS.values(), "TRU")
 _ORDERS: Final = ("GT", "GE", "LT", "LE")
 _INTEGER_RELATIONS: Final = ("EQ_U", "NE_U", *(f"{o}_{kind}" for kind in "UI" for o in _ORDERS))
 _FIRST_INTEGER_PREDICATE: Final = 32
