@@ -64,6 +64,10 @@ def try_mutant(text, triple, lenient):
         return False
     printed = mirkit.dumps(module)
     again = mirkit.loads(printed, triple=triple, lenient=lenient, verify=False)
+    if re.search(r"%[a-z]\w*:", printed):
+        # As in llc, named registers move behind the listed ones once.
+        printed = mirkit.dumps(again)
+        again = mirkit.loads(printed, triple=triple, lenient=lenient, verify=False)
     # As in llc, each round reverses the fixed stack objects, and completes an empty function.
     if all(len(function.frame.fixed_objects) < 2 and function.blocks for function in module):
         assert _ROUNDED_DIGITS.sub("", mirkit.dumps(again)) == _ROUNDED_DIGITS.sub("", printed)
