@@ -2,12 +2,14 @@
 
 from mirkit.allocation import UNSPILLABLE, Allocator, Interference
 from mirkit.analysis import LiveInterval
+from mirkit.ir import Property
 
 
 class BasicAllocator(Allocator):
     """Allocate registers by spill weight, without splitting."""
 
     name = "regallocbasic"
+    establishes = (Property.TRACKS_DEBUG_USER_VALUES,)
 
     def allocate(self, interval: LiveInterval) -> None:
         taken = []

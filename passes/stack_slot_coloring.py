@@ -6,13 +6,16 @@ not overlap. A reload that is stored straight back to where it came from is then
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import pairwise
+from operator import or_
 from typing import ClassVar
 
-from mirkit.allocation.assignment import SlotUse, SlotUses
+from mirkit.allocation.assignment import SlotUses
 from mirkit.allocation.slots import redirect_slots
 from mirkit.allocation.weights import single
-from mirkit.analysis import BlockFrequencies
+from mirkit.analysis import BlockFrequencies, LiveRange
 from mirkit.hooks.spills import Spills
 from mirkit.ir import Block, FrameOperand, MachineFunction, StackObject, liveness_flags
 from mirkit.pipeline import Pass
@@ -39,34 +42,61 @@ class StackSlotColoring(Pass):
     def _color(self, function: MachineFunction, uses: SlotUses) -> dict[StackObject, StackObject]:
         """Each slot's new home, which is made large enough. Slots that nobody moves to die."""
         weights = _weights(function, uses)
-        spare: dict[str, list[StackObject]] = {}
-        for slot in reversed(uses):
-            spare.setdefault(slot.stack_id, []).append(slot)
         shapes = {slot: (slot.size, slot.alignment) for slot in uses}
         may_share = not self.context.option("no-stack-slot-sharing", False)
-        occupied: dict[StackObject, SlotUse] = {}
         homes = {}
-        for slot in sorted(uses, key=weights.__getitem__, reverse=True):
-            fitting = (
-                home
-                for home, use in occupied.items()
-                if may_share and home.stack_id == slot.stack_id and not use.overlaps(uses[slot])
-            )
-            home = next(fitting, None)
-            if home is None:
-                home = spare[slot.stack_id].pop()
-                occupied[home] = SlotUse(uses[slot].reg_class)
-                home.size = home.alignment = 1
-            else:
+        for stack_id in {slot.stack_id for slot in uses}:
+            slots = [slot for slot in uses if slot.stack_id == stack_id]
+            bookings = _Bookings(uses[slot] for slot in slots)
+            for turn, slot in enumerate(sorted(slots, key=weights.__getitem__, reverse=True)):
+                homes[slot] = slots[bookings.book(uses[slot]) if may_share else turn]
+        for slot in uses:
+            slot.size, slot.alignment, slot.is_dead = 0, 1, True
+        for slot, home in homes.items():
+            if not home.is_dead:
                 self.decide(function, "shared", "two spill slots are never in use together")
             home.size = max(home.size, shapes[slot][0])
             home.alignment = max(home.alignment, shapes[slot][1])
-            for segment in uses[slot].segments:
-                occupied[home].add(segment.start, segment.end)
-            homes[slot] = home
-        for slot in uses:
-            slot.is_dead = slot not in occupied
+            home.is_dead = False
         return homes
+
+
+class _Bookings:
+    """Which homes are in use when: a segment tree over time, with a bit for each home.
+
+    A node's `throughout` has the homes that were booked for all of its span, and `somewhere` those
+    that are in use in any part of it.
+    """
+
+    def __init__(self, ranges: Iterable[LiveRange]) -> None:
+        bounds = sorted({b for live in ranges for s in live.segments for b in (s.start, s.end)})
+        size = 1 << len(bounds).bit_length()
+        self._leaves = {slot: size + place for place, slot in enumerate(bounds)}
+        self._throughout = [0] * 2 * size
+        self._somewhere = [0] * 2 * size
+
+    def book(self, live: LiveRange) -> int:
+        """Take the first home that is free for the whole range, and return its number."""
+        inside = [node for s in live.segments for node in self._nodes(s.start, s.end)]
+        above = {node >> up for node in inside for up in range(node.bit_length())}
+        taken = reduce(or_, map(self._somewhere.__getitem__, inside), 0)
+        taken = reduce(or_, map(self._throughout.__getitem__, above), taken)
+        home = ~taken & taken + 1
+        for node in inside:
+            self._throughout[node] |= home
+        for node in above:
+            self._somewhere[node] |= home
+        return home.bit_length() - 1
+
+    def _nodes(self, start: int, end: int) -> Iterator[int]:
+        """The few whose spans make up this one."""
+        low, high = self._leaves[start], self._leaves[end]
+        while low < high:
+            if low & 1:
+                yield low
+            if high & 1:
+                yield high - 1
+            low, high = low + 1 >> 1, high >> 1
 
 
 def _weights(function: MachineFunction, uses: SlotUses) -> dict[StackObject, float]:

@@ -32,6 +32,8 @@ class Validation(Observer):
         self._context = context
         self._snapshot: MachineFunction | None = None
         self._previous = ""
+        self._previous_input: MachineFunction | None = None
+        self._unallocated: MachineFunction | None = None
         self._uncovered: set[str] = set()
 
     def before(self, step: Pass, function: MachineFunction) -> None:
@@ -49,8 +51,13 @@ class Validation(Observer):
             return
         is_pair = step.name == "virtregrewriter" and self._previous
         passes = f"{self._previous},{step.name}" if is_pair else step.name
-        self._previous = step.name
         verdict = validate_function(self._snapshot, function)
+        if self._unallocated is not None and not verdict and step.name == "stack-slot-coloring":
+            # Only the code before allocation tells that a slot was never given a value.
+            verdict = validate_function(self._unallocated, function) or verdict
+        is_same = self._previous_input is not None and self._previous_input.name == function.name
+        self._unallocated = self._previous_input if is_pair and is_same else None
+        self._previous, self._previous_input = step.name, self._snapshot
         if verdict.outcome is Outcome.REFUTED:
             raise Refuted(passes, verdict)
         if verdict.outcome is Outcome.UNDECIDED:

@@ -15,7 +15,7 @@ from mirkit.allocation import UNSPILLABLE, Allocator, Candidates
 from mirkit.allocation.splitting import Uses
 from mirkit.analysis import LiveInterval
 from mirkit.analysis.slot_indexes import INSTRUCTION_DISTANCE
-from mirkit.ir import FIRST_VIRTUAL, probability
+from mirkit.ir import FIRST_VIRTUAL, Property, probability
 
 from . import hints, local
 from .eviction import EvictionAdvisor
@@ -38,6 +38,7 @@ class GreedyAllocator(Allocator):
 
     name = "greedy"
     parameters = ("all", "sgpr", "vgpr", "wwm")
+    establishes = (Property.TRACKS_DEBUG_USER_VALUES,)
     options: ClassVar = {
         **Allocator.options,
         "exhaustive-register-search": "set no limit on last-chance recolouring",
