@@ -24,6 +24,9 @@ class Editor:
         if self.intervals.shrink_to_uses(interval, dead):
             self.intervals.split_components(interval)
 
+    def recompute(self, reg: int) -> None:
+        self.intervals.split_components(self.intervals.compute(reg))
+
     def erase_dead(self, instrs: list[Instruction]) -> None:
         DeadDefEliminator(self.intervals).run(instrs)
 

@@ -19,7 +19,7 @@ from .merging import join_virtual
 from .pair import Pair, is_move, pair_of
 from .remat import Rematerializer
 from .reserved import join_reserved
-from .rewriting import mark_undefined_uses
+from .rewriting import settle_lanes
 
 
 class Outcome(NamedTuple):
@@ -64,8 +64,8 @@ class Joiner:
         """Leave the code well formed, and widen the classes that only copies had made narrow."""
         editor = self._editor
         for reg in editor.registers.virtuals():
-            if reg in editor.intervals and editor.intervals[reg].subranges:
-                mark_undefined_uses(editor, editor.intervals[reg])
+            if reg in editor.intervals and editor.registers.tracks_lanes(reg):
+                settle_lanes(editor, reg)
         # A partial definition that has become `undef` may have cut its register in two.
         for reg in sorted(self._joined):
             if reg in editor.intervals:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mirkit.analysis import LiveInterval, LiveRange, SubRange
+from mirkit.description import RegisterClass
 from mirkit.ir import is_virtual
 
 from . import pruning
@@ -30,7 +31,7 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
         is_overlong |= pruning.prune_laneless_values(conflicts, kept)
         claims = conflicts.claims if had_subranges else conflicts.kept.claims
         overlong_lanes |= pruning.prune_erased_lanes(editor, claims, kept)
-    is_overlong |= any(map(_is_dead_copy, conflicts.claims))
+    is_overlong |= any(_cuts_unread_value(claim, pair.joined_class) for claim in conflicts.claims)
     ends = pruning.prune_rivals(editor, conflicts, changes_flags=True)
     fillers = [claim.value.slot for claim in conflicts.claims if pruning.is_spent_filler(claim)]
     _erase_absorbed(editor, conflicts, kept)
@@ -45,8 +46,9 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
         is_overlong |= mark_undefined_reads(editor, kept)
     is_overlong |= rewrite(editor, pair.gone, pair.kept, pair.gone_index)
     intervals.remove(pair.gone)
-    if sum(_undefine_readers(editor, pair.kept, slot) for slot in fillers):
-        intervals.split_components(intervals.compute(pair.kept))
+    is_orphaned = sum(_undefine_readers(editor, pair.kept, slot) for slot in fillers)
+    if is_orphaned or (fillers and any(live.is_live_at(0) for live in (kept, *kept.subranges))):
+        editor.recompute(pair.kept)
     elif is_overlong or any(subrange.lanes & overlong_lanes for subrange in kept.subranges):
         editor.shrink(kept)
 
@@ -63,8 +65,10 @@ def _undefine_readers(editor: Editor, reg: int, slot: int) -> bool:
     return bool(readers)
 
 
-def _is_dead_copy(claim: Claim) -> bool:
-    """Once it is erased, the value that it read ends earlier."""
+def _cuts_unread_value(claim: Claim, joined: RegisterClass) -> bool:
+    """Whether a value will end at this instruction, which is then gone or does not read it."""
+    if claim.fate is Fate.REPLACE:
+        return claim.instr is not None and not joined.lane_mask & ~claim.written
     return claim.fate is Fate.ERASE and claim.side.live.query(claim.value.slot).is_dead_def
 
 

@@ -29,7 +29,7 @@ def remove_copy_back(editor: Editor, pair: Pair) -> bool:
     if not indexes.starts[copy.block] < b.segments[place - 1].end <= slot + REGISTER:
         return False
     editor.intervals.erase(copy)
-    _recompute(editor, b.reg)
+    editor.recompute(b.reg)
     editor.shrink(a)
     return True
 
@@ -66,7 +66,7 @@ def commute_source(editor: Editor, copy: Instruction) -> bool:
         if is_full_copy(reader.instr) and reader.instr.reg(0) == b.reg:
             intervals.erase(reader.instr)
     intervals.remove_def(a, value.slot)
-    _recompute(editor, b.reg)
+    editor.recompute(b.reg)
     return True
 
 
@@ -123,7 +123,7 @@ def hoist_from_join(editor: Editor, copy: Instruction) -> bool:
     for reader in _readers_of(editor, b, result) if result and copy.reg_operand(1).is_undef else ():
         reader.is_undef = True
     intervals.erase(copy)
-    _recompute(editor, b.reg)
+    editor.recompute(b.reg)
     editor.shrink(a)
     return True
 
@@ -140,7 +140,3 @@ def _ends_with_reverse(editor: Editor, block: Block, a: LiveInterval, b: LiveInt
 
 def _changes(interval: LiveInterval, start: int, end: int) -> bool:
     return any(start < value.slot < end for value in interval.values)
-
-
-def _recompute(editor: Editor, reg: int) -> None:
-    editor.intervals.split_components(editor.intervals.compute(reg))

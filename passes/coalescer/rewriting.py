@@ -28,9 +28,13 @@ def mark_undefined_reads(editor: Editor, interval: LiveInterval) -> bool:
     return sum(_mark_if_undefined(editor, interval, each, each.subreg) for each in readers) > 0
 
 
-def mark_undefined_uses(editor: Editor, interval: LiveInterval) -> None:
-    """The input may name lanes that nothing defines, which the verifier takes amiss."""
-    uses = [use for use in editor.registers.uses(interval.reg) if use.subreg and use.reads]
+def settle_lanes(editor: Editor, reg: int) -> None:
+    """The verifier wants subranges wherever a part is named, and a live one wherever it is read."""
+    parts = [each for each in editor.registers.operands(reg) if each.subreg]
+    if not editor.intervals[reg].subranges and any(each.is_def or each.reads for each in parts):
+        editor.intervals.compute(reg)
+    interval = editor.intervals[reg]
+    uses = [each for each in parts if each.reads and not each.is_def]
     if sum(_mark_if_undefined(editor, interval, use, use.subreg) for use in uses):
         editor.shrink(interval)
 
