@@ -38,12 +38,18 @@ __all__ = [
     "validate",
 ]
 
-_HOMES = ("ir", "syntax", "pipeline", "api", "verify.validator")
+_HOMES = {
+    "api": ("dump", "dumps", "load", "loads", "run_passes"),
+    "ir": ("Block", "Instruction", "MachineFunction", "Module", "Property"),
+    "pipeline": ("Pass",),
+    "syntax": ("parse_instruction",),
+    "verify.validator": ("Outcome", "Verdict", "validate"),
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        for home in _HOMES if name in __all__ else ():
-            if name in (found := vars(import_module(f"mirkit.{home}"))):
-                return found[name]
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"mirkit.{home}"), name)
         raise AttributeError(f"module 'mirkit' has no attribute '{name}'")
