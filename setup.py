@@ -51,16 +51,10 @@ def compiled_modules() -> list:
         shutil.copytree(folder, package if folder == "mirkit" else package / folder)
     chosen = sorted(sources(package, HOT) - sources(package, INTERPRETED))
     options = ["--config-file=", "--ignore-missing-imports", f"--cache-dir={STAGE / 'cache'}"]
-    extensions = mypycify(
-        options + chosen,
-        opt_level="2",
-        debug_level="0",
-        group_name="mirkit._compiled",
-        multi_file=True,
+    # The shared library stays outside the package: mypyc derives each `__file__` from its folder.
+    return mypycify(
+        options + chosen, opt_level="2", debug_level="0", group_name="_mirkit", multi_file=True
     )
-    for extension in extensions:
-        extension.include_dirs.append("build/mirkit")
-    return extensions
 
 
 if not os.environ.get("MIRKIT_COMPILE"):

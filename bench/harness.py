@@ -64,14 +64,11 @@ def compare(title: str, ours: list[str], theirs: list[str]) -> None:
         )
 
 
-def main() -> None:
-    llc = shutil.which("llc-22")
-    if llc is None or len(sys.argv) < 2:
-        sys.exit(__doc__)
-    tools = os.path.dirname(os.path.realpath(llc))
+def measure(paths: list[str]) -> None:
+    tools = os.path.dirname(os.path.realpath(shutil.which("llc-22") or sys.exit("needs llc-22")))
     with tempfile.TemporaryDirectory() as scratch:
         whole, part = Path(scratch, "whole"), Path(scratch, "part")
-        files = suite_of(passing(sys.argv[1:]), whole, tools)
+        files = suite_of(passing(paths), whole, tools)
         compare(
             f"test, {len(files)} files", [*MIRKIT, "test", "-j2", str(whole)], [*LIT, str(whole)]
         )
@@ -83,4 +80,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    measure(sys.argv[1:] or sys.exit(__doc__))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from mirkit.errors import MirkitError
+from mirkit.errors import MirkitError, Unsupported
 from mirkit.syntax.source import SourceFile
 
 _NUMBERED = re.compile(r"\s*\d+[:|.]?\s+(---|name:|body:)")
@@ -25,7 +25,7 @@ def misfit(source: SourceFile) -> MirkitError | None:
         if _NUMBERED.match(line):
             return source.error("line numbers were pasted in with the MIR: remove them", number)
         if not has_documents and _IR.match(line):
-            return source.error(f"this is LLVM IR, not MIR: {_LOWER_IT}", number)
+            return Unsupported(f"this is LLVM IR, not MIR: {_LOWER_IT}", source.locate(number))
         if line.startswith("# Machine code for function") and not has_documents:
             return source.error("this is a dump of llc's, not MIR", number)
         if re.match(r"bb\.\d", line):

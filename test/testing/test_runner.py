@@ -34,6 +34,7 @@ def verdicts(output):
         (f"RUN: {LLC} -run-pass=no-such-pass", "UNSUPPORTED"),
         (f"RUN: not {LLC} -run-pass=no-such-pass", "UNSUPPORTED"),
         (f"XFAIL: *\nRUN: not --crash {LLC} -run-pass=none -no-such-option", "UNSUPPORTED"),
+        ("RUN: echo 'define void @f() { ret void }' | not llc -mtriple=x86_64", "UNSUPPORTED"),
         ("RUN: not count 1", "PASS"),
         ("RUN: not --crash count 1", "FAIL"),
         ("RUN: not --crash sh -c 'kill -ABRT $$'", "PASS"),

@@ -7,9 +7,9 @@ from typing import Final
 from mirkit.ir import Instruction, Operand, define, scalar, use
 from mirkit.select import Selector
 
-from . import buffer, lds
+from . import buffer
 from .lanes import intrinsic_name
-from .pointers import GLOBAL, LOCAL, Lazy, is_scalar, padded, split_sum, zero_extended
+from .pointers import GLOBAL, LOCAL, is_scalar, padded, split_sum, zero_extended
 
 _SHADER_TYPES: Final = {"amdgpu_ps": 1, "amdgpu_vs": 2, "amdgpu_gs": 3}
 _UNORDERED_SHADERS: Final = ("amdgpu_hs", "amdgpu_ls", "amdgpu_es")
@@ -19,11 +19,6 @@ _DIRECT_WIDTHS: Final = {1: "UBYTE", 2: "USHORT", 4: "DWORD", 12: "DWORDX3", 16:
 
 def _set_m0(selector: Selector, reg: int) -> None:
     selector.emit("COPY", define(selector.physical("m0")), use(reg))
-
-
-def counter_address(selector: Selector, pointer: int) -> tuple[Lazy, int]:
-    base, offset = lds.split(selector, pointer)
-    return use(base), offset
 
 
 def ordered_count(selector: Selector, instr: Instruction) -> bool:

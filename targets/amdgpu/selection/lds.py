@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 
-from mirkit.ir import RegOperand, define, use
+from mirkit.ir import Instruction, RegOperand, define, use
 from mirkit.select import Selector
 
 from .operands import part
-from .pointers import Lazy, split_offset
+from .pointers import split_offset
 
 
 def can_offset(selector: Selector, base: int) -> bool:
@@ -18,29 +17,26 @@ def can_offset(selector: Selector, base: int) -> bool:
     return is_safe or selector.known_bits(base).is_non_negative
 
 
-def _base(selector: Selector, reg: int) -> RegOperand:
-    """Before gfx9, `$m0` limits the addresses, and has to be opened."""
-    if not selector.has("gfx9-plus"):
+def open_m0(selector: Selector, instr: Instruction) -> bool:
+    """Before gfx9, `$m0` limits the addresses. The access itself is left to the rules."""
+    is_shared = any(access.address_space in (2, 3) for access in instr.memory_operands)
+    if is_shared and not selector.has("gfx9-plus"):
         selector.emit("S_MOV_B32", define(selector.physical("m0")), -1)
-    return use(reg)
+    return False
 
 
-def split(selector: Selector, pointer: int) -> tuple[int, int]:
+def address(selector: Selector, pointer: int) -> tuple[RegOperand, int]:
     base, offset = split_offset(selector, pointer)
-    return (base, offset) if 0 < offset <= 0xFFFF and can_offset(selector, base) else (pointer, 0)
+    fits = 0 < offset <= 0xFFFF and can_offset(selector, base)
+    return (use(base), offset) if fits else (use(pointer), 0)
 
 
-def address(selector: Selector, pointer: int) -> tuple[Lazy, int]:
-    base, offset = split(selector, pointer)
-    return partial(_base, selector, base), offset
-
-
-def pair_address(selector: Selector, pointer: int, size: int) -> tuple[Lazy, tuple[int, int]]:
+def pair_address(selector: Selector, pointer: int, size: int) -> tuple[RegOperand, tuple[int, int]]:
     """For two neighbours of `size` bytes each, whose offsets count in that size."""
     base, offset = split_offset(selector, pointer)
     if not (offset % size == 0 and 0 < offset // size < 0xFF and can_offset(selector, base)):
         base, offset = pointer, 0
-    return partial(_base, selector, base), (offset // size, offset // size + 1)
+    return use(base), (offset // size, offset // size + 1)
 
 
 def is_whole(selector: Selector, size: int) -> bool:

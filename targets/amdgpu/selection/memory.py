@@ -1,4 +1,4 @@
-"""The atomics that only some processors have; and the stack pointer."""
+"""The types and atomics that memory instructions take; and the stack pointer."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from mirkit.select import Selector
 from . import scalar_memory
 from .pointers import Lazy
 
+_LAST_PLAIN_SPACE: Final = 6
 _F64_ADD: Final = "flat-buffer-global-fadd-f64-inst"
 # The feature that each needs: as a flat instruction; as any other; as any other with a result.
 _OPTIONAL_ATOMICS: Final = {
@@ -27,6 +28,23 @@ _OPTIONAL_ATOMICS: Final = {
     "COND_SUB_U32": ("gfx12-plus", "gfx12-plus", "gfx12-plus"),
     "CSUB": ("gfx12-plus", "atomic-csub-no-rtn-insts", "gfx10_b-encoding"),
 }
+
+
+def is_legal(selector: Selector, value: int) -> bool:
+    """Whether a load or store may have this type. The legaliser would have cast any other."""
+    kind = selector.type(value)
+    if kind is None:
+        return False
+    if any(access.is_atomic for access in selector.root.memory_operands):
+        return kind.text in ("s16", "s32", "s64")
+    if kind.element is kind:
+        return kind.size <= 64 and kind.address_space <= _LAST_PLAIN_SPACE
+    return kind.element.text in ("s32", "s64") or (kind.element.text == "s16" and kind.size != 96)
+
+
+def is_legal_flat(selector: Selector, value: int) -> bool:
+    """Only these instructions access a pair atomically."""
+    return is_legal(selector, value) or str(selector.type(value)) == "<2 x s32>"
 
 
 def has_atomic(selector: Selector, name: str, returns: int) -> bool:
