@@ -41,6 +41,7 @@ NO_EFFECT = (
 OPTIONS = (
     Option("run-pass", "Run these passes in order; `none` only reads and prints.", "NAMES"),
     Option("passes", value="NAMES", alias_of="run-pass"),
+    Option("p", value="NAMES", alias_of="run-pass"),
     Option(
         "start-before", "Run llc's own pipeline from this pass; `greedy,1` is the second.", "NAME"
     ),

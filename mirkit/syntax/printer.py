@@ -46,7 +46,9 @@ def print_instruction(instr: Instruction, *, verbose: bool = False) -> str:
 def print_operand(instr: Instruction, index: int, *, verbose: bool = False) -> str:
     printer, operand = InstructionPrinter(instr.function, verbose), instr.operands[index]
     if isinstance(operand, RegOperand):
-        return printer.register(operand, operand.is_def and not operand.is_implicit)
+        text = printer.register(operand, operand.is_def and not operand.is_implicit)
+        type = instr.function.registers[operand.reg].type if verbose else None
+        return text if type is None else f"{text}({type.text})"
     return printer.value(instr, index)
 
 

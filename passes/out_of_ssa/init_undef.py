@@ -62,8 +62,12 @@ def _initialize_lanes(operand: RegOperand, lanes: int) -> None:
     instr = operand.instr
     function, registers = instr.function, instr.function.registers
     rc = registers.class_of(operand.reg)
-    for index in (function.target.covering_subregs(rc, lanes) or ()) if lanes else ():
-        part = registers.create(function.target.subreg_class(rc, index))
+    indices = (function.target.covering_subregs(rc, lanes) or ()) if lanes else ()
+    classes = {index: function.target.subreg_class(rc, index) for index in indices}
+    if None in classes.values():
+        return  # A lane that no register holds on its own cannot be defined on its own.
+    for index, part_class in classes.items():
+        part = registers.create(part_class)
         _define_before(instr, "INIT_UNDEF", part)
         whole = registers.create(rc)
         parts = define(whole), use(operand.reg), use(part), index
