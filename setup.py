@@ -18,6 +18,9 @@ HOT = [
     "passes/out_of_ssa",
     "select",
     "syntax",
+    "target/target.py",
+    "targets/amdgpu/encoding.py",
+    "targets/amdgpu/verifier",
     "verify/machine",
 ]
 INTERPRETED = [

@@ -18,6 +18,9 @@ import tempfile
 import time
 from pathlib import Path
 
+# An installed package has its bytecode, so a checkout gets it too.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 RUNS = 3
 FILES_TO_UPDATE = 100
 MIRKIT = [sys.executable, "-m", "mirkit"]

@@ -14,7 +14,7 @@ from mirkit.allocation.hoisting import StoreHoister
 from mirkit.allocation.matrix import InterferenceMatrix
 from mirkit.allocation.orders import STRESS_OPTION
 from mirkit.allocation.spiller import Spill
-from mirkit.allocation.state import AllocationState, Listener
+from mirkit.allocation.state import AllocationState
 from mirkit.allocation.weights import UNSPILLABLE
 from mirkit.analysis import LiveInterval, LiveIntervals, SlotIndexes
 from mirkit.errors import MirkitError
@@ -45,7 +45,7 @@ class _Turn:
         return self.priority > other.priority
 
 
-class Allocator(Pass, Listener):
+class Allocator(Pass):
     """Takes intervals from a queue by `priority`, and has `allocate` deal with each.
 
     `allocate` ends in `assign` or `spill`, and may `evict` others first. The registers that
@@ -166,3 +166,6 @@ class Allocator(Pass, Listener):
 
     def did_release(self, interval: LiveInterval, physical: int) -> None:
         self.enqueue(interval)
+
+    def did_clone(self, reg: int, part: int) -> None:
+        """`reg` fell apart, and the new register `part` is one of the pieces."""

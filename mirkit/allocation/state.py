@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from mirkit.allocation.assignment import Assignment
 from mirkit.allocation.insertion import InsertionPoints
@@ -34,7 +34,7 @@ class Candidates(NamedTuple):
         return self.hints + [reg for reg in self.order[:limit] if reg not in self.hints]
 
 
-class Listener:
+class Listener(Protocol):
     """Hears of what removing dead code does to registers other than the one being replaced."""
 
     def did_release(self, interval: LiveInterval, physical: int) -> None:

@@ -8,7 +8,7 @@ llc computes weights in single precision, and ties between them are common, so t
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from struct import Struct
 from typing import Final
 
@@ -125,6 +125,7 @@ class SpillWeights:
             slot, end = indexes.next_index(segment.start) & ~3, segment.end & ~3
             while slot < end and indexes.instruction_at(slot) is None:
                 slot = indexes.next_index(slot)
-            if slot < end or bisect_left(calls, segment.start) < bisect_left(calls, segment.end):
+            # A call that defines the value, as a statepoint does, needs it in a register anyway.
+            if slot < end or bisect_right(calls, segment.start) < bisect_left(calls, segment.end):
                 return False
         return True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from mirkit.errors import MirkitError, Position, did_you_mean
 
@@ -12,14 +12,11 @@ if TYPE_CHECKING:
     from mirkit.target import Target
 
 
-class Source:
+class Source(Protocol):
     """The text that a function was read from. The reader knows how to find places in it."""
-
-    __slots__ = ()
 
     def locate(self, line: int, operand: int | None = None) -> Position:
         """The start of what stands on `line`, or of that instruction's operand."""
-        raise NotImplementedError
 
 
 class IRFunction:

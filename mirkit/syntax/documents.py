@@ -17,8 +17,8 @@ MAX_DEPTH: Final = 64
 _MARKER: Final = re.compile(r"\n(?:---|\.\.\.)(?!\S)")
 _BODY_KEY: Final = re.compile(r"( *)body\s*:\s*\|[-+\d]*\s*(#.*)?$")
 _REGISTER: Final = re.compile(
-    r" *- \{ id: ([0-9]{1,9}), class: (\w+)(?:, preferred-register: '([$%\w]*)')?"
-    r"(?:, flags: \[  \])? \} *$"
+    r" *- \{ id: ([0-9]{1,9}), class: (\w+)(?:, +preferred-register: '([$%\w]*)')?"
+    r"(?:, +flags: \[  \])? \} *$"
 )
 
 
@@ -36,13 +36,13 @@ class Item:
 class Document(NamedTuple):
     """`body` is a range of line numbers.
 
-    `registers` has the id, class and hint of the declarations that were taken out as lines, and
-    the number of the first of those.
+    `registers` has the declarations that were taken out as lines: the number of the first line of
+    each, and its id, class and hint.
     """
 
     source: SourceFile
     header: Item
-    registers: tuple[list[tuple[str, ...]], int]
+    registers: list[tuple[int, tuple[str, ...]]]
     body: range
 
 
@@ -100,15 +100,15 @@ def _read_literal(lines: list[str], span: range) -> tuple[str, int]:
 def read_document(source: SourceFile, span: range) -> Document:
     header = source.lines[span.start - 1 : span.stop - 1]
     body = range(0)
-    registers: list[tuple[str, ...]] = []
-    first_register = place = 0
+    registers: list[tuple[int, tuple[str, ...]]] = []
+    place = 0
     while place < len(header):
         line = header[place]
         place += 1
         if line.rstrip() == "registers:":
-            registers, first_register = list(_register_lines(header, place)), span.start + place
-            header[place : place + len(registers)] = [""] * len(registers)
-            place += len(registers)
+            registers, end = _register_lines(header, place, span.start)
+            header[place:end] = [""] * (end - place)
+            place = end
         elif "fwdArgRegs" in line and line.rstrip().endswith(":") and "{" in line:
             _bracket_list(header, place)
         elif "body" in line and (key := _BODY_KEY.match(line)):
@@ -117,14 +117,23 @@ def read_document(source: SourceFile, span: range) -> Document:
             header[place - 1 : end] = [f"{key[1]}body: ''"] + [""] * (end - place)
             place = end
     root = _compose(source, "\n".join(header).rstrip("\n"), span.start)
-    return Document(source, root, (registers, first_register), body)
+    return Document(source, root, registers, body)
 
 
-def _register_lines(header: list[str], start: int) -> Iterator[tuple[str, ...]]:
-    for match in map(_REGISTER.match, header[start:]):
-        if match is None:
-            return
-        yield match.groups("")
+def _register_lines(
+    header: list[str], place: int, first_line: int
+) -> tuple[list[tuple[int, tuple[str, ...]]], int]:
+    """The plain declarations from this place on, and the place after them."""
+    found = []
+    while place < len(header):
+        length = 1
+        if (match := _REGISTER.match(header[place])) is None:
+            length = 2  # llc wraps a long one.
+            if (match := _REGISTER.match(" ".join(header[place : place + 2]))) is None:
+                break
+        found.append((first_line + place, match.groups("")))
+        place += length
+    return found, place
 
 
 def _bracket_list(header: list[str], start: int) -> None:

@@ -50,7 +50,7 @@ class Parser:
         # A state's action on a symbol is a state to enter, or the complement of a rule to reduce.
         self._actions: list[dict[str, int]] = tables["actions"]
         # Each rule: its symbol, its node's kind, if one child stands for it, and each child's fate.
-        self._rules: list[tuple[str, str, bool, str]] = tables["rules"]
+        self._rules: list[tuple[str, str, bool, str]] = list(map(tuple, tables["rules"]))
 
     def tokens(self, text: str) -> Iterator[Node]:
         for match in self._scan(text):

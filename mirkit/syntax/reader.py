@@ -112,7 +112,7 @@ class _ModuleReader:
 
     def _empty(self, name: str) -> MachineFunction:
         header = Item({"name": Item(name, 0, 0)}, 0, 0)
-        function = self._read_function(Document(self._source, header, ([], 0), range(0)))
+        function = self._read_function(Document(self._source, header, [], range(0)))
         function.properties = {Property.IS_SSA, Property.TRACKS_LIVENESS}
         function.frame.info = {}
         function.header["alignment"] = function.target.hooks(SyntaxHooks).function_alignment()

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from mirkit.errors import MirkitError, Position
-from mirkit.ir import Source
 from mirkit.syntax.lines import Fault, parse_line, strip_comment
 
 
-class SourceFile(Source):
+class SourceFile:
     """The text as it would be if it had been saved cleanly: no BOM, CR or no-break spaces."""
 
     __slots__ = ("lines", "name", "text")

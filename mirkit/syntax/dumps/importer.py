@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from mirkit.errors import MirkitError, Position
 from mirkit.hooks.dumps import DumpHooks
-from mirkit.ir import MachineFunction, Module, Source
+from mirkit.ir import MachineFunction, Module
 from mirkit.syntax.dumps.log import Line, Log, Snapshot
 from mirkit.syntax.dumps.old_syntax import Modernizer, is_old, old_properties
 from mirkit.syntax.dumps.operands import PARTIAL_MASK, Respeller
@@ -153,7 +153,7 @@ class Importer:
         return body
 
 
-class _LogSource(Source):
+class _LogSource:
     """`origins` has, for each line of the MIR that was read, its snapshot and line in the log."""
 
     __slots__ = ("_log", "_origins")

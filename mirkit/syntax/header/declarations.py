@@ -14,6 +14,7 @@ from mirkit.syntax.scope import Scope
 
 # A fault in a register's declaration has one of these in place of an offset.
 _ID, _CLASS, _HINT = range(3)
+_HINT_SPELLING: Final = re.compile(r"[%$][-\w$]+")
 _FIELD_STARTS: Final = ("id: ", "class: ", "preferred-register: '")
 
 
@@ -48,11 +49,12 @@ def _read_plain_keys(fields: Fields) -> None:
 def _read_registers(fields: Fields) -> None:
     source, scope = fields.source, fields.scope
     declared: set[int] = set()
-    for line, (name, kind, hint) in enumerate(*fields.document.registers):
+    for line, (name, kind, hint) in fields.document.registers:
         try:
             _declare(scope, name, kind, hint, declared)
         except Fault as fault:
             start = _FIELD_STARTS[fault.at]
+            line += start not in source.lines[line - 1]
             offset = source.lines[line - 1].index(start) + len(start)
             raise source.error(fault.message, line, offset) from None
     for entry in fields.entries("registers", "id", "class"):
@@ -85,7 +87,7 @@ def _declare(scope: Scope, name: str, kind_name: str, hint: str, declared: set[i
     if hint:
         if entry.reg_class is None:
             raise Fault("preferred register can only be set for normal vregs", _CLASS)
-        if not re.fullmatch(r"[%$][-\w$]+", hint):
+        if not _HINT_SPELLING.fullmatch(hint):
             raise Fault("expected either a named or virtual register", _HINT)
         if hint[0] == "%":
             entry.hints = (scope.virtual(hint[1:]),)

@@ -1,0 +1,134 @@
+"""What `regalloc` and `linear-scan` promise, on functions whose best allocation is known."""
+
+from pathlib import Path
+
+import pytest
+
+import mirkit
+from mirkit.allocation import OutOfRegisters
+from mirkit.allocation.cost import named_units, scarce_height, traffic
+
+AMDIL_KERNEL = Path(__file__).parents[2] / "examples" / "amdil-kernel.mir"
+CALL = "PseudoCALL target-flags(riscv-call) &f, csr_ilp32_lp64, implicit-def dead $x1"
+
+
+def function_of(*lines, triple="riscv64", cpu=""):
+    body = "".join(f"{'  ' if line.startswith('bb.') else '    '}{line}\n" for line in lines)
+    text = f"name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n{body}"
+    return mirkit.loads(text, triple=triple, cpu=cpu)["f"]
+
+
+def allocated(function, allocator="regalloc", limit=0):
+    options = {"stress-regalloc": limit}
+    mirkit.run_passes(function, allocator, options=options, verify=True, validate=True)
+    assert function.registers.virtual_count == 0
+    return traffic(function)
+
+
+def amdil_kernel(vectors):
+    return mirkit.load(AMDIL_KERNEL, triple="amdil", features=f"+vectors-{vectors}")["fill"]
+
+
+def test_one_value_too_many_costs_one_store_and_one_reload():
+    loads = [f"%{n}:gpr = LD $x2, {8 * n}" for n in range(4)]
+    stores = [f"SD %{n}, $x2, {8 * n}" for n in (3, 2, 1, 0, 0, 0)]
+    cost = allocated(function_of(*loads, *stores), limit=3)
+    assert (cost.spills, cost.reloads) == (1, 1)
+
+
+def test_a_constant_is_computed_again_and_not_spilled():
+    function = function_of(
+        "%0:gpr = ADDI $x0, 7", "SD %0, $x2, 0", CALL, "SD %0, $x2, 8", "SD %0, $x2, 16"
+    )
+    cost = allocated(function, limit=2)
+    assert (cost.spills, cost.reloads) == (0, 0)
+    assert str(function).count("ADDI $x0, 7") == 2
+
+
+def test_a_value_is_reloaded_once_before_a_branch_and_not_on_each_side():
+    function = function_of(
+        "%0:gpr = LD $x2, 0",
+        CALL,
+        "BEQ $x2, $x0, %bb.2",
+        "bb.1:",
+        "SD %0, $x2, 8",
+        "PseudoRET",
+        "bb.2:",
+        "SD %0, $x2, 16",
+        "PseudoRET",
+    )
+    cost = allocated(function, limit=2)
+    assert (cost.spills, cost.reloads) == (1, 1)
+
+
+def test_a_tuple_takes_the_lanes_of_one_that_are_dead():
+    function = function_of(
+        "%0:vreg_128 = DS_READ_B128_gfx9 undef %9:vgpr_32, 0, 0, implicit $exec",
+        "S_NOP 0, implicit %0",
+        "%1:vreg_96 = DS_READ_B96_gfx9 undef %9, 0, 0, implicit $exec",
+        "S_ENDPGM 0, implicit %0.sub3, implicit %1",
+        triple="amdgcn",
+        cpu="gfx900",
+    )
+    allocated(function)
+    assert scarce_height(function, named_units(function)) == 4
+
+
+def test_it_takes_ssa_form_and_leaves_no_copy_in_a_loop():
+    function = function_of(
+        "liveins: $x10",
+        "%0:gpr = COPY $x10",
+        "bb.1:",
+        "%1:gpr = PHI %0, %bb.0, %2, %bb.1",
+        "%2:gpr = ADDI %1, -1",
+        "BNE %2, $x0, %bb.1",
+        "bb.2:",
+        "$x10 = COPY %2",
+        "PseudoRET implicit $x10",
+    )
+    assert allocated(function).copies == 0
+
+
+def test_the_result_is_always_the_same():
+    functions = [amdil_kernel(2) for _ in range(3)]
+    for function in functions:
+        allocated(function)
+    assert len(set(map(str, functions))) == 1
+
+
+@pytest.mark.parametrize("allocator", ["regalloc", "linear-scan"])
+class TestAliasingRegisters:
+    def test_one_vector_register_is_too_few(self, allocator):
+        message = r"VINSERT_v4f32 needs 5 lanes at once \(.*\), and 4 exist"
+        with pytest.raises(OutOfRegisters, match=message):
+            allocated(amdil_kernel(1), allocator)
+
+    def test_two_need_spills(self, allocator):
+        assert allocated(amdil_kernel(2), allocator).spills > 0
+
+    def test_four_need_none(self, allocator):
+        assert allocated(amdil_kernel(4), allocator).spills == 0
+
+
+def test_linear_scan_puts_an_interval_into_the_hole_of_another():
+    function = function_of(
+        "%0:gpr = LD $x2, 0",
+        "SD %0, $x2, 8",
+        "%1:gpr = LD $x2, 16",
+        "SD %1, $x2, 24",
+        "%0:gpr = LD $x2, 32",
+        "SD %0, $x2, 40",
+    )
+    assert allocated(function, "linear-scan", limit=1).spills == 0
+
+
+@pytest.mark.parametrize("allocator", ["linear-scan", "regallocbasic", "greedy", "regalloc"])
+def test_a_statepoint_with_no_saved_register_left_is_an_error_and_no_hang(allocator):
+    function = function_of(
+        "%0:gr64 = MOV64rm $rsp, 1, $noreg, 0, $noreg",
+        "%0:gr64 = STATEPOINT 0, 0, 0, &g, 2, 0, 2, 0, 2, 0, 2, 1, %0(tied-def 0), 2, 0, 2, 1, 0, 0, csr_64",
+        "MOV64mr $rsp, 1, $noreg, 0, $noreg, %0",
+        triple="x86_64",
+    )
+    with pytest.raises(OutOfRegisters, match="clobbered by a call"):
+        allocated(function, allocator, limit=3)
