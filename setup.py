@@ -18,7 +18,6 @@ HOT = [
     "passes/out_of_ssa",
     "select",
     "syntax",
-    "target/target.py",
     "targets/amdgpu/encoding.py",
     "targets/amdgpu/verifier",
     "verify/machine",
@@ -26,7 +25,7 @@ HOT = [
 INTERPRETED = [
     # Python code subclasses their classes, which it cannot do once they are compiled.
     "allocation/allocator.py",
-    "allocation/orders.py",
+    "analysis/allocation_orders.py",
     # They subclass built-in types in ways that mypyc lacks.
     "description/lazy.py",
     "description/storage.py",

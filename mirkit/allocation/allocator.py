@@ -12,11 +12,11 @@ from mirkit.allocation.debug_values import DebugValues
 from mirkit.allocation.failure import interval_failure
 from mirkit.allocation.hoisting import StoreHoister
 from mirkit.allocation.matrix import InterferenceMatrix
-from mirkit.allocation.orders import STRESS_OPTION
 from mirkit.allocation.spiller import Spill
 from mirkit.allocation.state import AllocationState
 from mirkit.allocation.weights import UNSPILLABLE
 from mirkit.analysis import LiveInterval, LiveIntervals, SlotIndexes
+from mirkit.analysis.allocation_orders import STRESS_OPTION
 from mirkit.errors import MirkitError
 from mirkit.ir import MachineFunction, Property
 from mirkit.pipeline import Pass

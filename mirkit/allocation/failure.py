@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 from mirkit.allocation.assignment import Assignment
 from mirkit.allocation.matrix import Interference
-from mirkit.allocation.orders import AllocationOrders
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.errors import MirkitError
 from mirkit.hooks.registers import RegisterHooks
 from mirkit.ir import Instruction, MachineFunction, RegOperand, is_virtual

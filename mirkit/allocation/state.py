@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from mirkit.allocation.assignment import Assignment
 from mirkit.allocation.insertion import InsertionPoints
 from mirkit.allocation.matrix import InterferenceMatrix
-from mirkit.allocation.orders import AllocationOrders
 from mirkit.allocation.weights import SpillWeights
 from mirkit.analysis import BlockFrequencies, LiveInterval, LiveIntervals
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.description.lazy import Lazy
 from mirkit.hooks.allocation import AllocationHooks, HintQuery
 from mirkit.hooks.registers import RegisterHooks

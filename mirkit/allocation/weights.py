@@ -12,9 +12,9 @@ from bisect import bisect_left, bisect_right
 from struct import Struct
 from typing import Final
 
-from mirkit.allocation.orders import AllocationOrders
 from mirkit.allocation.recomputing import Recomputer
 from mirkit.analysis import BlockFrequencies, LiveInterval, LiveIntervals, LiveRange, Loops
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.analysis.slot_indexes import INSTRUCTION_DISTANCE
 from mirkit.hooks.allocation import AllocationHooks
 from mirkit.ir import Instruction, MachineFunction, RegOperand, is_physical, is_virtual

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from mirkit.analysis.live_range import LiveInterval, LiveRange, SubRange, Value
 from mirkit.analysis.reaching import RangeExtender
-from mirkit.analysis.slot_indexes import EARLY, REGISTER, SlotIndexes
+from mirkit.analysis.slot_indexes import DEAD, EARLY, REGISTER, SlotIndexes
 from mirkit.description import ALL_LANES
 from mirkit.ir import BlockOperand, MachineFunction, RegOperand
 
@@ -40,6 +40,8 @@ class LivenessBuilder:
         """Fill an empty interval. As in LLVM, this clears the register's kill flags."""
         reg = interval.reg
         tracks_lanes = self._registers.tracks_lanes(reg)
+        if self._compute_short(interval, tracks_lanes):
+            return
         for operand in self._registers.operands(reg):
             if interval.subranges or (tracks_lanes and operand.subreg):
                 if operand.is_def or operand.reads:
@@ -54,6 +56,26 @@ class LivenessBuilder:
         for subrange in interval.subranges:
             self.extend_to_uses(subrange, reg, subrange.lanes, self.undefs(reg, subrange.lanes))
         self.rebuild_main_range(interval)
+
+    def _compute_short(self, interval: LiveInterval, tracks_lanes: bool) -> bool:
+        """Most registers have one whole definition, and are read only further down its block."""
+        entry = self._registers[interval.reg]
+        if len(entry.defs) != 1 or (definition := next(iter(entry.defs))).subreg:
+            return False
+        block, start = definition.instr.block, self.slot_of(definition)
+        end = start | DEAD
+        for operand in entry.uses:
+            instr = operand.instr
+            if instr.block is not block or (tracks_lanes and operand.subreg) or not operand.reads:
+                return False
+            slot = self.slot_of(operand)
+            if slot <= start | DEAD or instr.opcode.is_phi:
+                return False
+            operand.is_kill = False
+            end = max(end, slot)
+        interval.add_dead_def(start)
+        interval.segments[0].end = end
+        return True
 
     def _note_lanes(self, interval: LiveInterval, operand: RegOperand) -> None:
         if interval.segments and not interval.subranges:

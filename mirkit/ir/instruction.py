@@ -162,7 +162,10 @@ class Instruction:
 
     def defines(self, reg: int) -> bool:
         """Whether it writes exactly this register, whole or in part."""
-        return any(operand.reg == reg and operand.is_def for operand in self.reg_operands)
+        for operand in self.reg_operands:  # noqa: SIM110, since a generator takes twice as long
+            if operand.is_def and operand.reg == reg:
+                return True
+        return False
 
     # Place
 

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from mirkit.allocation.orders import AllocationOrders
 from mirkit.analysis import LiveIntervals, LiveRange
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.analysis.live_units import LiveUnits
 from mirkit.analysis.pressure import Pressure
 from mirkit.analysis.slot_indexes import REGISTER, base_slot

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from mirkit.allocation.orders import AllocationOrders
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.hooks.coalescing import Coalescing
 from mirkit.hooks.constraints import widen_class
 from mirkit.ir import Instruction, is_virtual

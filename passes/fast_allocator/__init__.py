@@ -10,7 +10,7 @@ definition. No value crosses a block boundary in a register:
 
 from typing import ClassVar
 
-from mirkit.allocation.orders import STRESS_OPTION, AllocationOrders
+from mirkit.analysis.allocation_orders import STRESS_OPTION, AllocationOrders
 from mirkit.ir import MachineFunction, Property
 from mirkit.pipeline import Pass
 

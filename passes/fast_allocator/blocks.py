@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mirkit.allocation.copies import after_bundle
-from mirkit.allocation.orders import AllocationOrders
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.description import ALL_LANES
 from mirkit.hooks.phi_copies import PhiCopies
 from mirkit.ir import (

@@ -7,7 +7,7 @@ from typing import Final
 
 from mirkit.allocation.copies import after_bundle
 from mirkit.allocation.failure import out_of_registers
-from mirkit.allocation.orders import AllocationOrders
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.description import RegisterMask
 from mirkit.ir import Block, Instruction, RegOperand, is_physical, is_virtual
 

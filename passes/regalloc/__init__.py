@@ -14,7 +14,7 @@ docs/regalloc.md has the figures.
 
 from typing import ClassVar, Final
 
-from mirkit.allocation.orders import STRESS_OPTION
+from mirkit.analysis.allocation_orders import STRESS_OPTION
 from mirkit.ir import MachineFunction, Property
 from mirkit.pipeline import Pass, PassManager, Registry
 

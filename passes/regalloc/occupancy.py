@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mirkit.allocation.orders import AllocationOrders
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.description import RegisterClass
 from mirkit.hooks.usage import Usage
 from mirkit.ir import MachineFunction

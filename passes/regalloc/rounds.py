@@ -6,8 +6,8 @@ from typing import Final
 
 from mirkit.allocation.failure import out_of_registers
 from mirkit.allocation.matrix import InterferenceMatrix
-from mirkit.allocation.orders import AllocationOrders
 from mirkit.allocation.rewriter import rewrite
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.errors import MirkitError
 from mirkit.ir import Instruction, MachineFunction, StackObject
 from mirkit.pipeline import Pass

@@ -14,8 +14,8 @@ from functools import cache, reduce
 from operator import or_
 from typing import Final, NamedTuple
 
-from mirkit.allocation.orders import AllocationOrders
 from mirkit.analysis import LiveIntervals, LiveRange
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.analysis.slot_indexes import INSTRUCTION_DISTANCE
 from mirkit.description import ALL_LANES, RegisterClass, RegisterMask
 from mirkit.description.lazy import Lazy

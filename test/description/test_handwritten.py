@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import mirkit
-from mirkit.allocation.orders import AllocationOrders
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.errors import MirkitError
 from mirkit.target import find_target
 

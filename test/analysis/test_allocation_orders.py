@@ -1,5 +1,5 @@
 import mirkit
-from mirkit.allocation.orders import AllocationOrders
+from mirkit.analysis.allocation_orders import AllocationOrders
 
 
 def order(class_name, limit=0):
