@@ -4,8 +4,6 @@ import os
 import shutil
 from pathlib import Path
 
-from setuptools import setup
-
 STAGE = Path("build/compiled")
 HOT = [
     "allocation",
@@ -15,7 +13,6 @@ HOT = [
     "ir",
     "passes/coalescer",
     "passes/greedy",
-    "passes/out_of_ssa",
     "select",
     "syntax",
     "targets/amdgpu/encoding.py",
@@ -23,9 +20,14 @@ HOT = [
     "verify/machine",
 ]
 INTERPRETED = [
-    # Python code subclasses their classes, which it cannot do once they are compiled.
+    # A class and its bases must be all compiled or all interpreted, and plug-ins are interpreted.
     "allocation/allocator.py",
+    "allocation/failure.py",
     "analysis/allocation_orders.py",
+    "passes/greedy/allocator.py",
+    "syntax/header/fields.py",
+    # Rules are checked against these functions' signatures.
+    "select/predicates.py",
     # They subclass built-in types in ways that mypyc lacks.
     "description/lazy.py",
     "description/storage.py",
@@ -52,20 +54,24 @@ def compiled_modules() -> list:
     for folder in ("mirkit", "passes", "targets"):
         shutil.copytree(folder, package if folder == "mirkit" else package / folder)
     chosen = sorted(sources(package, HOT) - sources(package, INTERPRETED))
-    options = ["--config-file=", "--ignore-missing-imports", f"--cache-dir={STAGE / 'cache'}"]
+    flags = ["--config-file=", "--ignore-missing-imports", f"--cache-dir={STAGE / 'cache'}"]
     # The shared library stays outside the package: mypyc derives each `__file__` from its folder.
     return mypycify(
-        options + chosen, opt_level="2", debug_level="0", group_name="_mirkit", multi_file=True
+        flags + chosen, opt_level="2", debug_level="0", group_name="_mirkit", multi_file=True
     )
 
 
-if not os.environ.get("MIRKIT_COMPILE"):
-    setup()
-else:
+def options() -> dict:
+    if not os.environ.get("MIRKIT_COMPILE"):
+        return {}
     try:
-        extensions = compiled_modules()
+        return {"ext_modules": compiled_modules()}
     except ModuleNotFoundError:
         # pip runs this file once to learn what the build needs, and again with that installed.
-        setup(setup_requires=["mypy", "types-PyYAML"])
-    else:
-        setup(ext_modules=extensions)
+        return {"setup_requires": ["mypy", "types-PyYAML"]}
+
+
+if __name__ == "__main__":
+    from setuptools import setup
+
+    setup(**options())

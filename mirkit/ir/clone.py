@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from copy import copy, deepcopy
+from copy import deepcopy
 
 from mirkit.ir.block import Block
 from mirkit.ir.frame import StackObject
@@ -19,7 +19,7 @@ def clone(function: MachineFunction) -> MachineFunction:
     twin.info, twin.header = deepcopy(function.info), dict(function.header)
     _copy_registers(function, twin)
     frame = function.frame
-    objects = {item: copy(item) for item in frame.objects + frame.fixed_objects}
+    objects = {item: item.copy() for item in frame.objects + frame.fixed_objects}
     twin.frame.objects = [objects[item] for item in frame.objects]
     twin.frame.fixed_objects = [objects[item] for item in frame.fixed_objects]
     twin.frame.info = dict(frame.info)
@@ -47,7 +47,7 @@ def _copy_registers(function: MachineFunction, twin: MachineFunction) -> None:
     new.opaque_names, new.always_defined = old.opaque_names, old.always_defined
     new.callee_saved = old.callee_saved
     new.tracks_subregs = old.tracks_subregs
-    new.mentioned_physicals = copy(old.mentioned_physicals)
+    new.mentioned_physicals = old.mentioned_physicals[:]
 
 
 def _copy_instruction(

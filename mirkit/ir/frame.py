@@ -39,6 +39,13 @@ class StackObject:
         self.is_dead = False
         self.details: dict[str, Any] = {}
 
+    def copy(self) -> StackObject:
+        twin = StackObject(self.size, self.alignment, self.kind, self.is_fixed)
+        twin.name, twin.offset, twin.stack_id = self.name, self.offset, self.stack_id
+        twin.is_immutable, twin.is_aliased = self.is_immutable, self.is_aliased
+        twin.is_dead, twin.details = self.is_dead, dict(self.details)
+        return twin
+
     @property
     def is_spill_slot(self) -> bool:
         return self.kind == "spill-slot"

@@ -32,11 +32,8 @@ def apply_dialect(dialect: Dialect, target: Target, selected: Iterable[Instructi
 
 @cache
 def _respelled(target: Target, opcode: Opcode, suffix: str, sibling: str) -> Opcode:
-    import copy
-
     stem = opcode.name.removesuffix(suffix)
     if stem == opcode.name or target.find_opcode(stem + sibling) or target.find_opcode(stem):
         return opcode
-    twin = copy.copy(opcode)
-    twin.name = stem
-    return twin
+    record = target.description.table("opcodes")[opcode.number]
+    return Opcode(opcode.number, {**record, "name": stem}, opcode.operands)

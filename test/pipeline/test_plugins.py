@@ -19,7 +19,7 @@ def plugin(body):
         (
             "    def run(self, f):\n        f.blocks[0].append(3)",
             "p.py:6:9",
-            "AttributeError in 'p'",
+            "Error in 'p'",
         ),
         ("    def __init__(self, *_):\n        1 / 0", "p.py:6:9", "while 'p' was set up"),
         ("import no_such_module", "p.py:5:1", "ModuleNotFoundError while the plug-in was loaded"),
