@@ -83,9 +83,13 @@ class AllocationState:
 
     def candidates(self, interval: LiveInterval) -> Candidates:
         order = self.orders.of(interval.reg)
-        wished = dict.fromkeys(map(self.assignment.resolve, self.registers[interval.reg].hints))
+        wished: list[int] = []
+        for hint in self.registers[interval.reg].hints:
+            reg = self.assignment.resolve(hint)
+            if reg and reg not in wished and reg in order:
+                wished.append(reg)
         query = HintQuery(self.function, interval.reg, order, self.assignment.resolve)
-        hints, are_binding = self.hooks.hints(query, [reg for reg in wished if reg in order])
+        hints, are_binding = self.hooks.hints(query, wished)
         return Candidates(hints, () if are_binding else order)
 
     def release(self, reg: int) -> None:

@@ -51,7 +51,10 @@ class AllocationOrders:
     def callee_saved_alias(self, reg: int) -> int:
         """The callee-saved register that overlaps `reg`, or 0."""
         saved = self._saved_by_unit
-        return next((saved[unit] for unit in self._target.units(reg) if unit in saved), 0)
+        for unit in self._target.units(reg) if saved else ():
+            if unit in saved:
+                return saved[unit]
+        return 0
 
     def is_proper_subclass(self, rc: RegisterClass) -> bool:
         """Whether the class that `rc` may widen to has more registers to offer."""

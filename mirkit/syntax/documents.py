@@ -16,10 +16,14 @@ MAX_DEPTH: Final = 64
 
 _MARKER: Final = re.compile(r"\n(?:---|\.\.\.)(?!\S)")
 _BODY_KEY: Final = re.compile(r"( *)body\s*:\s*\|[-+\d]*\s*(#.*)?$")
-_REGISTER: Final = re.compile(
-    r" *- \{ id: ([0-9]{1,9}), class: (\w+)(?:, +preferred-register: '([$%\w]*)')?"
-    r"(?:, +flags: \[  \])? \} *$"
+_REGISTER_START: Final = "  - { id: "
+_REGISTER_REST: Final = re.compile(
+    r"class: (\w+)(?:, +preferred-register: '([$%\w]*)')?(?:, +flags: \[  \])? \} *"
 )
+
+
+Declaration = tuple[int, str, str, str]
+"""A register's line, id, class and hint."""
 
 
 class Item:
@@ -34,15 +38,11 @@ class Item:
 
 
 class Document(NamedTuple):
-    """`body` is a range of line numbers.
-
-    `registers` has the declarations that were taken out as lines: the number of the first line of
-    each, and its id, class and hint.
-    """
+    """`registers` are those that were taken out as lines. `body` is a range of line numbers."""
 
     source: SourceFile
     header: Item
-    registers: list[tuple[int, tuple[str, ...]]]
+    registers: list[Declaration]
     body: range
 
 
@@ -100,7 +100,7 @@ def _read_literal(lines: list[str], span: range) -> tuple[str, int]:
 def read_document(source: SourceFile, span: range) -> Document:
     header = source.lines[span.start - 1 : span.stop - 1]
     body = range(0)
-    registers: list[tuple[int, tuple[str, ...]]] = []
+    registers: list[Declaration] = []
     place = 0
     while place < len(header):
         line = header[place]
@@ -122,17 +122,24 @@ def read_document(source: SourceFile, span: range) -> Document:
 
 def _register_lines(
     header: list[str], place: int, first_line: int
-) -> tuple[list[tuple[int, tuple[str, ...]]], int]:
+) -> tuple[list[Declaration], int]:
     """The plain declarations from this place on, and the place after them."""
-    found = []
+    found: list[Declaration] = []
+    known: dict[str, tuple[str, str]] = {}
     while place < len(header):
-        length = 1
-        if (match := _REGISTER.match(header[place])) is None:
-            length = 2  # llc wraps a long one.
-            if (match := _REGISTER.match(" ".join(header[place : place + 2]))) is None:
+        start, _, rest = header[place].partition(", ")
+        number, end = start.removeprefix(_REGISTER_START), place + 1
+        if not (number.isdecimal() and number.isascii() and len(number) < min(len(start), 10)):
+            break
+        if "}" not in rest and end < len(header):  # llc wraps a long one.
+            rest, end = rest + header[end], end + 1
+        if rest not in known:
+            if (match := _REGISTER_REST.fullmatch(rest)) is None:
                 break
-        found.append((first_line + place, match.groups("")))
-        place += length
+            known[rest] = match[1], match[2] or ""
+        kind, hint = known[rest]
+        found.append((first_line + place, number, kind, hint))
+        place = end
     return found, place
 
 

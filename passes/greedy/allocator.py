@@ -151,10 +151,11 @@ class GreedyAllocator(Allocator):
     def _take_free(self, interval: LiveInterval, candidates: Candidates, attempt: Attempt) -> int:
         """A free register, or a better one that is worth evicting for; or 0."""
         state = self.state
-        physical = state.matrix.first_free(interval, candidates.all())
-        if not physical or physical in candidates.hints:
+        if physical := state.matrix.first_free(interval, candidates.hints):
             self._why = "it is hinted and free"
             return physical
+        if not (physical := state.matrix.first_free(interval, candidates.order)):
+            return 0
         wished = state.registers[interval.reg].hints
         if wished and wished[0] in candidates.hints:
             if self._advisor.may_take_hint(interval, wished[0], attempt.pinned):

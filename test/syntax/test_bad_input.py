@@ -113,3 +113,15 @@ def test_a_file_past_the_limit(tmp_path, monkeypatch):
 def test_a_folder(tmp_path):
     with pytest.raises(mirkit.MirkitError, match="Is a directory"):
         mirkit.load(tmp_path)
+
+
+def test_a_fault_in_a_wrapped_declaration_is_on_its_own_line():
+    text = (
+        "name: f\nregisters:\n"
+        "  - { id: 0, class: gpr, preferred-register: '', \n      flags: [  ] }\n"
+        "  - { id: 1, class: gpr, \n      preferred-register: '$x99', flags: [  ] }\n"
+        "body: |\n  bb.0:\n"
+    )
+    with pytest.raises(mirkit.MirkitError, match="unknown register name 'x99'") as raised:
+        mirkit.loads(text, triple="riscv64")
+    assert (raised.value.position.line, raised.value.position.column) == (6, 28)

@@ -49,7 +49,7 @@ def _read_plain_keys(fields: Fields) -> None:
 def _read_registers(fields: Fields) -> None:
     source, scope = fields.source, fields.scope
     declared: set[int] = set()
-    for line, (name, kind, hint) in fields.document.registers:
+    for line, name, kind, hint in fields.document.registers:
         try:
             _declare(scope, name, kind, hint, declared)
         except Fault as fault:

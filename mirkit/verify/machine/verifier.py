@@ -40,6 +40,7 @@ class _Verifier:
         self.operands = Operands(self.liveness)
         self.rules = _rules_by_opcode(function.target)
         self.allows_phis = Property.NO_PHIS not in function.properties
+        self.numbered: list[Instruction] = []
 
     def run(self, analyses: bool) -> list[Problem]:
         function, found = self.function, self.found
@@ -123,6 +124,8 @@ class _Verifier:
             rules = self.rules.get(opcode) or self.rules.setdefault(opcode, OpcodeRules(instr))
             rules.check(instr, found)
             self.operands.check(instr, rules.slots)
+            if instr.debug_number:
+                self.numbered.append(instr)
             if ends_bundle:
                 liveness.end_bundle()
 
@@ -136,10 +139,8 @@ class _Verifier:
                 check_intervals(intervals, self.found)
 
     def _check_debug_numbers(self) -> None:
-        if "!DISubprogram(" not in self.function.module.ir_text:
-            return
         seen = set()
-        for instr in self.function.instructions():
-            if instr.debug_number and instr.debug_number in seen:
+        for instr in self.numbered:
+            if instr.debug_number in seen and "!DISubprogram(" in self.function.module.ir_text:
                 self.found.at("Instruction has a duplicated value tracking number", instr)
             seen.add(instr.debug_number)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from mirkit.hooks.verifier import InstructionChecks
 from mirkit.ir import (
     Instruction,
     IntrinsicOperand,
     LowLevelType,
-    MachineFunction,
     MemoryOperand,
     Operand,
     SymbolOperand,
@@ -89,11 +89,12 @@ def _access_size(
 def _range_width(instr: Instruction, memory: MemoryOperand) -> int | None:
     """The width of the integers in the access's `!range` node."""
     node = dict(memory.metadata).get("range")
-    return instr.function.analysis(_range_widths).get(node) if node else None
+    return _range_widths(instr.function.module.ir_text).get(node) if node else None
 
 
-def _range_widths(function: MachineFunction) -> dict[str, int]:
-    nodes = re.findall(r"^\s*(!\d+) = !\{\s*i(\d+) ", function.module.ir_text, re.MULTILINE)
+@lru_cache(maxsize=1)
+def _range_widths(ir_text: str) -> dict[str, int]:
+    nodes = re.findall(r"^\s*(!\d+) = !\{\s*i(\d+) ", ir_text, re.MULTILINE)
     return {node: int(width) for node, width in nodes}
 
 
