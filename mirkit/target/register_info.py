@@ -102,20 +102,6 @@ class RegisterInfo:
         """The one or two smallest registers that have the unit."""
         return tuple(self._unit_records[unit]["roots"])
 
-    def unit_name(self, unit: int) -> str:
-        """As LLVM's dumps print it."""
-        return "~".join(map(self.register_llvm_name, self.unit_roots(unit)))
-
-    def unit_weight(self, unit: int) -> int:
-        weight: int = self._unit_records[unit].get("weight", 0)
-        return weight
-
-    def unit_pressure_sets(self, unit: int) -> tuple[int, ...]:
-        return tuple(self._unit_records[unit].get("pressure_sets", ()))
-
-    def pressure_set_names(self) -> list[str]:
-        return list(self._facts["pressure_sets"] or ())
-
     # Registers within registers
 
     def subregs(self, reg: int) -> tuple[int, ...]:

@@ -23,7 +23,6 @@ class Pool(NamedTuple):
     size: int
     points: list[int]
     excess: list[int]
-    is_at_calls: bool
 
     def places(self, start: int, end: int) -> tuple[int, int]:
         """The range of `points` that lies within a span."""
@@ -78,4 +77,4 @@ def _pools(
             excess = {point: sum(row[point] for row in rows) for point in calls}
         if points := [point for point, amount in excess.items() if amount > 0]:
             amounts = [excess[point] for point in points]
-            yield Pool(frozenset(classes), units.bit_count(), points, amounts, calls is not None)
+            yield Pool(frozenset(classes), units.bit_count(), points, amounts)

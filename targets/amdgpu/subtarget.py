@@ -5,7 +5,7 @@ from typing import Final
 from mirkit.target import Target
 
 # The feature that marks each generation, and the N of its processors' gfxN names.
-_GENERATIONS: Final = {
+GENERATIONS: Final = {
     "gfx12": 12,
     "gfx11": 11,
     "gfx10": 10,
@@ -40,7 +40,7 @@ def wave_size(target: Target) -> int:
 
 def _generation(features: set[str] | frozenset[str], target: Target) -> int:
     oldest = 7 if target.triple_parts.system == "amdhsa" else 6
-    return next((number for name, number in _GENERATIONS.items() if name in features), oldest)
+    return next((number for name, number in GENERATIONS.items() if name in features), oldest)
 
 
 class Subtarget(Target):

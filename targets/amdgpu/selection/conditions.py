@@ -4,25 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Final
 
 from mirkit.target import Target
 
-_GENERATIONS: Final = {
-    "gfx12": 12,
-    "gfx11": 11,
-    "gfx10": 10,
-    "gfx9": 9,
-    "volcanic-islands": 8,
-    "sea-islands": 7,
-    "southern-islands": 6,
-}
-
-
-def generation(target: Target) -> int:
-    """6 for gfx6, and so on."""
-    known = (number for name, number in _GENERATIONS.items() if target.has_feature(name))
-    return next(known, 7 if target.triple_parts.system == "amdhsa" else 6)
+from ..subtarget import GENERATIONS, generation
 
 
 @cache
@@ -31,7 +16,7 @@ def processor_conditions(target: Target) -> Mapping[str, bool]:
     has = target.has_feature
     is_true16 = has("true16") and has("real-true16")
     return {
-        **{f"gfx{number}-plus": generation(target) >= number for number in _GENERATIONS.values()},
+        **{f"gfx{number}-plus": generation(target) >= number for number in GENERATIONS.values()},
         "always": True,
         "wave32": has("wavefrontsize32"),
         "wave64": not has("wavefrontsize32"),

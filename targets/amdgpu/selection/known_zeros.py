@@ -6,7 +6,7 @@ from typing import Final
 
 from mirkit.ir import Instruction, IntrinsicOperand, MachineFunction
 
-from .conditions import generation
+from ..subtarget import generation
 
 _RESULT_BITS: Final = {"G_AMDGPU_BUFFER_LOAD_UBYTE": 8, "G_AMDGPU_BUFFER_LOAD_USHORT": 16}
 _WORK_ITEM_IDS: Final = tuple(f"llvm.amdgcn.workitem.id.{axis}" for axis in "xyz")
