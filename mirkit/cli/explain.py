@@ -22,7 +22,8 @@ prepare = inputs.accept_llc_options
 _POINTS_SHOWN: Final = 5
 _WIDTH_OF_A_PIPE: Final = 160
 _WHILE_SSA: Final = (
-    "dead-mi-elimination,detect-dead-lanes,processimpdefs,unreachable-mbb-elimination,livevars"
+    "dead-mi-elimination,detect-dead-lanes,init-undef,processimpdefs,"
+    "unreachable-mbb-elimination,livevars"
 )
 
 

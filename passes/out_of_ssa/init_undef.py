@@ -17,7 +17,6 @@ class InitUndef(Pass):
 
     name = "init-undef"
     preserves = (Dominators, Loops)
-    keeps_computations = False
     takes_generic = False
 
     def run(self, function: MachineFunction) -> None:

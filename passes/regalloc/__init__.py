@@ -21,7 +21,7 @@ from mirkit.pipeline import Pass, PassManager, Registry
 from .rounds import Rounds
 from .slots import share_slots
 
-_ON_SSA_FORM: Final = "dead-mi-elimination,detect-dead-lanes,processimpdefs,livevars"
+_ON_SSA_FORM: Final = "dead-mi-elimination,detect-dead-lanes,init-undef,processimpdefs,livevars"
 _BEFORE: Final = (
     "phi-node-elimination,twoaddressinstruction,register-coalescer,rename-independent-subregs"
 )

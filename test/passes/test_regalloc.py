@@ -132,3 +132,29 @@ def test_a_statepoint_with_no_saved_register_left_is_an_error_and_no_hang(alloca
     )
     with pytest.raises(OutOfRegisters, match="clobbered by a call"):
         allocated(function, allocator, limit=3)
+
+
+def test_an_undefined_input_stays_out_of_an_early_clobber_result():
+    function = function_of(
+        "%0:gpr64 = IMPLICIT_DEF",
+        "early-clobber %1:gpr32 = STXRX %0, $sp",
+        "$w0 = COPY %1",
+        "RET_ReallyLR implicit $w0",
+        triple="aarch64",
+    )
+    allocated(function)
+    store = next(each for each in function.instructions() if each.opcode.name == "STXRX")
+    assert not function.target.overlaps(store.reg(0), store.reg(1))
+
+
+def test_a_tied_input_that_selection_left_empty_gets_the_results_register():
+    function = function_of(
+        "liveins: $v8",
+        "%0:vr = COPY $v8",
+        "%1:vr = PseudoVADD_VV_M1 $noreg, %0, %0, -1, 5, 3",
+        "$v8 = COPY %1",
+        "PseudoRET implicit $v8",
+        cpu="sifive-x280",
+    )
+    allocated(function)
+    assert "$v8 = PseudoVADD_VV_M1 undef renamable $v8," in str(function)

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from mirkit.description import Opcode
-from mirkit.hooks.semantics import DEFINITION, Form, Memory, Semantics
+from mirkit.hooks.semantics import DEFINITION, UNREAD, Form, Memory, Semantics
 from mirkit.ir import (
     FIRST_VIRTUAL,
     BlockOperand,
@@ -144,7 +144,8 @@ class Interpreter:
                 reg = item.reg
                 is_implicit = item.is_implicit and index >= grouped
                 if not reg:
-                    operands += [] if is_implicit else [None]
+                    # As a tied input, `$noreg` stands for an undefined value.
+                    operands += [] if is_implicit else [UNREAD if item.tied else None]
                     continue
                 place = self._locations.of(item)
                 is_fixed = (
@@ -253,6 +254,7 @@ class Interpreter:
             is_tied = read.operand is not None and read.operand.tied is definition
             if not is_tied and overlap(read.place, place):
                 read.destroyer = definition
+                read.destroyed += place
 
 
 def _end_of_groups(instr: Instruction) -> int:

@@ -78,7 +78,7 @@ def claims(old: Bits, new: Bits) -> Iterator[tuple[int, Claim]]:
 
 def as_read(old: Read, new: Read) -> Bits:
     """What `new` really reads, given that an early-clobber result is written first."""
-    return () if new.destroyer is not None and old.destroyer is None else new.bits()
+    return new.spared_bits() if new.destroyer is not None and old.destroyer is None else new.bits()
 
 
 class Prover:

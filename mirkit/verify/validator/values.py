@@ -12,7 +12,7 @@ from typing import Final
 from mirkit.description import RegisterMask
 from mirkit.hooks.semantics import Form, Input
 from mirkit.ir import Block, Instruction, RegOperand
-from mirkit.verify.validator.places import Place, locate
+from mirkit.verify.validator.places import Place, locate, without
 
 
 class Value:
@@ -76,10 +76,11 @@ class Read(Input):
     """An input of a computation. `contents` holds what each piece of its place has there.
 
     `operand` is None for memory or a reserved register that the instruction does not name.
-    `fixed` is as for `Result`. `destroyer` is an early-clobber definition that overlaps it.
+    `fixed` is as for `Result`. `destroyer` is an early-clobber definition that overlaps it, and
+    `destroyed` the place of all those.
     """
 
-    __slots__ = ("contents", "destroyer", "fixed", "is_undef", "operand", "place")
+    __slots__ = ("contents", "destroyed", "destroyer", "fixed", "is_undef", "operand", "place")
 
     def __init__(self, place: Place, operand: RegOperand | None = None, fixed: int = 0) -> None:
         self.place = place
@@ -87,6 +88,7 @@ class Read(Input):
         self.fixed = fixed
         self.is_undef = operand is not None and operand.is_undef
         self.destroyer: RegOperand | None = None
+        self.destroyed: Place = ()
         self.contents: list[Content] = []
 
     def is_same_register(self, other: object) -> bool:
@@ -95,6 +97,17 @@ class Read(Input):
     def bits(self) -> Bits:
         return joined(self.contents)
 
+    def spared_bits(self) -> Bits:
+        """What is left of them once the early-clobber results are written."""
+        bits, end = self.bits(), 0
+        slices: list[Slice] = []
+        for offset, size in locate(without(self.place, self.destroyed), self.place) or ():
+            if offset > end:
+                slices.append((UNDEFINED, 0, offset - end))
+            slices += cut(bits, offset, size)
+            end = offset + size
+        return tuple(slices)
+
     def part(self, place: Place) -> Read | None:
         """The same input, as a read of only `place`, if that is one stretch of it."""
         spans = locate(place, self.place)
@@ -102,7 +115,7 @@ class Read(Input):
             return None
         part = Read(place, self.operand)
         part.contents = [(cut(self.bits(), *spans[0]), self.contents[0][1])]
-        part.destroyer = self.destroyer
+        part.destroyer, part.destroyed = self.destroyer, self.destroyed
         return part
 
 

@@ -8,8 +8,8 @@ from mirkit import MirkitError
 from mirkit.testing.fuzz import Campaign, fuzz_targets
 
 OUT_OF_SSA = (
-    "dead-mi-elimination,detect-dead-lanes,processimpdefs,unreachable-mbb-elimination,livevars,"
-    "phi-node-elimination,twoaddressinstruction,register-coalescer,rename-independent-subregs"
+    "dead-mi-elimination,detect-dead-lanes,init-undef,processimpdefs,unreachable-mbb-elimination,"
+    "livevars,phi-node-elimination,twoaddressinstruction,register-coalescer,rename-independent-subregs"
 )
 ALLOCATORS = [
     "regallocfast",

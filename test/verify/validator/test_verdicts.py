@@ -1,6 +1,7 @@
 import pytest
 from verify.validator import pairs
 
+import mirkit
 from mirkit import Outcome
 
 BROKEN = {
@@ -202,3 +203,22 @@ def test_a_long_chain_needs_no_recursion():
     before = f"liveins: $x10\n%0:gpr = COPY $x10\n{steps}$x10 = COPY %3000\nPseudoRET implicit $x10"
     after = "liveins: $x10\n" + "$x10 = ADD $x10, $x10\n" * 3000 + "PseudoRET implicit $x10"
     assert pairs.Pair("riscv", before, after).verdict()
+
+
+@pytest.mark.parametrize(("result", "is_proved"), [("vgpr1_vgpr2", True), ("vgpr3_vgpr4", False)])
+def test_an_early_clobber_result_may_overlap_only_undefined_lanes(result, is_proved):
+    def function(*lines):
+        body = "".join(f"    {line}\n" for line in ("liveins: $vgpr3", *lines))
+        text = f"name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n{body}"
+        return mirkit.loads(text, triple="amdgcn", cpu="gfx900")
+
+    before = function(
+        "undef %0.sub1:vreg_64 = COPY $vgpr3",
+        "early-clobber %1:vreg_64, $vcc = V_MAD_U64_U32_e64 1, 2, %0, 0, implicit $exec",
+        "S_ENDPGM 0, implicit %1",
+    )
+    after = function(
+        f"early-clobber ${result}, $vcc = V_MAD_U64_U32_e64 1, 2, $vgpr2_vgpr3, 0, implicit $exec",
+        f"S_ENDPGM 0, implicit ${result}",
+    )
+    assert [bool(verdict) for verdict in mirkit.validate(before, after)] == [is_proved]
