@@ -116,9 +116,23 @@ class LinearScan(Allocator):
             movable = (each for each in held if self._can_move(holders[each], interval))
             lightest = next(movable, 0)
             if not lightest:
-                raise self.failure(interval)
+                self._move_aside(holders, interval)
+                return
             why = "its holders have more registers to choose from"
         self._displace(holders[lightest], interval, lightest, why)
+
+    def _move_aside(self, holders: dict[int, list[LiveInterval]], interval: LiveInterval) -> None:
+        """The last resort: take a register whose one holder has a free one to go to."""
+        state = self.state
+        for physical, (holder, *others) in holders.items():
+            choices = () if others else state.candidates(holder).all()
+            apart = (each for each in choices if not state.target.overlaps(each, physical))
+            if refuge := state.matrix.first_free(holder, apart):
+                self.evict(holder, interval)
+                self._take(holder, refuge, "it is free")
+                self._take(interval, physical, "its holder could move")
+                return
+        raise self.failure(interval)
 
     def _can_move(self, holders: list[LiveInterval], interval: LiveInterval) -> bool:
         """One that cannot be spilled yields only to one with fewer choices, so this ends."""

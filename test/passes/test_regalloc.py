@@ -158,3 +158,13 @@ def test_a_tied_input_that_selection_left_empty_gets_the_results_register():
     )
     allocated(function)
     assert "$v8 = PseudoVADD_VV_M1 undef renamable $v8," in str(function)
+
+
+def test_linear_scan_moves_a_tuple_that_covers_every_register_of_a_result():
+    function = function_of(
+        "%0:vrm8 = VL8RE8_V $x2",
+        "early-clobber %1:vr = PseudoVMSEQ_VI_M8 %0, 0, -1, 5",
+        "VS1R_V %1, $x2",
+        cpu="sifive-x280",
+    )
+    assert allocated(function, "linear-scan", limit=8).spills == 0
