@@ -246,3 +246,16 @@ def test_agrees_with_llc(mirkit, write, triple):
         assert ours == theirs
         assert "warning" not in ran.err
     assert mirkit("validate", "--log", "log").status == 0
+
+
+def test_blocks_keep_their_numbers(mirkit, write):
+    write(
+        "llc.log",
+        "# *** IR Dump After Register Coalescer (register-coalescer) ***:\n"
+        "# Machine code for function f: NoPHIs, TracksLiveness\n\n"
+        "bb.0:\n  successors: %bb.5(0x80000000); %bb.5(100.00%)\n\n  PseudoBR %bb.5\n\n"
+        "bb.5:\n; predecessors: %bb.0\n\n  PseudoRET\n\n"
+        "# End machine code for function f.\n",
+    )
+    printed = mirkit("import", "llc.log", "--snapshot", "1", "--mtriple", "riscv64").out
+    assert "PseudoBR %bb.5" in printed and "\n  bb.5:" in printed

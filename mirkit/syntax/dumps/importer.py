@@ -78,7 +78,8 @@ class Importer:
         first = snapshots[0]
         lines = [*((first, Line(first.line, text)) for text in head), *documents]
         source = _LogSource(self._log, [(each, line.number) for each, line in lines])
-        text = "".join(f"{line.text}\n" for _, line in lines)
+        texts = [line.text for _, line in lines]
+        text = "\n".join([*texts, ""])
         try:
             module = parse_module(
                 text, self._log.name, abi=choice.abi, target_file=choice.target_file
@@ -90,6 +91,7 @@ class Importer:
         module.functions = [function for function in module if function.name in wanted]
         for function in module:
             function.source = source
+            _keep_block_numbers(function, texts)
             _recover_calls(function)
             function.target.hooks(DumpHooks).recover_info(function)
         return Imported(module, sorted(self._losses))
@@ -164,6 +166,13 @@ class _LogSource:
 
     def locate(self, line: int, operand: int | None = None) -> Position:
         return self._log.position(*self._origins[min(line, len(self._origins)) - 1])
+
+
+def _keep_block_numbers(function: MachineFunction, lines: list[str]) -> None:
+    """The reader counts blocks from the top, but a person compares them with the log."""
+    for block in function.blocks:
+        block.number = int(re.findall(r"\d+", lines[block.line - 1])[0])
+        function.block_limit = max(function.block_limit, block.number + 1)
 
 
 def _label(match: re.Match[str]) -> str:

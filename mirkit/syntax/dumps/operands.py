@@ -95,7 +95,10 @@ def _fitting_masks(target: Target, first: tuple[str, ...], count: int) -> list[s
     """A name for each distinct mask of `count` registers that starts with these."""
     wanted = [target.find_register(name[1:]) for name in first]
     fitting: dict[frozenset[int], str] = {}
-    for name in target.register_mask_names():
+    triple = target.triple_parts
+    # Of equal masks, the one that is named for the system comes first.
+    own = "csr_darwin_" if triple.is_darwin else "csr_win_" if triple.is_windows else ""
+    for name in sorted(target.register_mask_names(), key=lambda name: not name.startswith(own)):
         preserved = target.register_mask(name).preserved
         if len(preserved) == count and sorted(preserved)[: len(first)] == wanted:
             fitting.setdefault(preserved, name)
