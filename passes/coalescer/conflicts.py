@@ -116,6 +116,17 @@ class Conflicts:
         self.values: list[Value] = []
         """Those of the joined range."""
         self.claims = self.kept.claims + self.gone.claims
+        try:
+            self._settle_all()
+        except Interference:
+            self.release()
+            raise
+
+    def release(self) -> None:
+        """Break the cycles, or each try of a large interval would wait for the collector."""
+        self.kept.claims = self.gone.claims = []
+
+    def _settle_all(self) -> None:
         for claim in self.claims:
             if not claim.is_started:
                 self._settle(claim)

@@ -36,6 +36,7 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
     fillers = [claim.value.slot for claim in conflicts.claims if pruning.is_spent_filler(claim)]
     _erase_absorbed(editor, conflicts, kept)
     pruning.unite(conflicts, kept)
+    conflicts.release()
     if ends:
         intervals.extend(kept, ends)
 
@@ -105,6 +106,7 @@ def _join_subrange(editor: Editor, pair: Pair, subrange: SubRange, part: LiveRan
     for claim in filter(pruning.is_spent_filler, conflicts.claims):
         pruning.remove_filler(claim, None)
     pruning.unite(conflicts, subrange)
+    conflicts.release()
     if ends:
         editor.intervals.extend(subrange, ends)
     return any(claim.fate is Fate.REPLACE and claim.instr for claim in conflicts.claims)
