@@ -1,7 +1,8 @@
 """How each pass's time and memory grow when its input is ten times as large.
 
 Four shapes of SSA function go through the passes in llc's order, and the result through each
-allocator. A time includes the analyses that the pass asks for; memory is the peak that it adds.
+allocator. `regalloc` leaves SSA form itself, so it takes the first function. A time includes the
+analyses that the pass asks for; memory is the peak that it adds.
 """
 
 import argparse
@@ -32,7 +33,6 @@ ALLOCATORS = [
     "regallocbasic,virtregrewriter",
     "greedy,virtregrewriter",
     "linear-scan,virtregrewriter",
-    "regalloc",
 ]
 ENTRY = [
     "bb.0:",
@@ -122,7 +122,7 @@ def measure(chosen: list[str]) -> float:
     print(f"{'shape':<16}{'passes':<32}{'seconds':>14}{'time':>7}{'memory':>8}")
     for shape in SHAPES:
         functions = [function_of(shape, size) for size in (SMALL, 10 * SMALL)]
-        for passes in OUT_OF_SSA + ALLOCATORS:
+        for passes in "regalloc", *OUT_OF_SSA, *ALLOCATORS:
             if not chosen or set(chosen) & set(passes.split(",")):
                 (short, few), (long, many) = (cost(function, passes) for function in functions)
                 worst = max(worst, long / short, many / few)
