@@ -14,7 +14,9 @@ remembers the expired intervals, so those are placed without rolling the scan ba
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Final
 
 from mirkit.allocation.allocator import Allocator
 from mirkit.allocation.matrix import Interference
@@ -23,6 +25,9 @@ from mirkit.allocation.weights import UNSPILLABLE
 from mirkit.analysis import LiveInterval
 from mirkit.analysis.dump import format_interval
 from mirkit.ir import MachineFunction, Property
+
+_MOST_SEATINGS: Final = 2_000
+"""Where no seating exists, the search for one would take exponential time."""
 
 
 class LinearScan(Allocator):
@@ -116,23 +121,41 @@ class LinearScan(Allocator):
             movable = (each for each in held if self._can_move(holders[each], interval))
             lightest = next(movable, 0)
             if not lightest:
-                self._move_aside(holders, interval)
+                self._rearrange(holders, interval)
                 return
             why = "its holders have more registers to choose from"
         self._displace(holders[lightest], interval, lightest, why)
 
-    def _move_aside(self, holders: dict[int, list[LiveInterval]], interval: LiveInterval) -> None:
-        """The last resort: take a register whose one holder has a free one to go to."""
-        state = self.state
-        for physical, (holder, *others) in holders.items():
-            choices = () if others else state.candidates(holder).all()
-            apart = (each for each in choices if not state.target.overlaps(each, physical))
-            if refuge := state.matrix.first_free(holder, apart):
-                self.evict(holder, interval)
-                self._take(holder, refuge, "it is free")
-                self._take(interval, physical, "its holder could move")
-                return
-        raise self.failure(interval)
+    def _rearrange(self, holders: dict[int, list[LiveInterval]], interval: LiveInterval) -> None:
+        """The last resort: free the class, and seat those that cannot be spilled together."""
+        failure = self.failure(interval)
+        evicted = list(dict.fromkeys(chain.from_iterable(holders.values())))
+        for holder in evicted:
+            self.evict(holder, interval)
+            self._forget(holder)
+        crowd = [interval, *(each for each in evicted if each.weight == UNSPILLABLE)]
+        crowd.sort(key=self._choices)
+        if not self._seat(crowd, iter(range(_MOST_SEATINGS))):
+            raise failure
+        for each in crowd:
+            self._take(each, self.state.matrix.unassign(each), "it fits beside the others")
+        for holder in evicted:
+            self.enqueue(holder)
+
+    def _seat(self, crowd: list[LiveInterval], tries: Iterator[int]) -> bool:
+        """Give each a free register, by backtracking, while the tries last."""
+        if not crowd:
+            return True
+        matrix, (first, *rest) = self.state.matrix, crowd
+        for physical in self.state.candidates(first).all():
+            if matrix.interference(first, physical) is Interference.NONE:
+                if next(tries, None) is None:
+                    break
+                matrix.assign(first, physical)
+                if self._seat(rest, tries):
+                    return True
+                matrix.unassign(first)
+        return False
 
     def _can_move(self, holders: list[LiveInterval], interval: LiveInterval) -> bool:
         """One that cannot be spilled yields only to one with fewer choices, so this ends."""

@@ -12,9 +12,9 @@ AMDIL_KERNEL = Path(__file__).parents[2] / "examples" / "amdil-kernel.mir"
 CALL = "PseudoCALL target-flags(riscv-call) &f, csr_ilp32_lp64, implicit-def dead $x1"
 
 
-def function_of(*lines, triple="riscv64", cpu=""):
+def function_of(*lines, triple="riscv64", cpu="", header=""):
     body = "".join(f"{'  ' if line.startswith('bb.') else '    '}{line}\n" for line in lines)
-    text = f"name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n{body}"
+    text = f"name: f\ntracksRegLiveness: true\n{header}body: |\n  bb.0:\n{body}"
     return mirkit.loads(text, triple=triple, cpu=cpu)["f"]
 
 
@@ -168,3 +168,31 @@ def test_linear_scan_moves_a_tuple_that_covers_every_register_of_a_result():
         cpu="sifive-x280",
     )
     assert allocated(function, "linear-scan", limit=8).spills == 0
+
+
+def test_linear_scan_moves_two_tuples_to_make_room_for_a_third():
+    function = function_of(
+        "%0:vgpr_32 = COPY undef $vgpr0",
+        "%1:vgpr_32 = COPY undef $vgpr1",
+        "%2:vreg_64 = COPY undef $vgpr2_vgpr3",
+        "%3:vreg_128 = GLOBAL_LOAD_DWORDX4 %2, 1, 0, implicit $exec",
+        "early-clobber %4:vreg_64, %5:sgpr_64 = V_MAD_U64_U32_e64 %0, %0, %2, 0, implicit $exec",
+        "%6:vgpr_32 = COPY %0",
+        "%6:vgpr_32 = V_MAC_F32_e32 %1, %0, %6, implicit $mode, implicit $exec",
+        "S_CBRANCH_SCC0 %bb.1, implicit undef $scc",
+        "S_BRANCH %bb.2",
+        "bb.1:",
+        "successors:",
+        "%7:vreg_128 = COPY %3",
+        "%3.sub1_sub2:vreg_128 = V_LSHLREV_B64_e64 %7.sub3, %4, implicit $exec",
+        "%8:vreg_64 = V_LSHLREV_B64_e64 %6, %7.sub2_sub3, implicit $exec",
+        "%9:sgpr_32 = V_READFIRSTLANE_B32 %0, implicit $exec",
+        "%10:vgpr_32 = COPY %3.sub1",
+        "bb.2:",
+        "%11:vgpr_32 = GLOBAL_LOAD_DWORD %2, 4, 0, implicit $exec",
+        triple="amdgcn-amd-amdhsa",
+        cpu="gfx900",
+        header="machineFunctionInfo:\n  stackPtrOffsetReg: $sgpr32\n",
+    )
+    # The first shift's operands take 10 of the 11 registers, and %0 and %6 also are live across it.
+    assert allocated(function, "linear-scan", limit=8).spills > 0
