@@ -156,7 +156,8 @@ class _Rewriter:
             return []
         matrix = self._function.analysis(InterferenceMatrix)
         for unit, held in self._target.unit_lanes(physical):
-            if matrix[unit].overlaps_span(slot, slot + DEAD):
+            is_fixed = self._intervals.units[unit].is_live_at(slot + DEAD)
+            if is_fixed or matrix[unit].overlaps_span(slot, slot + DEAD):
                 expected &= ~held
         indices = self._target.covering_subregs(self._registers.class_of(operand.reg), expected)
         return [self._target.subreg(physical, index) for index in indices or ()]
