@@ -65,7 +65,8 @@ def pack(coloring: Coloring, nodes: list[Node]) -> list[Node]:
     if len(nodes) <= _LARGEST_SEARCH and _search(coloring, nodes):
         return []
     coloring.restore(best)
-    return fewest
+    # Moving neighbours for a later node may have left room for an earlier failure.
+    return [node for node in fewest if not coloring.place(node, 0)]
 
 
 def _repair(coloring: Coloring, nodes: list[Node], size: int) -> bool:

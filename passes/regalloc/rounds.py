@@ -19,6 +19,7 @@ from .copies import remove_copies
 from .crowding import overfull_pools
 from .eviction import choose_evictions
 from .graph import Graph, Node
+from .hollows import close_hollows
 from .isolation import isolate
 from .occupancy import height_for_more_waves, recomputations
 from .packing import pack
@@ -83,6 +84,10 @@ class Rounds:
 
     def _relieve(self, planner: Planner, coloring: Coloring, failed: list[Node]) -> bool:
         """Change the code so that these nodes have a better chance. False if nothing helps."""
+        regs = [node.reg for node in failed]
+        if close_hollows(self._function, regs):
+            self._code.tidy(regs)
+            return True
         plans = planner.plans(make_room(planner, coloring, failed))
         if (not plans or planner.mode is Mode.BLUNT) and self._isolate(failed):
             return True

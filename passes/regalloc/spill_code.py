@@ -40,8 +40,7 @@ class SpillCode:
             self._reload(reg, plan)
         for plan in plans.values():
             self._recompute(plan)
-        self._function.invalidate(keep=(Loops,))
-        self._tidy(list(plans))
+        self.tidy(list(plans))
 
     def _store(self, reg: int, plan: Plan) -> None:
         rc, points = self._registers.class_of(reg), InsertionPoints(self._function)
@@ -70,7 +69,9 @@ class SpillCode:
                 self._repeated.update((model, twin))
                 self._written.add(twin)
 
-    def _tidy(self, regs: list[int]) -> None:
+    def tidy(self, regs: list[int]) -> None:
+        """Call it once these registers' operands have changed."""
+        self._function.invalidate(keep=(Loops,))
         first_new = self._registers.virtuals().stop
         owners = {reg: self._registers.operands(reg) for reg in regs}
         intervals = self._function.analysis(LiveIntervals)
