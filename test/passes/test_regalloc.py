@@ -7,6 +7,7 @@ import pytest
 import mirkit
 from mirkit.allocation import OutOfRegisters
 from mirkit.allocation.cost import named_units, scarce_height, traffic
+from mirkit.testing.fuzz import Campaign, fuzz_targets
 
 AMDIL_KERNEL = Path(__file__).parents[2] / "examples" / "amdil-kernel.mir"
 CALL = "PseudoCALL target-flags(riscv-call) &f, csr_ilp32_lp64, implicit-def dead $x1"
@@ -196,3 +197,34 @@ def test_linear_scan_moves_two_tuples_to_make_room_for_a_third():
     )
     # The first shift's operands take 10 of the 11 registers, and %0 and %6 also are live across it.
     assert allocated(function, "linear-scan", limit=8).spills > 0
+
+
+@pytest.mark.parametrize("allocator", ["regalloc", "linear-scan", "greedy,virtregrewriter"])
+def test_an_undefined_lane_is_not_defined_over_an_argument_that_is_still_needed(allocator):
+    function = function_of(
+        "liveins: $vgpr0, $vgpr1",
+        "undef %0.sub0:vreg_64 = COPY $vgpr0",
+        "S_NOP 0, implicit $vgpr1",
+        "S_CBRANCH_SCC1 %bb.2, implicit undef $scc",
+        "bb.1:",
+        "%0.sub1:vreg_64 = V_MOV_B32_e32 0, implicit $exec",
+        "bb.2:",
+        "S_NOP 0, implicit %0",
+        triple="amdgcn-amd-amdhsa",
+        cpu="gfx900",
+    )
+    allocated(function, allocator, limit=1)
+    assert "implicit-def $vgpr1" not in str(function)
+
+
+@pytest.mark.parametrize(
+    ("triple", "seed"),
+    [
+        pytest.param("amdgcn-amd-amdhsa", 3399, id="no lane of a tuple is live across a call"),
+        pytest.param("riscv64", 2793, id="nor of a vector group"),
+        pytest.param("amdgcn-amd-amdhsa", 1643, id="a later move frees a register"),
+    ],
+)
+def test_what_earlier_rounds_leave_is_still_allocated(triple, seed):
+    (target,) = fuzz_targets(triple)
+    assert Campaign("regalloc", options={"stress-regalloc": ["8"]}).run(target, seed) is None
