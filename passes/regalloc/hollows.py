@@ -1,6 +1,6 @@
 """Closes a tuple's *hollows*: where it is live only because a partial definition will read it.
 
-No lane holds a value there, so an eviction frees nothing, but a call there still rules out registers.
+No lane holds a value there, so an eviction frees nothing, yet a call still rules out registers.
 """
 
 from __future__ import annotations
