@@ -30,34 +30,36 @@ class Validation(Observer):
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._snapshot: MachineFunction | None = None
+        self._function: MachineFunction | None = None
+        self._inputs: list[MachineFunction] = []
         self._previous = ""
-        self._previous_input: MachineFunction | None = None
-        self._unallocated: MachineFunction | None = None
         self._uncovered: set[str] = set()
 
     def before(self, step: Pass, function: MachineFunction) -> None:
-        self._snapshot = None
+        if function is not self._function:
+            self._function, self._inputs = function, []
         if step.changes_nothing:
             return
         if step.keeps_computations and Property.SELECTED not in step.establishes:
-            self._snapshot = clone(function)
-        elif step.name not in self._uncovered:
+            self._inputs.append(clone(function))
+            return
+        self._inputs = []
+        if step.name not in self._uncovered:
             self._uncovered.add(step.name)
             print(f"note: validation does not cover '{step.name}'", file=self._context.stderr)
 
     def after(self, step: Pass, function: MachineFunction) -> None:
-        if self._snapshot is None:
+        if step.changes_nothing or not self._inputs:
             return
         is_pair = step.name == "virtregrewriter" and self._previous
         passes = f"{self._previous},{step.name}" if is_pair else step.name
-        verdict = validate_function(self._snapshot, function)
-        if self._unallocated is not None and not verdict and step.name == "stack-slot-coloring":
-            # Only the code before allocation tells that a slot was never given a value.
-            verdict = validate_function(self._unallocated, function) or verdict
-        is_same = self._previous_input is not None and self._previous_input.name == function.name
-        self._unallocated = self._previous_input if is_pair and is_same else None
-        self._previous, self._previous_input = step.name, self._snapshot
+        self._previous = step.name
+        *earlier, latest = self._inputs
+        verdict = validate_function(latest, function)
+        # Live intervals can know that a lane or a slot holds nothing of use, where only the
+        # input of an earlier pass shows it.
+        if verdict or any(validate_function(each, function) for each in reversed(earlier)):
+            return
         if verdict.outcome is Outcome.REFUTED:
             raise Refuted(passes, verdict)
         if verdict.outcome is Outcome.UNDECIDED:

@@ -19,7 +19,7 @@ from .merging import join_virtual
 from .pair import Pair, is_move, pair_of
 from .remat import Rematerializer
 from .reserved import join_reserved
-from .rewriting import extend_to_reads, settle_lanes
+from .rewriting import settle_lanes
 
 
 class Outcome(NamedTuple):
@@ -69,7 +69,6 @@ class Joiner:
         # A partial definition that has become `undef` may have cut its register in two.
         for reg in sorted(self._joined):
             if reg in editor.intervals:
-                extend_to_reads(editor, reg)
                 editor.intervals.split_components(editor.intervals[reg])
         for reg in sorted(self._narrowed):
             is_widened = not editor.registers.is_unreferenced(reg) and widen_class(

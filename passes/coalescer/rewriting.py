@@ -39,20 +39,6 @@ def settle_lanes(editor: Editor, reg: int) -> None:
         editor.shrink(interval)
 
 
-def extend_to_reads(editor: Editor, reg: int) -> None:
-    """A read of a lane that was undefined now reads what a join put there. It must stay live, or
-    the next pass would act on liveness that the code does not show."""
-    interval, builder = editor.intervals[reg], editor.intervals.builder
-    if len(interval.subranges) < 2:
-        return
-    for use in editor.registers.operands(reg):
-        if use.reads and not use.is_def:
-            lanes, slot = builder.lanes_of(use), editor.indexes[use.instr]
-            if any(part.lanes & lanes and not part.is_live_at(slot) for part in interval.subranges):
-                editor.intervals.compute(reg)
-                return
-
-
 def _rewrite_instruction(
     editor: Editor, instr: Instruction, old: int, interval: LiveInterval, index: int
 ) -> bool:

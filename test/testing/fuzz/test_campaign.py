@@ -66,10 +66,3 @@ def test_a_form_that_the_passes_cannot_take_is_refused():
 def test_the_passes_of_an_llc():
     campaign = Campaign("phi-node-elimination,twoaddressinstruction", llc="llc-22")
     assert [campaign.run(target, 1) for target in fuzz_targets(for_llc=True)] == [None] * 4
-
-
-@pytest.mark.parametrize(("triple", "seed"), [("amdgcn-amd-amdhsa", 878), ("riscv64", 7750)])
-def test_a_lane_that_a_join_defines_stays_live_for_the_next_pass(triple, seed):
-    (target,) = fuzz_targets(triple)
-    passes = OUT_OF_SSA.replace("init-undef,", "")
-    assert Campaign(passes, each_pass=True).run(target, seed) is None

@@ -109,6 +109,15 @@ def test_a_wrong_pass_is_stopped_and_one_not_covered_is_named(mirkit, write, com
     assert "validation does not cover 'rewrite'" in uncovered.err
 
 
+@pytest.mark.parametrize("first", ["unreachable-mbb-elimination", "rewrite"])
+def test_an_earlier_pass_does_not_excuse_a_wrong_one(mirkit, write, first):
+    write("plugin.py", PLUGIN)
+    write("f.mir", pairs.SPILLS.texts()[0])
+    ran = mirkit("run-pass", f"{first},swap", *RISCV, "--validate", "--plugin=plugin.py", "f.mir")
+    assert ran.status == 1
+    assert "'swap' changed the meaning of 'f'" in ran.err
+
+
 def test_fuzzing_saves_a_failure_as_a_test_that_fails(mirkit, write, tmp_path):
     plugin = write("plugin.py", PLUGIN)
     ran = mirkit("fuzz", "swap", f"--plugin={plugin}", *RISCV, "--max-failures=1", "-o", "found")
