@@ -27,7 +27,8 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
     kept_had_subranges = bool(kept.subranges)
     had_subranges = bool(kept.subranges or gone.subranges)
     if had_subranges or (tracks_lanes and pair.gone_index and not pair.kept_index):
-        overlong_lanes = _join_subranges(editor, pair, kept, gone)
+        needed = {claim.value.slot for claim in conflicts.claims if not claim.is_filler}
+        overlong_lanes = _join_subranges(editor, pair, kept, gone, needed)
         is_overlong |= pruning.prune_laneless_values(conflicts, kept)
         claims = conflicts.claims if had_subranges else conflicts.kept.claims
         overlong_lanes |= pruning.prune_erased_lanes(editor, claims, kept)
@@ -48,7 +49,8 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
     is_overlong |= rewrite(editor, pair.gone, pair.kept, pair.gone_index)
     intervals.remove(pair.gone)
     is_orphaned = sum(_undefine_readers(editor, pair.kept, slot) for slot in fillers)
-    if is_orphaned or (fillers and any(live.is_live_at(0) for live in (kept, *kept.subranges))):
+    had_filler = any(claim.is_filler for claim in conflicts.claims)
+    if is_orphaned or (had_filler and any(live.is_live_at(0) for live in (kept, *kept.subranges))):
         editor.recompute(pair.kept)
     elif is_overlong or any(subrange.lanes & overlong_lanes for subrange in kept.subranges):
         editor.shrink(kept)
@@ -73,8 +75,10 @@ def _cuts_unread_value(claim: Claim, joined: RegisterClass) -> bool:
     return claim.fate is Fate.ERASE and claim.side.live.query(claim.value.slot).is_dead_def
 
 
-def _join_subranges(editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveInterval) -> int:
-    """Returns the lanes that have to be shrunk."""
+def _join_subranges(
+    editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveInterval, needed: set[int]
+) -> int:
+    """Returns the lanes that have to be shrunk. No value at a slot in `needed` is a filler."""
     assert pair.joined_class is not None
     target, everything = editor.target, pair.joined_class.lane_mask
     for subrange in kept.subranges if pair.kept_index else ():
@@ -92,16 +96,21 @@ def _join_subranges(editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveIn
         for subrange in editor.intervals.builder.refine(kept, lanes, pair.kept_index):
             if subrange.is_empty:
                 subrange.assign(part)
-            elif _join_subrange(editor, pair, subrange, part):
+            elif _join_subrange(editor, pair, subrange, part, needed):
                 overlong |= subrange.lanes
     return overlong
 
 
-def _join_subrange(editor: Editor, pair: Pair, subrange: SubRange, part: LiveRange) -> bool:
+def _join_subrange(
+    editor: Editor, pair: Pair, subrange: SubRange, part: LiveRange, needed: set[int]
+) -> bool:
     """True if a definition has cut short an undefined value, which it does not read."""
     incoming = LiveRange()
     incoming.assign(part)
     conflicts = Conflicts(editor, pair, subrange, incoming, subrange.lanes)
+    for claim in conflicts.claims:
+        # An IMPLICIT_DEF that stays for the sake of other lanes still defines these.
+        claim.is_filler &= claim.value.slot not in needed
     ends = pruning.prune_rivals(editor, conflicts, changes_flags=False)
     for claim in filter(pruning.is_spent_filler, conflicts.claims):
         pruning.remove_filler(claim, None)
