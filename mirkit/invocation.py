@@ -5,16 +5,22 @@ from typing import NamedTuple, TextIO
 
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.files import MAX_SIZE, check_size, read_text, write_text
+from mirkit.tally import Tally
 
 
 class Invocation(NamedTuple):
-    """A command's arguments, without its name, and its surroundings."""
+    """A command's arguments, without its name, and its surroundings.
+
+    A caller that gives a `tally` reports on validation itself, so the command's output is the same
+    as without `--validate`.
+    """
 
     args: list[str]
     stdin: TextIO
     stdout: TextIO
     stderr: TextIO
     environ: Mapping[str, str]
+    tally: Tally | None = None
 
     def read(self, path: str) -> str:
         """The text of a file named on the command line, where `-` is standard input."""

@@ -28,6 +28,10 @@ Page = Annotated[
     str, typer.Option("--html", metavar="OUT", help="Also write a page that shows it all.")
 ]
 LlcOptions = Annotated[list[str] | None, typer.Option("--llc", hidden=True)]
+Strict = Annotated[
+    bool,
+    typer.Option("--strict", help="With --validate, fail if a pass is undecided or unchecked."),
+]
 
 
 def accept_llc_options(args: list[str]) -> list[str]:

@@ -71,10 +71,6 @@ class Compilation:
     def _chosen_observers(self) -> list[Observer]:
         arguments = self.arguments
         observers: list[Observer] = []
-        if arguments.flag("validate"):
-            from mirkit.pipeline.validation import Validation
-
-            observers.append(Validation(self.context))
         if arguments.flag("verify-machineinstrs"):
             observers.append(Verification())
         every = [step.name for step in self.passes]
@@ -96,10 +92,28 @@ class Compilation:
         elif "run-pass" not in self.arguments:
             raise Unsupported("mirkit does not emit assembly: name the passes with -run-pass")
         timing = Timing()
-        PassManager(self.passes, [*self._chosen_observers(), *self.observers, timing]).run(module)
+        observers = [*self._chosen_observers(), *self.observers, timing]
+        if self.arguments.flag("validate"):
+            self._run_validated(module, observers)
+        else:
+            PassManager(self.passes, observers).run(module)
         if self.arguments.flag("time-passes"):
             print(timing.report(), file=self.call.stderr)
         return module
+
+    def _run_validated(self, module: Module, observers: list[Observer]) -> None:
+        from mirkit.pipeline.validation import Refuted, Validation
+
+        validation = Validation(self.context, self.call.tally)
+        summary = "" if self.call.tally else "validation: {}\n"
+        try:
+            PassManager(self.passes, [validation, *observers]).run(module)
+        except Refuted as refutation:
+            refutation.summary = summary.format(validation.tally)
+            raise
+        self.call.stderr.write(summary.format(validation.tally))
+        if validation.tally.has_gaps and self.arguments.flag("strict"):
+            raise MirkitError("not every pass is proved, and --strict demands that")
 
     def _take_range(self, module: Module) -> None:
         if "run-pass" in self.arguments:

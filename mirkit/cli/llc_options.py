@@ -59,6 +59,7 @@ OPTIONS = (
     Option("verify-regalloc", alias_of="verify-machineinstrs"),
     Option("verify-each", alias_of="verify-machineinstrs"),
     Option("validate", "Prove that each pass kept the function's meaning."),
+    Option("strict", "With --validate, fail if a pass is undecided or unchecked."),
     Option("print-before-all", "Print the function before each pass."),
     Option("print-after-all", "Print the function after each pass."),
     Option("print-before", "Print the function before these.", "NAMES", comma_separated=True),

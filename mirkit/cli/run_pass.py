@@ -32,6 +32,7 @@ def command(
     validate: Annotated[
         bool, typer.Option("--validate", help="Prove that each pass kept the meaning.")
     ] = False,
+    strict: inputs.Strict = False,
     check: Annotated[
         str | None,
         typer.Option(metavar="[PREFIX]", help="Match the result against the file's check lines."),
@@ -65,6 +66,7 @@ def command(
         target_file=target_file,
         verify_machineinstrs=verify,
         validate=validate,
+        strict=strict,
         debug=debug,
         lenient=lenient,
         plugin=plugin,

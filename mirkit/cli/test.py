@@ -11,7 +11,7 @@ import typer
 from lit import Test
 
 from mirkit.cli import harness_options as shared
-from mirkit.cli.inputs import Plugins
+from mirkit.cli.inputs import Plugins, Strict
 from mirkit.cli.tools import toolbox
 from mirkit.errors import MirkitError
 from mirkit.files import read_text
@@ -62,6 +62,7 @@ def command(
         bool, typer.Option("--verbose", "-v", help="List every test and every reason.")
     ] = False,
     validate: shared.Validate = False,
+    strict: Strict = False,
     dialect: shared.Dialect = None,
     plugins: Plugins = None,
     rules: shared.Rules = None,
@@ -74,6 +75,7 @@ def command(
     call: Invocation = context.obj
     start = time.monotonic()
     llc_options = shared.llc_options(validate, dialect, plugins, rules, target_file)
+    llc_options += ["--strict"] if strict else []
     filters = _regex(wanted, "--filter"), _regex(unwanted, "--filter-out")
     shard = _shard(run_shard, num_shards)
     scratch = tempfile.mkdtemp(prefix="mirkit-test-")

@@ -41,10 +41,10 @@ class Module:
     """Iterate over it for the functions, or index it by a function's name.
 
     A function's attributes may give it another processor than `target`'s. `warnings` says
-    what the reader was given and ignored.
+    what the reader was given and ignored. `liberties` are what it accepted, but llc refuses.
     """
 
-    __slots__ = ("filename", "functions", "ir_text", "target", "warnings")
+    __slots__ = ("filename", "functions", "ir_text", "liberties", "target", "warnings")
 
     def __init__(
         self, filename: str = "<string>", ir_text: str = "", target: Target | None = None
@@ -54,6 +54,7 @@ class Module:
         self.ir_text = ir_text
         self.functions: list[MachineFunction] = []
         self.warnings: list[str] = []
+        self.liberties: list[MirkitError] = []
 
     def __iter__(self) -> Iterator[MachineFunction]:
         return iter(self.functions)

@@ -7,33 +7,37 @@ from mirkit.ir import MachineFunction, Property
 from mirkit.ir.clone import clone
 from mirkit.pipeline.manager import Observer
 from mirkit.pipeline.passes import Context, Pass
+from mirkit.tally import PROVED, REFUTED, UNCHECKED, UNDECIDED, Tally
 from mirkit.verify.validator import Outcome, Verdict, validate_function
 
 
 class Refuted(MirkitError):
-    """A pass changed what a function means, as `verdict` tells."""
+    """A pass changed what a function means, as `verdict` tells. A `summary` is printed last."""
 
     def __init__(self, passes: str, verdict: Verdict) -> None:
         super().__init__(f"'{passes}' changed the meaning of '{verdict.function}'")
         self.verdict = verdict
+        self.summary = ""
 
     def __str__(self) -> str:
-        return f"{super().__str__()}\n{self.verdict}"
+        return f"{super().__str__()}\n{self.verdict}\n{self.summary}".rstrip()
 
 
 class Validation(Observer):
     """Proves each pass that it covers. It raises `Refuted`, and warns of what it cannot decide.
 
+    Given a `tally`, it leaves its warnings there.
+
     An allocator's splitting and spilling are proved after it, and its assignment after the pass
     that puts it into the code; so a fault there is laid at the door of both.
     """
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, tally: Tally | None = None) -> None:
+        self.tally = tally or Tally()
+        self._warnings = None if tally else context.stderr
         self._function: MachineFunction | None = None
         self._inputs: list[MachineFunction] = []
         self._previous = ""
-        self._uncovered: set[str] = set()
 
     def before(self, step: Pass, function: MachineFunction) -> None:
         if function is not self._function:
@@ -44,9 +48,9 @@ class Validation(Observer):
             self._inputs.append(clone(function))
             return
         self._inputs = []
-        if step.name not in self._uncovered:
-            self._uncovered.add(step.name)
-            print(f"note: validation does not cover '{step.name}'", file=self._context.stderr)
+        is_known = step.name in self.tally.passes[UNCHECKED]
+        report = "" if is_known else f"note: validation does not cover '{step.name}'"
+        self._count(UNCHECKED, step.name, report)
 
     def after(self, step: Pass, function: MachineFunction) -> None:
         if step.changes_nothing or not self._inputs:
@@ -59,11 +63,18 @@ class Validation(Observer):
         # Live intervals can know that a lane or a slot holds nothing of use, where only the
         # input of an earlier pass shows it.
         if verdict or any(validate_function(each, function) for each in reversed(earlier)):
-            return
-        if verdict.outcome is Outcome.REFUTED:
-            raise Refuted(passes, verdict)
-        if verdict.outcome is Outcome.UNDECIDED:
+            self.tally.count(PROVED, step.name)
+        elif verdict.outcome is Outcome.REFUTED:
+            refutation = Refuted(passes, verdict)
+            self.tally.count(REFUTED, step.name, str(refutation))
+            raise refutation
+        else:
             self.undecided(passes, verdict)
 
     def undecided(self, passes: str, verdict: Verdict) -> None:
-        print(f"warning: '{passes}' is not proved\n{verdict}", file=self._context.stderr)
+        self._count(UNDECIDED, self._previous, f"warning: '{passes}' is not proved\n{verdict}")
+
+    def _count(self, word: str, pass_name: str, report: str) -> None:
+        self.tally.count(word, pass_name, report)
+        if report and self._warnings:
+            print(report, file=self._warnings)

@@ -8,6 +8,8 @@ from typing import TextIO
 
 from lit import Test
 
+from mirkit.tally import UNDECIDED, Tally
+
 _REASONS_SHOWN = 20
 
 
@@ -30,7 +32,7 @@ class Display:
         has_bar = self._out.isatty() and not self._quiet
         lists_all = self._verbose or not (has_bar or self._quiet)
         for test in self._with_bar(finished, total) if has_bar else finished:
-            if test.isFailure() or lists_all:
+            if test.isFailure() or lists_all or (_is_undecided(test) and not self._quiet):
                 erase_bar = "\r\x1b[K" if has_bar else ""
                 print(erase_bar + self._entry(test), file=self._out, flush=True)
 
@@ -47,6 +49,11 @@ class Display:
         codes = Counter(test.result.code.label.lower() for test in tests)
         counts = ", ".join(f"{count} {label}" for label, count in codes.most_common())
         lines += ["", f"{counts or 'no tests in this shard'} in {seconds:.2f} s"]
+        if tallies := [tally for test in tests if (tally := _tally(test))]:
+            total = Tally()
+            for tally in tallies:
+                total.add(tally)
+            lines.append(f"validation: {total}")
         print("\n".join(lines), file=self._out)
 
     def _entry(self, test: Test.Test) -> str:
@@ -54,7 +61,7 @@ class Display:
         if test.result.code is Test.UNSUPPORTED:
             return f"{heading} ({_reason(test)})"
         if not test.isFailure():
-            return heading
+            return f"{heading}\n{test.result.output}" if _is_undecided(test) else heading
         again = shlex.join(["mirkit", "test", *self._options, name_of(test)])
         return "\n".join(
             filter(None, [heading, test.result.output.rstrip(), f"To reproduce: {again}\n"])
@@ -79,6 +86,15 @@ class Display:
             for test in finished:
                 yield test
                 bar.update(task, advance=1, refresh=True)
+
+
+def _tally(test: Test.Test) -> Tally | None:
+    return getattr(test.result, "tally", None)
+
+
+def _is_undecided(test: Test.Test) -> bool:
+    tally = _tally(test)
+    return tally is not None and bool(tally.passes[UNDECIDED])
 
 
 def _reason(test: Test.Test) -> str:

@@ -8,6 +8,7 @@ from lit import Test, TestRunner
 from lit.formats import ShTest
 
 from mirkit.errors import MirkitError, Unsupported
+from mirkit.tally import REFUTED
 from mirkit.testing.run_lines import RunLine, as_one_word, expand_script, position_of
 from mirkit.testing.shell import Shell, TimedOut, time_limit
 from mirkit.testing.stages import BrokenCommand
@@ -73,6 +74,19 @@ class InProcessTest(ShTest):  # type: ignore[misc]
 
     def _attempt(self, test: Test.Test, lines: list[RunLine]) -> Test.Result:
         shell = self.shell(test)
+        result = self._run_script(test, shell, lines)
+        if (tally := shell.tally) is not None:
+            # A `not` before llc must not hide what validation found.
+            is_strict = "--strict" in self.tools.llc_options
+            is_failure = tally.passes[REFUTED] or (is_strict and tally.has_gaps)
+            reports = [each for each in tally.reports if each not in result.output]
+            if result.code is not Test.UNSUPPORTED:
+                code = Test.FAIL if is_failure and result.code is Test.PASS else result.code
+                result = Test.Result(code, result.output + printable("\n".join([*reports, ""])))
+            result.tally = tally
+        return result
+
+    def _run_script(self, test: Test.Test, shell: Shell, lines: list[RunLine]) -> Test.Result:
         seconds = test.config.maxIndividualTestTime
         line = None
         try:

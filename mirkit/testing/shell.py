@@ -10,9 +10,10 @@ from typing import NamedTuple
 from lit import ShCommands, TestRunner
 from lit.ShellEnvironment import InternalShellError, ShellEnvironment, updateEnv
 
+from mirkit.tally import Tally
 from mirkit.testing.run_lines import Command, Glob, Pipeline, RunLine
 from mirkit.testing.stages import BrokenCommand, Call, Process, Stream, text_of
-from mirkit.testing.toolbox import Toolbox
+from mirkit.testing.toolbox import Toolbox, is_llc
 
 _LIT_BUILTINS = frozenset({"cd", "pushd", "popd", "export", "mkdir", "rm", ":"})
 _LOG_LIMIT = 20_000
@@ -31,9 +32,12 @@ class Outcome(NamedTuple):
 
 
 class Shell:
+    """`tally` counts the proofs, if the tools have every llc validate."""
+
     def __init__(
         self, tools: Toolbox, folder: str, environ: Mapping[str, str], pipefail: bool = True
     ) -> None:
+        self.tally = Tally() if "--validate" in tools.llc_options else None
         self._tools = tools
         self._state = ShellEnvironment(folder, environ)
         self._pipefail = pipefail
@@ -91,7 +95,8 @@ class Shell:
         tool, words = self._tools.resolve(self._expand(command))
         if tool is None:
             return Process(words, command.redirects, source, state.env, cleanup)
-        return Call(tool, words, command.redirects, source, state.env)
+        tally = self.tally if is_llc(words) else None
+        return Call(tool, words, command.redirects, source, state.env, tally)
 
     def _expand(self, command: Command) -> list[str]:
         words: list[str] = []

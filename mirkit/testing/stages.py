@@ -17,6 +17,7 @@ from typing import Any, TextIO
 
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.invocation import Invocation, Tool, run_tool
+from mirkit.tally import Tally
 from mirkit.testing.run_lines import Redirect
 
 # What an in-process tool returns where LLVM's would abort.
@@ -44,11 +45,12 @@ class Call:
         redirects: list[Redirect],
         source: Stream,
         environ: Mapping[str, str],
+        tally: Tally | None = None,
     ) -> None:
         pipe, log = io.StringIO(), io.StringIO()
         with contextlib.ExitStack() as files:
             streams = _redirect([io.StringIO(text_of(source)), pipe, log], redirects, files)
-            self._status = _call(tool, words[0], Invocation(words[1:], *streams, environ))
+            self._status = _call(tool, words[0], Invocation(words[1:], *streams, environ, tally))
         self.output: Stream = pipe.getvalue()
         self._log = log.getvalue()
 

@@ -9,6 +9,10 @@ from mirkit.invocation import Tool
 _SUBCOMMANDS = {"llc": ["mirkit", "llc"], "FileCheck": ["mirkit", "filecheck"]}
 
 
+def is_llc(words: list[str]) -> bool:
+    return words[0] == "llc" or words[:2] == _SUBCOMMANDS["llc"]
+
+
 class Toolbox(NamedTuple):
     """The in-process tools by name, the user's own commands by name, and options for llc."""
 
@@ -24,7 +28,7 @@ class Toolbox(NamedTuple):
             # `llc=llc` asks for the llc on the PATH.
             if words[0] != "mirkit":
                 return None, words
-        if words[0] == "llc" or words[:2] == _SUBCOMMANDS["llc"]:
+        if is_llc(words):
             words = [*words, *self.llc_options]
         return self.in_process.get(words[0]), words
 

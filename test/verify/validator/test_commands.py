@@ -28,6 +28,17 @@ class Rewrite(Swap):
 
     name = "rewrite"
     keeps_computations = False
+
+
+class Negate(Pass):
+    """Turns each subtraction into an addition."""
+
+    name = "negate"
+
+    def run(self, function):
+        for instr in function.instructions():
+            if instr.opcode.name == "SUB":
+                instr.opcode = function.target.opcode("ADD")
 '''
 
 
@@ -116,6 +127,45 @@ def test_an_earlier_pass_does_not_excuse_a_wrong_one(mirkit, write, first):
     ran = mirkit("run-pass", f"{first},swap", *RISCV, "--validate", "--plugin=plugin.py", "f.mir")
     assert ran.status == 1
     assert "'swap' changed the meaning of 'f'" in ran.err
+
+
+@pytest.mark.parametrize("command", [("llc", "-run-pass={}"), ("run-pass", "{}")])
+@pytest.mark.parametrize(
+    ("name", "counts", "statuses"),
+    [
+        ("dead-mi-elimination", "1 proved, 0 refuted, 0 undecided, 0 unchecked", (0, 0)),
+        ("swap", "0 proved, 1 refuted (swap), 0 undecided, 0 unchecked", (1, 1)),
+        ("negate", "0 proved, 0 refuted, 1 undecided (negate), 0 unchecked", (0, 1)),
+        ("rewrite", "0 proved, 0 refuted, 0 undecided, 1 unchecked (rewrite)", (0, 1)),
+    ],
+)
+def test_a_run_ends_with_its_counts(mirkit, write, command, name, counts, statuses):
+    write("plugin.py", PLUGIN)
+    write("f.mir", pairs.SPILLS.texts()[0])
+    args = command[0], command[1].format(name), *RISCV, "--validate", "--plugin=plugin.py", "f.mir"
+    plain, strict = mirkit(*args), mirkit(*args, "--strict")
+    assert plain.err.splitlines()[-1] == f"validation: {counts}"
+    assert (plain.status, strict.status) == statuses
+
+
+@pytest.mark.parametrize(
+    ("line", "words", "statuses"),
+    [
+        ("llc -run-pass=negate ARGS 2>&1 >%t | count 0", "1 undecided (negate)", (0, 1)),
+        ("llc -run-pass=rewrite ARGS", "1 unchecked (rewrite)", (0, 1)),
+        ("not llc -run-pass=swap ARGS", "1 refuted (swap)", (1, 1)),
+        ("llc -run-pass=dead-mi-elimination ARGS", "1 proved", (0, 0)),
+    ],
+)
+def test_the_harness_reports_what_is_not_proved(mirkit, write, line, words, statuses):
+    write("plugin.py", PLUGIN)
+    run = line.replace("ARGS", f"{' '.join(RISCV)} %s -o -")
+    write("t.mir", f"# RUN: {run}\n{pairs.SPILLS.texts()[0]}")
+    args = "test", "--validate", "--plugin=plugin.py", "t.mir"
+    plain, strict = mirkit(*args), mirkit(*args, "--strict")
+    assert words in plain.out.splitlines()[-1]
+    assert ("'negate' is not proved" in plain.out) == ("negate" in line)
+    assert (plain.status, strict.status) == statuses
 
 
 def test_fuzzing_saves_a_failure_as_a_test_that_fails(mirkit, write, tmp_path):
