@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import gc
+import re
 from collections import Counter
+from contextlib import AbstractContextManager, nullcontext
 
 from mirkit.cli.llc import read_module
 from mirkit.cli.llc_options import ATTRIBUTE_OPTIONS, TARGET_OPTIONS
 from mirkit.cli.llvm_options import Arguments, Option, help_text, parse_arguments
 from mirkit.errors import MirkitError
 from mirkit.invocation import Invocation
-from mirkit.verify.validator import Outcome, Verdict, validate
+from mirkit.verify.validator import Outcome, validate
 
 _BAD_INPUT = 2
 _OPTIONS = (
@@ -19,6 +21,10 @@ _OPTIONS = (
     Option("enable-subreg-liveness", "Follow liveness by lane, or not, whatever the target does."),
     Option("log", "Prove each pass in this output of llc -print-after-all.", "LOG"),
     Option("function", "With --log, only these functions.", "NAMES", comma_separated=True),
+    Option("strict", "With --log, exit with 3 if any pass is undecided or unchecked."),
+    Option("timeout", "Give up after this long: what is left is undecided.", "SECONDS"),
+    Option("v", "Print a line for each proof, and the reason for each pass that has none."),
+    Option("verbose", alias_of="v"),
     Option("help", "Print this text."),
     Option("h", alias_of="help"),
 )
@@ -26,13 +32,25 @@ _INTRODUCTION = """Usage: mirkit validate [options] BEFORE.mir AFTER.mir
        mirkit validate [options] --log LOG
 
 Prove that each function of AFTER means the same as in BEFORE, where the two differ by passes that
-leave SSA form, coalesce or allocate registers. Exits with 0 if all are proved, 1 if one is refuted,
-2 for bad input, and 3 if one is undecided.
+move values or instructions, such as coalescing, allocation and scheduling. Exits with 0 if all are
+proved, 1 if one is refuted, 2 for bad input, and 3 if one is undecided.
 
 Example:
   llc -mtriple=riscv64 -run-pass=greedy,virtregrewriter -o after.mir before.mir
   mirkit validate -mtriple=riscv64 before.mir after.mir
 """
+
+
+class _OutOfTime(BaseException):
+    """Not the harness's `TimedOut`, which must reach the harness."""
+
+
+def _deadline(seconds: float) -> AbstractContextManager[None]:
+    if not seconds:
+        return nullcontext()
+    from mirkit.testing.shell import time_limit
+
+    return time_limit(seconds, _OutOfTime)
 
 
 def main(call: Invocation) -> int:
@@ -44,9 +62,16 @@ def main(call: Invocation) -> int:
     except MirkitError as error:
         print(error, file=call.stderr)
         return _BAD_INPUT
+    except MemoryError:
+        lack = "memory"
+    except _OutOfTime:
+        lack = "time"
     finally:
         if was_collecting:
             gc.enable()
+    gc.collect()
+    print(f"undecided: validation ran out of {lack}", file=call.stderr)
+    return int(Outcome.UNDECIDED)
 
 
 def _run(call: Invocation) -> int:
@@ -54,21 +79,20 @@ def _run(call: Invocation) -> int:
     if arguments.flag("help"):
         call.stdout.write(help_text(_INTRODUCTION, _OPTIONS))
         return 0
-    if "log" in arguments:
-        from mirkit.cli.validate_log import logged_verdicts
+    seconds = arguments.value("timeout", "0")
+    if not re.fullmatch(r"\d{1,8}(\.\d+)?", seconds):
+        raise MirkitError(f"--timeout takes a number of seconds, not '{seconds}'")
+    with _deadline(float(seconds)):
+        if "log" not in arguments:
+            return int(_compare_files(call, arguments))
+        from mirkit.cli.validate_log import check_log
 
         # A log's functions are read one after another, and each becomes garbage.
         gc.enable()
-        name, verdicts = arguments.value("log"), logged_verdicts(call, arguments)
-    else:
-        name, verdicts = _compare_files(call, arguments)
-    counts = Counter(verdict.outcome for verdict in verdicts)
-    summary = ", ".join(f"{counts[each]} {each.name.lower()}" for each in Outcome if counts[each])
-    print(f"{name}: {summary}", file=call.stdout)
-    return int(Outcome.REFUTED if counts[Outcome.REFUTED] else max(counts))
+        return int(check_log(call, arguments))
 
 
-def _compare_files(call: Invocation, arguments: Arguments) -> tuple[str, list[Verdict]]:
+def _compare_files(call: Invocation, arguments: Arguments) -> Outcome:
     paths = arguments.positional
     if len(paths) != 2:
         raise MirkitError(f"validate needs two files, BEFORE and AFTER, and got {len(paths)}")
@@ -77,6 +101,9 @@ def _compare_files(call: Invocation, arguments: Arguments) -> tuple[str, list[Ve
     before, after = (read_module(call, call.read(path), path, arguments) for path in paths)
     verdicts = validate(before, after)
     for verdict in verdicts:
-        if not verdict:
-            print(verdict, file=call.stderr)
-    return after.filename, verdicts
+        if not verdict or arguments.flag("v"):
+            print(verdict, file=call.stdout if verdict else call.stderr)
+    counts = Counter(verdict.outcome for verdict in verdicts)
+    summary = ", ".join(f"{counts[each]} {each.name.lower()}" for each in Outcome if counts[each])
+    print(f"{after.filename}: {summary}", file=call.stdout)
+    return Outcome.REFUTED if counts[Outcome.REFUTED] else max(counts)

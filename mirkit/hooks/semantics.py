@@ -7,9 +7,10 @@ stated here, apart from the hooks by which passes rewrite code: a mistake there 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
+from enum import Enum, auto
 from typing import ClassVar, Final, NamedTuple
 
-from mirkit.description import Opcode
+from mirkit.description import Opcode, RegisterClass
 from mirkit.ir import (
     FrameOperand,
     ImmOperand,
@@ -25,12 +26,15 @@ DEFINITION: Final = "definition"
 """Stands in a `Form` where the instruction defines a register."""
 UNREAD: Final = "unread"
 """Stands in a `Form` for any register, since its value makes no difference."""
+ACTIVE: Final = "active"
+"""Stands in a `MaskLogic` for the threads that are active before the instruction."""
 
 
 class Input:
-    """Stands in a `Form` where the instruction reads a register."""
+    """Stands in a `Form` where the instruction reads a register, which may be a zero one."""
 
-    __slots__ = ()
+    __slots__ = ("is_zero",)
+    is_zero: bool
 
     def is_same_register(self, other: object) -> bool:
         raise NotImplementedError
@@ -69,7 +73,9 @@ class Memory(NamedTuple):
     `slot` is the stack object that it is in, if that is certain. `size` is 0 for as many bits as
     the register that it is copied to or from. `address` is given if the unfolding is exact for
     any memory, and not only for the bits that a spill slot holds. `symbol` is given if the
-    address is just that symbol.
+    address is just that symbol. `alignment`, in bytes, is what the opcode demands, and `stack_id`
+    is the start of the name of the stack that it can address. If `is_partial`, it may leave some of
+    the bits unread.
     """
 
     slot: StackObject | None
@@ -78,6 +84,9 @@ class Memory(NamedTuple):
     is_def: bool = False
     address: tuple[Operand, ...] = ()
     symbol: SymbolOperand | None = None
+    alignment: int = 1
+    stack_id: str = "default"
+    is_partial: bool = False
 
 
 class Unfolded(NamedTuple):
@@ -85,6 +94,33 @@ class Unfolded(NamedTuple):
 
     opcode: Opcode
     operands: tuple[Operand | Memory, ...]
+
+
+class Address(NamedTuple):
+    """`offset` bytes beyond what the `base` operands give. `size` is 0 if the opcode hides it."""
+
+    base: tuple[Operand, ...]
+    offset: int
+    size: int = 0
+
+
+class Upper(Enum):
+    """What a write to the low part of a machine register does to the bits above it."""
+
+    KEPT = auto()
+    CLEARED = auto()
+    CHANGED = auto()
+
+
+class MaskLogic(NamedTuple):
+    """A result as a function of two masks of threads: `and`, `or`, `xor` or `andn`.
+
+    An operand is one of a `Form`'s, `ACTIVE`, or None for a mask of which nothing is known.
+    """
+
+    operation: str
+    first: Hashable
+    second: Hashable
 
 
 class Semantics(Hooks):
@@ -97,7 +133,12 @@ class Semantics(Hooks):
     scalable_classes: ClassVar[tuple[str, ...]] = ()
     """Those of them whose registers may be longer than their fixed-size parts."""
     ambient_registers: ClassVar[tuple[str, ...]] = ()
-    """Masks of the active threads, which a rematerialisable instruction is assumed to ignore."""
+    """The mask of the active threads, on a target that has one. See `thread_mask`."""
+    hoisted_opcodes: ClassVar[frozenset[str]] = frozenset()
+    """Those that change that mask, and will be moved above the copies that start their block."""
+    zero_registers: ClassVar[tuple[str, ...]] = ()
+    frame_registers: ClassVar[tuple[str, ...]] = ()
+    """The stack pointer, then those that address the frame in a function that reserves them."""
     status_registers: ClassVar[tuple[str, ...]] = ()
     """Reserved registers that even spills change, and that callers and callees do not rely on."""
     exception_registers: ClassVar[tuple[str, ...]] = ()
@@ -106,6 +147,10 @@ class Semantics(Hooks):
     """An operand declared with one of these reads only that class's size of a longer register."""
     opposite_branches: ClassVar[Mapping[str, str]] = {}
     """Pairs of opcodes of which just one branches, given the same operands."""
+    separate_spaces: ClassVar[frozenset[int]] = frozenset()
+    """Address spaces of which no two share any memory."""
+    bookkeeping: ClassVar[frozenset[str]] = frozenset()
+    """The keys of `machineFunctionInfo` that have no bearing on what the code computes."""
 
     def is_copy(self, instr: Instruction) -> bool:
         """Whether this opcode of the target's only copies operand 1 to operand 0."""
@@ -114,6 +159,25 @@ class Semantics(Hooks):
     def is_foldable_move(self, instr: Instruction) -> bool:
         """Whether it copies as `is_copy` says, and so may become a spill or a reload."""
         return False
+
+    def copied_operand(self, instr: Instruction) -> int:
+        """The input that it only copies to operand 0, or else 0."""
+        return int(self.is_copy(instr) or self.is_foldable_move(instr))
+
+    def converts(self, instr: Instruction) -> bool:
+        """Whether this COPY, or the like, does more than move bits."""
+        return False
+
+    def upper_bits(self, opcode: Opcode, reg: int) -> Upper:
+        """What it does to the rest of a register when it defines `reg`.
+
+        For COPY, the answer is for one between two physical registers that are not the same.
+        """
+        return Upper.CHANGED
+
+    def address(self, instr: Instruction) -> Address | None:
+        """Where a plain load or store goes."""
+        return None
 
     def never_raises(self, opcode: Opcode) -> bool:
         """Whether it raises no floating-point exception, whatever the description says."""
@@ -146,6 +210,23 @@ class Semantics(Hooks):
                 return self.renamed(form, pair[form.opcode.name == pair[0]])
         return None
 
+    # For a target whose registers may hold a value for each of many threads
+
+    def thread_mask(self) -> str:
+        return next(iter(self.ambient_registers), "")
+
+    def is_per_thread(self, rc: RegisterClass | None, bank: str) -> bool:
+        """Whether the registers of this class, or else this bank, do."""
+        return False
+
+    def ignores_mask(self, instr: Instruction) -> bool:
+        """Whether it reads or writes the values of inactive threads too."""
+        return False
+
+    def mask_logic(self, form: Form, is_mask: bool) -> MaskLogic | None:
+        """What it puts in the mask of active threads or, if not `is_mask`, in its first result."""
+        return None
+
     # For subclasses
 
     def renamed(self, form: Form, name: str) -> Form | None:
@@ -154,7 +235,12 @@ class Semantics(Hooks):
         return None if opcode is None else form._replace(opcode=opcode)
 
     def slot_copy(
-        self, instr: Instruction, slot: int, zero: int | None = None, size: int = 0
+        self,
+        instr: Instruction,
+        slot: int,
+        zero: int | None = None,
+        size: int = 0,
+        stack_id: str = "default",
     ) -> Unfolded | None:
         """Operand 0 as copied to or from the stack object at `slot`, if operand `zero` is 0."""
         register, frame = instr.operands[0], instr.operands[slot]
@@ -162,7 +248,7 @@ class Semantics(Hooks):
             return None
         if zero is not None and not instr.operands[zero].same_as(ImmOperand(0)):
             return None
-        return self.transfer(register, Memory(frame.object, size=size))
+        return self.transfer(register, Memory(frame.object, size=size, stack_id=stack_id))
 
     def transfer(self, register: RegOperand, memory: Memory) -> Unfolded:
         """A load if the register is defined, and else a store."""
@@ -170,6 +256,14 @@ class Semantics(Hooks):
         if register.is_def:
             return Unfolded(copy, (register, memory))
         return Unfolded(copy, (memory._replace(is_def=True), register))
+
+
+def displaced(instr: Instruction, base: int, size: int = 0, scale: int = 1) -> Address | None:
+    """The address that is the operand at `base`, plus the immediate after it times `scale`."""
+    offset = instr.operands[base + 1]
+    if not isinstance(offset, ImmOperand) or offset.target_flags:
+        return None
+    return Address((instr.operands[base],), offset.value * scale, size)
 
 
 def are_inputs(form: Form, *indices: int) -> bool:

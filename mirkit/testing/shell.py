@@ -126,11 +126,11 @@ class Shell:
 
 
 @contextlib.contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """Raise `TimedOut` in the block after this long. Zero means no limit."""
+def time_limit(seconds: float, error: type[BaseException] = TimedOut) -> Iterator[None]:
+    """Raise `error` in the block after this long. Zero means no limit."""
 
     def expire(*_: object) -> None:
-        raise TimedOut
+        raise error
 
     # Only the main thread receives signals.
     if not seconds or threading.current_thread() is not threading.main_thread():

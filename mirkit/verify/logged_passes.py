@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from mirkit.errors import MirkitError
-from mirkit.syntax.dumps import Importer, Log, Snapshot
+from mirkit.syntax.dumps import Imported, Importer, Log, Snapshot
+from mirkit.tally import UNCHECKED
 from mirkit.verify.machine import verify
 from mirkit.verify.validator import Note, Outcome, Verdict, validate_function
+from mirkit.verify.validator.conventions import is_frame_lowered
 
-# These move values about, and leave the computations as they are.
+# These only move values about, so the validator is expected to decide them.
 COVERED = (
     "detect-dead-lanes",
     "processimpdefs",
@@ -27,36 +30,55 @@ COVERED = (
 
 
 class Step(NamedTuple):
-    before: Snapshot
+    """A pass that changed a function. If it is not `is_checked`, the verdict only says why."""
+
+    before: Snapshot | None
     after: Snapshot
     verdict: Verdict
+    is_checked: bool = True
+
+    @property
+    def word(self) -> str:
+        return self.verdict.outcome.name.lower() if self.is_checked else UNCHECKED
 
 
 def validate_log(log: Log, importer: Importer, function: str) -> Iterator[Step]:
-    """A verdict on each covered pass, up to the first that is refuted."""
+    """A verdict on each pass that changed the function."""
+
+    @lru_cache(maxsize=2)
+    def read(number: int) -> Imported:
+        return importer.read([log.snapshots[number - 1]])
+
     for before, after in log.steps(function):
-        if before is not None and after.pass_name in COVERED:
-            step = Step(before, after, _verdict(importer, before, after))
-            yield step
-            if step.verdict.outcome is Outcome.REFUTED:
-                return
+        if before is None:
+            yield _unchecked(None, after, Note("the log does not show the pass's input"))
+        elif log.code_of(before) != log.code_of(after):
+            try:
+                first, second = read(before.number), read(after.number)
+            except MirkitError as error:
+                reason = Note(f"a dump cannot be read: {error.message}", "", error.position)
+                yield _unchecked(before, after, reason)
+            else:
+                yield _compare(before, after, first, second)
 
 
-def _verdict(importer: Importer, before: Snapshot, after: Snapshot) -> Verdict:
-    def undecided(note: Note) -> Verdict:
-        return Verdict(after.function, Outcome.UNDECIDED, (note,))
+def _unchecked(before: Snapshot | None, after: Snapshot, reason: Note) -> Step:
+    return Step(before, after, Verdict(after.function, Outcome.UNDECIDED, (reason,)), False)
 
-    try:
-        first, second = importer.read([before]), importer.read([after])
-    except MirkitError as error:
-        return undecided(Note(f"a dump cannot be read: {error.message}", "", error.position))
+
+def _compare(before: Snapshot, after: Snapshot, first: Imported, second: Imported) -> Step:
     old, new = first.module.functions[0], second.module.functions[0]
     # The fault may lie with an earlier pass, or with what a dump leaves out.
     for problem in verify(old)[:1]:
-        return undecided(
-            Note(f"the pass's input is ill formed: {problem.title}", "", problem.position)
-        )
+        reason = Note(f"the pass's input is ill formed: {problem.title}", "", problem.position)
+        return _unchecked(before, after, reason)
+    # A dump has none of these, so they are guesses, and the later code gives the better one.
+    old.info = new.info
     verdict = validate_function(old, new)
-    if not verdict and second.blind_spots:
-        return undecided(Note(f"the log does not give {second.blind_spots[0]}"))
-    return verdict
+    blind_spots = first.blind_spots + second.blind_spots
+    if is_frame_lowered(old) != is_frame_lowered(new):
+        blind_spots.append("the registers that the prologue saves or sets aside")
+    if verdict.outcome is Outcome.REFUTED and blind_spots:
+        reason = Note(f"the log does not give {blind_spots[0]}")
+        verdict = Verdict(after.function, Outcome.UNDECIDED, (reason,))
+    return Step(before, after, verdict)

@@ -6,8 +6,18 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
-from mirkit.hooks.semantics import UNREAD, Form, Memory, Semantics, Unfolded, are_inputs
-from mirkit.ir import ImmOperand, Instruction
+from mirkit.hooks.semantics import (
+    UNREAD,
+    Address,
+    Form,
+    Input,
+    Memory,
+    Semantics,
+    Unfolded,
+    are_inputs,
+    displaced,
+)
+from mirkit.ir import ImmOperand, Instruction, RegOperand
 
 _SIZES = {"H": 16, "W": 32, "D": 64, "Q": 128}
 _SCALAR = re.compile(r"F?[LS]([HWDQ])(?:_INX)?|(?:PseudoRV32Zdinx[LS](D))|[LS](D)_RV32")
@@ -30,12 +40,40 @@ _MULTIPLY_ADDS = {
     "FNMSAC": "FNMSUB",
 }
 _TAIL_AGNOSTIC = 1
+_ACCESS = re.compile(r"F?[LS]([BHWDQ])U?")
+# The first two inputs of these are alike, where the description says that the opcode commutes.
+_COMMUTATIVE = re.compile(
+    r"G_\w+|(ADD|MUL)W?|MULHU?|AND|X?N?OR|CLMUL[HR]?|(MIN|MAX)U?|F(ADD|MUL|EQ|N?M(ADD|SUB)|M(IN|AX)M?)_\w+"
+)
+_COMMUTATIVE_ON_VECTORS = re.compile(
+    r"[ASW]?ADDU?|M?ADC|M?N?AND|M?X?N?OR|(MIN|MAX)U?|MS(EQ|NE)|[SW]?MULH?U?|WMACCU?"
+)
 
 
 class RISCVSemantics(Semantics):
     storage_classes = ("gpr", "fpr128", "vr")
+    zero_registers = ("x0",)
+    frame_registers = ("x2", "x8", "x9")
     exception_registers = ("x10", "x11")
     opposite_branches: ClassVar = {"BEQ": "BNE", "BLT": "BGE", "BLTU": "BGEU"}
+
+    def copied_operand(self, instr: Instruction) -> int:
+        name, operands = instr.opcode.name, instr.operands
+        if name == "ADDI":
+            return int(isinstance(operands[1], RegOperand) and operands[2].same_as(ImmOperand(0)))
+        return int(name in ("FSGNJ_H", "FSGNJ_S", "FSGNJ_D") and operands[1].same_as(operands[2]))
+
+    def address(self, instr: Instruction) -> Address | None:
+        access = _ACCESS.fullmatch(instr.opcode.name)
+        return access and displaced(instr, 1, _SIZES.get(access[1], 8) // 8)
+
+    def constant(self, form: Form) -> int | None:
+        if form.opcode.name != "ADDI":
+            return None
+        _, base, number = form.operands
+        return (
+            number if isinstance(base, Input) and base.is_zero and isinstance(number, int) else None
+        )
 
     def unfold(self, instr: Instruction) -> Unfolded | None:
         name = instr.opcode.name
@@ -44,7 +82,7 @@ class RISCVSemantics(Semantics):
             return self._extension(instr, length)
         if scalar := _SCALAR.fullmatch(name):
             return self.slot_copy(instr, 1, zero=2, size=_SIZES[scalar[scalar.lastindex or 0]])
-        return self.slot_copy(instr, 1) if _VECTOR.fullmatch(name) else None
+        return self.slot_copy(instr, 1, stack_id="scalable") if _VECTOR.fullmatch(name) else None
 
     def _extension(self, instr: Instruction, length: int) -> Unfolded | None:
         load = self.slot_copy(instr, 1, zero=2, size=length)
@@ -58,7 +96,9 @@ class RISCVSemantics(Semantics):
         name = form.opcode.name
         if name.startswith("PseudoV"):
             yield from self._vector_equivalents(form)
-        elif not name.startswith(("PseudoCC", "TH_", "QC_")):
+        elif name in ("BEQ", "BNE"):
+            yield form.swapped(0, 1)
+        elif _COMMUTATIVE.fullmatch(name):
             yield from super().equivalents(form)
 
     def _vector_equivalents(self, form: Form) -> Iterator[Form]:
@@ -73,12 +113,13 @@ class RISCVSemantics(Semantics):
         pair = next((pair for pair in _MULTIPLY_ADDS.items() if operation in pair), None)
         if pair is None:
             first = 2 if opcode.operands[1].tied_to == 0 else 1
-            if are_inputs(form, first, first + 1):
+            if _COMMUTATIVE_ON_VECTORS.fullmatch(operation) and are_inputs(form, first, first + 1):
                 yield form.swapped(first, first + 1)
             return
         # Operand 1 also supplies the tail, unless nobody cares about that.
-        if shape.startswith("VV") and (operation == pair[0] or is_agnostic):
+        is_free = is_agnostic and "MASK" not in shape
+        if shape.startswith("VV") and (operation == pair[0] or is_free):
             yield form.swapped(2, 3 if operation == pair[0] else 1)
         other = self.renamed(form, f"PseudoV{pair[operation == pair[0]]}_{shape}")
-        if other and is_agnostic and "MASK" not in shape:
+        if other and is_free:
             yield other.swapped(1, 3)

@@ -184,11 +184,12 @@ def test_validate_names_the_pass_at_fault(mirkit, write):
     write("log", MODULE + coalescing(JOINED) + coalescing(WRONG, "g") + later)
     ran = mirkit("validate", "--log", "log")
     assert ran.status == 1
-    assert ran.out.split("\n")[:3] == [
-        "proved: register-coalescer on 'f' (snapshots 1 and 2)",
+    assert ran.out.splitlines() == [
         "refuted: register-coalescer on 'g' (snapshots 3 and 4)",
-        "log: 1 proved, 1 refuted",
+        "log: 1 proved, 1 refuted (register-coalescer), 0 undecided, 2 unchecked (slotindexes)",
     ]
+    verbose = mirkit("validate", "--log", "log", "-v").out
+    assert "proved: register-coalescer on 'f' (snapshots 1 and 2)" in verbose
     assert re.match(r"log:\d+:7: refuted", ran.err)
     assert "'register-coalescer' is the first pass that broke 'g'" in ran.err
     assert mirkit("validate", "--log", "log", "--function=f").status == 0
@@ -206,9 +207,55 @@ def test_validate_blames_no_pass_for_a_mask_that_is_cut_short(mirkit, write):
     assert "-print-regmask-num-regs=-1" in ran.err
 
 
-def test_validate_needs_a_covered_pass(mirkit, write):
-    write("log", MODULE + dump("After P (p)", COPIES) + dump("After Q (q)", WRONG))
+def test_validate_tries_any_pass_but_needs_two_dumps(mirkit, write):
+    write("log", MODULE + dump("After P (p)", COPIES))
     assert mirkit("validate", "--log", "log").status == 2
+    write("log", MODULE + dump("After P (p)", COPIES) + dump("After Q (q)", WRONG))
+    assert mirkit("validate", "--log", "log").status == 1
+
+
+@pytest.mark.parametrize(("name", "status"), [("peephole", 0), ("greedy", 3)])
+def test_validate_names_what_it_cannot_decide(mirkit, write, name, status):
+    twice = ["%9:gr32 = NOT32r %9:gr32(tied-def 0)"] * 2
+    write(
+        "log",
+        MODULE + coalescing(JOINED) + dump(f"After P ({name})", [JOINED[0], *twice, *JOINED[1:]]),
+    )
+    ran = mirkit("validate", "--log", "log")
+    assert f"1 proved, 0 refuted, 1 undecided ({name}), 1 unchecked (slotindexes)" in ran.out
+    assert (ran.status, mirkit("validate", "--log", "log", "--strict").status) == (status, 3)
+
+
+@pytest.mark.parametrize(
+    "decorate",
+    [
+        lambda n, line: f"2031-05-0{n % 9 + 1}T10:{n:02}:59.{n**3}Z {line}",
+        lambda n, line: f"build (linux)\tTest\t[{n * 7.5:6.1f}] {line}",
+        lambda n, line: f"{'May' if n < 20 else 'Jun'} {n:2} 10:00:00 {line}",
+        lambda n, line: f"\x1b[0m\x1b[1;32m{line[:9]}\x1b[0m{line[9:]}\x1b[K",
+        lambda n, line: f"    {line}".rstrip(),
+        lambda n, line: f"# | {line}".rstrip(),
+        lambda n, line: f"10:{n:02}:00  # | {line}",
+    ],
+)
+def test_a_decorated_log_reads_as_the_clean_one(mirkit, write, decorate):
+    def results(text):
+        write("log", text)
+        return mirkit("validate", "--log", "log", "-v"), mirkit("import", "log", "--snapshot=2")
+
+    clean = MODULE + coalescing(WRONG)
+    decorated = "\n".join(decorate(*each) for each in enumerate(clean.split("\n")))
+    assert results(decorated) == results(clean)
+    assert results(clean)[0].status == 1
+
+
+def test_an_older_log_gets_the_implicit_uses_of_today(mirkit, write):
+    code = ["%0:fpr32 = COPY $s0", "%1:fpr32 = nofpexcept FADDSrr %0:fpr32, %0:fpr32"]
+    end = ["$s0 = COPY %1:fpr32", "RET_ReallyLR implicit $s0"]
+    copied = [*code, "%2:fpr32 = COPY %1:fpr32", end[0].replace("%1", "%2"), end[1]]
+    text = dump("After P (p)", copied) + dump("After C (register-coalescer)", code + end)
+    write("log", text.replace("$edi, $esi", "$s0"))
+    assert mirkit("validate", "--log", "log", "-mtriple=aarch64").out.startswith("log: 1 proved")
 
 
 IR = """

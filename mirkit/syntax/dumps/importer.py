@@ -17,6 +17,7 @@ from mirkit.syntax.dumps.preamble import Preamble
 from mirkit.syntax.dumps.stand_in import StandIn
 from mirkit.syntax.header import keys
 from mirkit.syntax.reader import parse_module
+from mirkit.syntax.upgrade import upgrade
 from mirkit.target import find_target
 from mirkit.target.registry import find_target_in_file
 
@@ -87,12 +88,17 @@ class Importer:
         except MirkitError as error:
             error.position = error.position and source.locate(error.position.line)
             raise
-        wanted = {each.function for each in snapshots}
-        module.functions = [function for function in module if function.name in wanted]
+        by_name = {each.function: each for each in snapshots}
+        module.functions = [function for function in module if function.name in by_name]
         for function in module:
             function.source = source
             _keep_block_numbers(function, texts)
             _recover_calls(function)
+            function.frame.info["isCalleeSavedInfoValid"] = self._has_prologue(
+                by_name[function.name]
+            )
+            # A log does not tell which llc wrote it, and this changes nothing in today's.
+            upgrade(function)
             function.target.hooks(DumpHooks).recover_info(function)
         return Imported(module, sorted(self._losses))
 
@@ -137,6 +143,11 @@ class Importer:
                 break
             previous = each
         return None
+
+    def _has_prologue(self, snapshot: Snapshot) -> bool:
+        history = self._log.history(snapshot.function)
+        lowered = (e for e in history if e.pass_name == "prologepilog" and e.when == "after")
+        return any(each.number <= snapshot.number for each in lowered)
 
     def _body(self, function: str, lines: list[Line]) -> list[Line]:
         respeller = Respeller(self.target, self._losses)

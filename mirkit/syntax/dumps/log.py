@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from mirkit.errors import MirkitError, Position, did_you_mean
@@ -19,6 +20,8 @@ _MARK = re.compile(
 )
 # These head a part of a pass's `-debug` output, and do not name the pass.
 _SUBHEADING = re.compile(r"MACHINEINSTRS|(JOINING )?INTERVALS.*|DEBUG VARIABLES|REGISTER MAP")
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_LAST_LINE = "# End machine code for function "
 _UNNAMED = "an unnamed pass"
 _TITLE_AND_NAME = re.compile(r"(.*) \(([-\w]+)\)(?: on .*)?")
 _SLOT_INDEX = re.compile(r"^\d+[BL]?(?=\t)")
@@ -70,7 +73,7 @@ class Log:
 
     def __init__(self, text: str, name: str) -> None:
         self.name = name
-        self._text = re.sub("\r\n?", "\n", text).replace("\u00a0", " ")
+        self._text = _undecorated(re.sub("\r\n?", "\n", text).replace("\u00a0", " "))
         self.warnings: list[str] = []
         self.snapshots = list(self._find_snapshots())
         if not self.snapshots:
@@ -119,6 +122,10 @@ class Log:
         lines = enumerate(self.text_of(snapshot).split("\n"), snapshot.line)
         return [Line(n, bare) for n, text in lines if (bare := _SLOT_INDEX.sub("", text).strip())]
 
+    def code_of(self, snapshot: Snapshot) -> list[str]:
+        """Equal for two snapshots if only the properties and the slot indexes differ."""
+        return [line.text for line in self.lines_of(snapshot)]
+
     def position(self, snapshot: Snapshot, line: int) -> Position:
         """The start of a line of this snapshot."""
         start = self._text.rfind("\n", 0, snapshot.span.start) + 1
@@ -153,6 +160,24 @@ class Log:
             rf"^Args: .* --?{name}[= ](\S+)", self._text[: self.snapshots[0].span.start], re.M
         )
         return found[1] if found else ""
+
+
+def _undecorated(text: str) -> str:
+    """Without colours, and without what a CI system or lit has put before each line.
+
+    That prefix is whatever precedes the last line of a dump. Its numbers and names of days and
+    months may change from line to line, and an empty line may lack the spaces at its end.
+    """
+    text = _COLOUR.sub("", text)
+    end = text.find(_LAST_LINE)
+    prefix = text[text.rfind("\n", 0, end) + 1 : end] if end >= 0 else ""
+    if not prefix:
+        return text
+    words = prefix.rstrip()
+    parts = re.split(r"( *\d+|\b[A-Z][a-z]{2}\b)", words)
+    varying = (r" *\d+" if part[-1].isdigit() else r"[A-Z][a-z]{2}" for part in parts[1::2])
+    pattern = "".join(chain(*zip_longest(map(re.escape, parts[::2]), varying, fillvalue="")))
+    return re.sub(rf"(?m)^{pattern}[ \t]{{0,{len(prefix) - len(words)}}}", "", text)
 
 
 def _title_and_name(banner: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from mirkit.syntax.dumps.log import Line
 
 _OBJECT = re.compile(
     r"fi#(?P<index>-?\d+): (?:id=(?P<stack>\d+) ?)?(?:variable sized|size=(?P<size>\d+)), "
-    r"align=(?P<align>\d+)(?:, fixed)?(?:, at location \[SP(?P<offset>[-+]\d+)?\])?"
+    r"align=(?P<align>\d+)(?:, fixed)?(?P<placed>, at location \[SP(?P<offset>[-+]\d+)?\])?"
 )
 _STACK_IDS = {"1": "sgpr-spill", "2": "scalable-vector", "4": "scalable-predicate-vector"}
 _CONSTANT = re.compile(r"cp#(\d+): (.*), align=(\d+)")
@@ -36,7 +36,7 @@ class Preamble:
             entry: dict[str, Any] = {"id": index if index >= 0 else index + fixed_count}
             entry |= {"size": int(match["size"])} if match["size"] else {"type": "variable-sized"}
             entry["alignment"] = int(match["align"])
-            entry["offset"] = int(match["offset"] or 0) + local_area
+            entry["offset"] = int(match["offset"] or 0) + local_area if match["placed"] else 0
             entry["stack-id"] = _STACK_IDS.get(match["stack"], "default")
             if index < 0:
                 # The reader numbers fixed objects from the last, so this keeps the log's numbers.

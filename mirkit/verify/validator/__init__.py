@@ -4,18 +4,25 @@ The two functions are compared on their own, with no help from the pass in betwe
 
 1. `lowering` reads each instruction as a move between places or as a computation.
 2. `flow` pairs their blocks and edges.
-3. `evaluation` finds the symbolic value in every bit of every input.
-4. `prover` shows that each effect reads the same values in both, and so on back to the entry.
-5. `blame` turns a failure into the operand at fault.
+3. `order` pairs their effects, and `conventions` adds the registers that those rely on.
+4. `evaluation` finds the symbolic value in every bit of every input; `threads` does so on a GPU.
+5. `prover` shows that each effect reads the same values in both, and so on back to the entry.
+6. `blame` turns a failure into the operand at fault, and `doubts` asks if it may yet be right.
+
+Two things are the same only by a rule, and a difference is a fault only if nothing could explain
+it. All that lies between is undecided.
 """
 
 from __future__ import annotations
 
+import gc
+
 from mirkit.errors import MirkitError
 from mirkit.ir import MachineFunction, Module, Property
 from mirkit.verify.machine import verify
-from mirkit.verify.validator.proof import Proof
-from mirkit.verify.validator.verdict import Note, NotProved, Outcome, Verdict
+from mirkit.verify.validator.declarations import compare_headers
+from mirkit.verify.validator.proof import prove
+from mirkit.verify.validator.verdict import Note, NotProved, Outcome, Verdict, undecided
 
 __all__ = ["Note", "Outcome", "Verdict", "validate", "validate_function"]
 
@@ -52,24 +59,38 @@ def _in_order_of(olds: list[MachineFunction], news: list[MachineFunction]) -> li
 
 def validate_function(before: MachineFunction, after: MachineFunction) -> Verdict:
     """Whether `after` is well formed and does what `before` does, which must be well formed."""
+    try:
+        return _verdict(before, after)
+    except MemoryError:
+        pass
+    # Only now that the exception is gone can the proof's memory be freed.
+    gc.collect()
+    return Verdict(after.name, Outcome.UNDECIDED, (Note("the proof ran out of memory"),))
+
+
+def _verdict(before: MachineFunction, after: MachineFunction) -> Verdict:
     name = after.name
     if obstacle := _obstacle(before, after):
         return Verdict(name, Outcome.UNDECIDED, (Note(obstacle),))
+    problems = verify(after, analyses=False)
+    # A function that says that it is ill formed may still be compiled as it is meant.
     is_exempt = Property.FAILS_VERIFICATION in after.properties
-    problems = [] if is_exempt else verify(after, analyses=False)
+    ill_formed = Outcome.UNDECIDED if is_exempt else Outcome.REFUTED
     complaints = tuple(
         Note(f"the verifier says: {each.title}", str(each.instr or ""), each.position)
         for each in problems[:_MOST_PROBLEMS]
     )
     if problems and not all(each.title.startswith(_LIVENESS_PROBLEMS) for each in problems):
-        return Verdict(name, Outcome.REFUTED, complaints)
+        return Verdict(name, ill_formed, complaints)
     try:
+        if difference := compare_headers(before, after):
+            raise undecided(Note(difference))
         if before.blocks:
-            Proof(before, after).check()
+            prove(before, after)
     except NotProved as failure:
-        if failure.outcome is Outcome.REFUTED or not problems:
+        if failure.outcome is Outcome.REFUTED or (not problems and str(before) != str(after)):
             return Verdict(name, failure.outcome, failure.notes + complaints)
-    return Verdict(name, Outcome.REFUTED if problems else Outcome.PROVED, complaints)
+    return Verdict(name, ill_formed if problems else Outcome.PROVED, complaints)
 
 
 def _obstacle(before: MachineFunction, after: MachineFunction) -> str:

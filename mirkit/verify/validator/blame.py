@@ -1,18 +1,37 @@
-"""Traces a failed proof back to the first operand that reads a wrong value, and words it."""
+"""Traces a failed proof back to the first operand that reads another value, and words it.
+
+That is a refutation only if `doubts` has none. Otherwise the same words are undecided.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from mirkit.ir import Block, Instruction, MachineFunction
-from mirkit.verify.validator.matching import Matcher
+from mirkit.hooks.semantics import Semantics
+from mirkit.ir import Block, FrameOperand, Instruction, MachineFunction
+from mirkit.verify.validator.doubts import Doubts
+from mirkit.verify.validator.flow import outline
+from mirkit.verify.validator.matching import Matcher, pair_operands
 from mirkit.verify.validator.pairing import Pairing
-from mirkit.verify.validator.prover import Claim, Prover, as_read, claims, is_same_result
+from mirkit.verify.validator.prover import (
+    Arrival,
+    Claim,
+    Prover,
+    as_read,
+    claims,
+    is_about_blend,
+    is_same_result,
+    parts_of_blends,
+)
 from mirkit.verify.validator.spelling import label
-from mirkit.verify.validator.values import Bits, Choice, Computation, Merge, Read, Result
-from mirkit.verify.validator.verdict import Note, NotProved, Outcome, note, refuted, undecided
+from mirkit.verify.validator.values import Bits, Broadcast, Choice, Computation, Merge, Read, Result
+from mirkit.verify.validator.verdict import Note, NotProved, note, refuted, undecided
 from mirkit.verify.validator.wording import Wording
+
+# Every bit of such an opcode's immediates counts, where a mask or a mode may have some to spare.
+_TAKES_WHOLE_NUMBER = re.compile(r"(ADD|SUB|XOR|EOR|LEA|S[HLR][LRA]|SAR)[^_]*$|S_(ADD|SUB|XOR)|LEA")
 
 
 class _Fault(NamedTuple):
@@ -25,8 +44,14 @@ class _Fault(NamedTuple):
 
 class Blame:
     def __init__(
-        self, before: MachineFunction, prover: Prover, matcher: Matcher, pairing: Pairing
+        self,
+        before: MachineFunction,
+        prover: Prover,
+        matcher: Matcher,
+        pairing: Pairing,
+        doubts: Doubts,
     ) -> None:
+        self._doubts = doubts
         self._prover = prover
         self._matcher = matcher
         self._pairing = pairing
@@ -41,25 +66,28 @@ class Blame:
             if not options:
                 return self._unlike(old, new)
             faults = min(options, key=len)
-            if len(faults) > 1 and self._may_be_commuted(old):
-                message = f"no rule tells how {new.instr.opcode.name} may be commuted"
-                return undecided(note(message, new.instr), note("before, it was", old.instr))
+            is_explicit = any(read not in old.implicit for read, _, _ in faults)
+            if is_explicit and (doubt := self._doubts.about_operands(old, new)):
+                return undecided(doubt, note("before, it was", old.instr))
             old_read, new_read, fault = min(faults, key=lambda each: each[2].failed_at)
             trail = self._follow(new_read, fault)
             deeper = self._same_instruction(trail[0].claim)
             if deeper is None or deeper[:2] in seen:
-                return self._wrong_value(old.instr, new.instr, old_read, new_read, *trail)
+                return self._wrong_value(
+                    old.instr, new.instr, new.region[0], old_read, new_read, *trail
+                )
             old, new, exact = deeper
 
-    def of_exit(self, old: Block, new: Block, old_read: Read, new_read: Read) -> NotProved | None:
-        """Why a reserved register differs at the function's end, if it does."""
+    def of_exit(
+        self, old: Block, new: Block, depth: int, old_read: Read, new_read: Read
+    ) -> NotProved:
+        """Why a reserved register differs at the function's end."""
         fault = self._fault(old_read.bits(), new_read.bits())
-        if fault is None:
-            return None
+        assert fault is not None
         trail = self._follow(new_read, fault)
         if (deeper := self._same_instruction(trail[0].claim)) is not None:
             return self.of_computations(*deeper)
-        return self._wrong_value(old.last, new.last, old_read, new_read, *trail)
+        return self._wrong_value(old.last, new.last, depth, old_read, new_read, *trail)
 
     def _faults(self, pairs: Iterable[tuple[Read, Read]]) -> list[tuple[Read, Read, _Fault]]:
         found = []
@@ -84,20 +112,35 @@ class Blame:
         """Through the merges: the claim at the end, who moved the value, and along which edges."""
         writers = [_writer_at(read, fault.start)]
         edges: list[str] = []
-        while isinstance(fault.claim[0], Merge) or isinstance(fault.claim[2], Merge):
-            arrivals = self._prover.arrivals(fault.claim) or []
+        while True:
+            arrivals = self._steps_back(fault.claim)
             found = [(self._fault(each.old[0], each.new[0]), each) for each in arrivals]
             failing = [(inner, each) for inner, each in found if inner is not None]
             if not failing:
                 break
             inner, arrival = min(failing, key=lambda each: each[0].failed_at)
-            if inner.failed_at >= fault.failed_at:
+            is_wrapped = any(isinstance(each, Broadcast) for each in fault.claim)
+            if inner.failed_at >= fault.failed_at + is_wrapped:
                 break
             if len(arrivals) > 1:
                 edges.append(label(arrival.predecessor))
             writers.append(arrival.new[1])
             fault = inner._replace(start=fault.start + inner.start)
         return fault, list(filter(None, dict.fromkeys(writers))), list(dict.fromkeys(edges))
+
+    def _steps_back(self, claim: Claim) -> list[Arrival]:
+        """What the claim rests on, if it is about no more than where a value came from."""
+        old, old_offset, new, new_offset, size = claim
+        if is_about_blend(claim):
+            # Only what the active threads get is surely needed.
+            first, second = next(parts_of_blends(claim))[0]
+            return [Arrival(None, (first, None), (second, None))]
+        if isinstance(old, Merge) or isinstance(new, Merge):
+            return self._prover.arrivals(claim) or []
+        is_wrapped = isinstance(old, Broadcast) or isinstance(new, Broadcast)
+        old, new = (each.value if isinstance(each, Broadcast) else each for each in (old, new))
+        first, second = ((old, old_offset, size),), ((new, new_offset, size),)
+        return [Arrival(None, (first, None), (second, None))] if is_wrapped else []
 
     def _same_instruction(self, claim: Claim) -> tuple[Computation, Computation, bool] | None:
         """The computations of the two values, if the right one is read but is itself wrong."""
@@ -115,33 +158,53 @@ class Blame:
             is_same = counterpart is first
         return (first, second, old.fixed != 0) if is_same else None
 
-    def _is_unknown(self, new: Computation, old: Computation | None) -> bool:
-        """Whether it may be a rewriting that the validator has no rule for."""
-        name = new.form.opcode.name
-        if name in self._pairing.old_opcodes:
-            return False
-        return old is None or all(f.opcode.name != name for f in self._matcher.forms(old.form))
-
-    def _may_be_commuted(self, old: Computation) -> bool:
-        """Whether the description says that it commutes, but no rule says how."""
-        first, *others = self._matcher.forms(old.form)
-        return first.opcode.is_commutable and not others and len(old.reads) > 1
-
     def _unlike(self, old: Computation, new: Computation) -> NotProved:
         original = note("before, it was", old.instr)
-        if self._is_unknown(new, old):
-            message = f"no rule relates {new.instr.opcode.name} to {old.instr.opcode.name}"
-            return undecided(note(message, new.instr), original)
-        if any(True for _ in self._matcher.matchings(old, new, False)):
+        obstacle = self._matcher.obstacle(old, new)
+        if all(pair_operands(form, new) is None for form in self._matcher.forms(old.form)):
+            if reason := _misplaced(old, new):
+                return refuted(note(f"this instruction {reason}", new.instr), original)
+            if self._has_other_number(old, new):
+                message = "this instruction has another immediate than its counterpart needs"
+                doubt = self._doubts.about_rest(old, new)
+                return _judged(doubt, note(message, new.instr), original)
+            is_alike = new.form.opcode is old.form.opcode
+            was = "one with other operands" if is_alike else old.instr.opcode.name
+            message = f"no rule relates {new.instr.opcode.name} to {was}"
+        elif obstacle is not None:
+            message = f"this instruction {obstacle.reason}"
+            if obstacle.is_certain and self._has_same_inputs(old, new):
+                return _judged(self._doubts.about_function(), note(message, new.instr), original)
+        elif any(True for _ in self._matcher.matchings(old, new, False)):
             message = "no rule tells whether this instruction sets the flags that are read alike"
-            return undecided(note(message, new.instr), original)
-        difference = self._matcher.obstacle(old, new) or "has another opcode or other operands"
-        return refuted(note(f"this instruction {difference}", new.instr), original)
+        else:
+            message = "no rule tells whether this instruction needs the same registers"
+        return undecided(note(message, new.instr), original)
+
+    def _has_same_inputs(self, old: Computation, new: Computation) -> bool:
+        pairs = pair_operands(old.form, new)
+        return pairs is not None and not self._faults(pairs)
+
+    def _has_other_number(self, old: Computation, new: Computation) -> bool:
+        """Whether it differs only in a number that it adds, shifts by or addresses with."""
+        semantics = old.instr.function.target.hooks(Semantics)
+        here, there = semantics.address(old.instr), semantics.address(new.instr)
+        is_displaced = here is not None and there is not None and here.offset != there.offset
+        if not (is_displaced or _TAKES_WHOLE_NUMBER.match(new.form.opcode.name)):
+            return False
+        for form in self._matcher.forms(old.form):
+            for index, number in enumerate(new.form.operands[: len(form.operands)]):
+                if isinstance(number, int) and isinstance(form.operands[index], int):
+                    pairs = pair_operands(form.changed(index, number), new)
+                    if pairs is not None and not self._faults(pairs):
+                        return True
+        return False
 
     def _wrong_value(
         self,
         old_instr: Instruction | None,
         new_instr: Instruction | None,
+        depth: int,
         old: Read,
         new: Read,
         fault: _Fault,
@@ -159,22 +222,35 @@ class Blame:
         ]
         if new.destroyer is not None and old.destroyer is None:
             name = wording.operand(new.destroyer)
-            return refuted(*notes, note(f"found: {name}, which is early-clobber and overlaps it"))
-        if new.is_undef:
-            return refuted(*notes, note("found: nothing, since the operand is marked undef"))
-        notes.append(wording.value("found", found, found_offset, size))
-        notes += [
-            note("put there by", writer) for writer in dict.fromkeys([*writers[:1], *writers[-1:]])
-        ]
-        if isinstance(found, Result) and found.operand is not None:
-            origin = wanted.computation if isinstance(wanted, Result) else None
-            if self._is_unknown(found.computation, origin):
-                name = found.computation.instr.opcode.name
-                notes[0] = note(
-                    f"no rule tells whether {name} gives the value wanted", new_instr, index
-                )
-                return NotProved(Outcome.UNDECIDED, notes)
-        return refuted(*notes)
+            notes.append(note(f"found: {name}, which is early-clobber and overlaps it"))
+        elif new.is_undef:
+            notes.append(note("found: nothing, since the operand is marked undef"))
+        else:
+            notes.append(wording.value("found", found, found_offset, size))
+            notes += [note("put there by", w) for w in dict.fromkeys([*writers[:1], *writers[-1:]])]
+        doubt = self._doubts.about_values(fault.claim, depth) or self._doubts.about_path(writers)
+        return _judged(doubt or self._doubts.about_function(), *notes)
+
+
+def _judged(doubt: Note | None, first: Note, *notes: Note) -> NotProved:
+    if doubt is None:
+        return refuted(first, *notes)
+    first = first._replace(message=first.message.replace("the wrong", "another"))
+    return undecided(first, *notes, doubt._replace(message=f"it may be right: {doubt.message}"))
+
+
+def _misplaced(old: Computation, new: Computation) -> str:
+    """How it differs, if only in an operand that nothing else can stand for."""
+    olds, news = old.instr.operands, new.instr.operands
+    if old.instr.opcode is not new.instr.opcode or len(olds) != len(news):
+        return ""
+    if old.instr.opcode.is_return and outline(old.form) == outline(new.form):
+        return "returns a value in another register"
+    changed = [a for a, b in zip(outline(old.form), outline(new.form), strict=False) if a != b]
+    is_frame = [isinstance(key, tuple) and key[0] == FrameOperand.__name__ for key in changed]
+    objects = [each for each in news if isinstance(each, FrameOperand)]
+    is_local = len(objects) == 1 and not objects[0].object.is_fixed
+    return "addresses another stack object" if is_frame == [True] and is_local else ""
 
 
 def _writer_at(read: Read, offset: int) -> Instruction | None:

@@ -2,7 +2,7 @@
 
 Allocation adds implicit operands for the register around a part: `$eax = …, implicit-def $rax`.
 Such a *wrapper* is no result of its own. If the instruction reads the wrapper too, the other bits
-stay; if not, they are whatever lies around the result.
+stay; if not, they are undefined. Either way, the machine may then clear those above the result.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from mirkit.description import Opcode
-from mirkit.hooks.semantics import DEFINITION, UNREAD, Form, Memory, Semantics
+from mirkit.hooks.semantics import DEFINITION, UNREAD, Form, Memory, Semantics, Upper
 from mirkit.ir import (
     FIRST_VIRTUAL,
     BlockOperand,
@@ -30,11 +30,13 @@ from mirkit.ir import (
 )
 from mirkit.verify.validator import moves, pool
 from mirkit.verify.validator.locations import Locations
-from mirkit.verify.validator.places import Place, locate, overlap, width
+from mirkit.verify.validator.places import STORAGE_SHIFT, Place, overlap, width
 from mirkit.verify.validator.values import (
     UNDEFINED,
+    Cleared,
     Computation,
     Constant,
+    Extent,
     Read,
     Result,
     Value,
@@ -55,9 +57,12 @@ _MARKERS = frozenset(
         "LOCAL_ESCAPE",
         "FAKE_USE",
         "INLINEASM_BR",
+        # Each one may choose another value.
+        "G_FREEZE",
     ]
 )
-_CONSTANT_MEMORY = ("constant-pool", "got", "jump-table")
+_DIVISIONS = frozenset(f"G_{sign}{name}" for sign in "SU" for name in ("DIV", "REM", "DIVREM"))
+_CONSTANT_MEMORY = ("constant-pool", "got")
 _ASM_EFFECTS = inline_asm.HAS_SIDE_EFFECTS | inline_asm.MAY_STORE | inline_asm.MAY_LOAD
 
 
@@ -82,8 +87,11 @@ def _never_changes(access: MemoryOperand) -> bool:
 def _is_effect(instr: Instruction, opcode: Opcode, accesses: Sequence[MemoryOperand]) -> bool:
     if opcode.may_store or opcode.has_side_effects or opcode.is_call or opcode.is_terminator:
         return True
+    target = instr.function.target
+    if opcode in (target.call_frame_setup_opcode, target.call_frame_destroy_opcode):
+        return True
     may_raise = opcode.may_raise_fp_exception and not instr.flags & flags.NO_FP_EXCEPTION
-    if may_raise and not instr.function.target.hooks(Semantics).never_raises(opcode):
+    if may_raise and not target.hooks(Semantics).never_raises(opcode):
         return True
     if opcode.is_inline_asm and inline_asm.effects(instr) & _ASM_EFFECTS:
         return True
@@ -97,15 +105,12 @@ class Interpreter:
         self._semantics = function.target.hooks(Semantics)
         self._locations = locations
 
-    def load(
-        self, instr: Instruction, address: Sequence[Operand], into: Item | Memory
-    ) -> Computation:
+    def load(self, instr: Instruction, memory: Memory, into: Place) -> Computation:
         """The bits at an address, however many are taken. Its opcode is COPY."""
-        assert not isinstance(into, Memory)
-        implicit = [each for each in instr.reg_operands if each.is_implicit]
-        items = [into, *address, *(implicit if isinstance(into, Operand) else ())]
-        step = self.computation(instr, self._target.opcode("COPY"), items, ())
-        step.is_pinned = step.reads_memory = not all(map(_never_changes, plain_loads(instr)))
+        items: list[Item] = [(into, True), *memory.address]
+        step = self.computation(instr, self._target.opcode("COPY"), items, plain_loads(instr))
+        step.reads_memory = step.may_trap = not all(map(_never_changes, step.accesses))
+        step.extent = Extent(0, memory.size, memory.alignment, memory.is_partial)
         return step
 
     def literal(self, instr: Instruction, number: int, size: int, into: Place) -> Computation:
@@ -124,10 +129,18 @@ class Interpreter:
         step = Computation(instr)
         step.is_effect = _is_effect(instr, opcode, accesses)
         step.reads_memory = opcode.may_load and not all(map(_never_changes, accesses))
-        step.is_pinned = step.reads_memory or opcode.is_convergent or opcode.is_inline_asm
+        step.may_trap = step.reads_memory or opcode.name in _DIVISIONS
+        # A COPY that is no move takes one thread's value, as a convergent instruction may.
+        step.is_pinned = opcode.is_convergent or opcode.is_inline_asm or instr.opcode.is_copy
+        step.accesses = accesses
+        if opcode.is_call:
+            items = [*items, *_unnamed_results(instr)]
         definitions, wrappers = self._read_operands(step, opcode, items)
         if definitions:
             self._add_results(step, definitions, wrappers)
+        if self._semantics.ambient_registers and not (step.is_effect or step.is_pinned):
+            are_per_thread = (self._locations.is_per_thread(each[0][0][0]) for each in definitions)
+            step.is_lane_wise = not step.reads_memory and all(are_per_thread)
         return step
 
     def _read_operands(
@@ -138,7 +151,7 @@ class Interpreter:
         wrappers: list[RegOperand] = []
         declared = 0 if opcode.is_inline_asm else len(opcode.operands)
         grouped = _end_of_groups(step.instr) if opcode.is_inline_asm else 0
-        names_registers = opcode.is_inline_asm or opcode.is_call
+        is_boundary = opcode.is_call or opcode.is_return
         for index, item in enumerate(items):
             if isinstance(item, RegOperand):
                 reg = item.reg
@@ -148,15 +161,19 @@ class Interpreter:
                     operands += [] if is_implicit else [UNREAD if item.tied else None]
                     continue
                 place = self._locations.of(item)
-                is_fixed = (
-                    reg < FIRST_VIRTUAL
-                    and (is_implicit or (names_registers and index >= declared))
-                    and not item.is_renamable
-                )
+                is_added = is_implicit or index >= declared
+                if opcode.is_return or (is_boundary and (is_implicit or item.is_def)):
+                    is_fixed = reg < FIRST_VIRTUAL and (is_added or item.is_def)
+                else:
+                    is_named = is_implicit or (is_added and (is_boundary or opcode.is_inline_asm))
+                    is_fixed = reg < FIRST_VIRTUAL and is_named and not item.is_renamable
                 if not item.is_def:
-                    if self._semantics.narrow_classes and not is_implicit:
-                        place = self._narrowed(place, opcode, index)
+                    if not is_implicit:
+                        place = self.narrowed(place, opcode, index)
                     read = Read(place, item, reg if is_fixed else 0)
+                    # `RET undef $lr` only keeps the verifier quiet.
+                    read.is_undef &= is_added or not opcode.is_return
+                    read.is_zero = place[0][0] >> STORAGE_SHIFT in self._locations.layout.zeros
                     step.reads.append(read)
                     if is_implicit:
                         step.implicit.append(read)
@@ -170,7 +187,7 @@ class Interpreter:
                 else:
                     definitions.append((place, item, is_fixed))
             elif isinstance(item, Operand):
-                operands.append(self._key(item))
+                operands.append(self._key(item, opcode))
                 if isinstance(item, MaskOperand):
                     step.mask = item.mask
             elif item[1]:
@@ -179,17 +196,21 @@ class Interpreter:
             else:
                 step.reads.append(Read(item[0]))
                 operands.append(step.reads[-1])
+        if opcode.is_generic:
+            registers = self._function.registers
+            named = (each.reg for each in step.instr.reg_operands if each.reg >= FIRST_VIRTUAL)
+            operands.append(tuple(registers[reg].type for reg in named))
         step.form = Form(opcode, tuple(operands))
         return definitions, wrappers
 
-    def _narrowed(self, place: Place, opcode: Opcode, index: int) -> Place:
-        rc = self._target.operand_class(opcode, index)
+    def narrowed(self, place: Place, opcode: Opcode, index: int) -> Place:
+        rc = self._target.operand_class(opcode, index) if self._semantics.narrow_classes else None
         if rc is None or rc.name not in self._semantics.narrow_classes:
             return place
         address, size = place[0]
         return ((address, min(size, rc.size)),)
 
-    def _key(self, operand: Operand) -> Hashable:
+    def _key(self, operand: Operand, opcode: Opcode) -> Hashable:
         """What must be equal in both functions. Blocks are compared along with the edges."""
         if isinstance(operand, ImmOperand) and not operand.target_flags:
             return operand.value
@@ -200,7 +221,7 @@ class Interpreter:
             key = self._locations.identity(operand.object)
         elif isinstance(operand, MaskOperand):
             key = operand.mask.preserved
-        elif isinstance(operand, MetadataOperand) and operand.text[1:].isdecimal():
+        elif isinstance(operand, MetadataOperand) and opcode.is_inline_asm:
             key = None
         elif isinstance(operand, SymbolOperand) and operand.kind == "const":
             key = operand.key(), pool.entry(self._function, operand)
@@ -221,18 +242,35 @@ class Interpreter:
         for wrapper in wrappers:
             if not moves.is_carried(wrapper, locations):
                 place = locations.of(wrapper)
-                index = _wrapped(place, definitions)
-                inside = locate(definitions[index][0], place)
-                around = (step.results[index], -inside[0][0]) if inside else (UNDEFINED, 0)
-                writes.append((place, ((*around, width(place)),)))
+                writes.append((place, ((UNDEFINED, 0, width(place)),)))
+        for result in step.results:
+            self._write_tail(step, result)
         for index, (place, operand, _) in enumerate(definitions):
-            if operand is not None and operand.is_early_clobber:
+            if operand is not None and _is_early_clobber(operand, step.form.opcode, index):
                 self._clobber_early(step, index, place, operand)
             if operand is None or not self._is_constant(operand.reg):
                 value, offset = self._first_result(step) if index == 0 else (step.results[index], 0)
-                writes.append((place, ((value, offset, width(place)),)))
+                is_explicit = operand is not None and not operand.is_implicit
+                size = width(
+                    self.narrowed(place, step.form.opcode, index) if is_explicit else place
+                )
+                writes.append((place, cut(((value, offset, size),), 0, width(place))))
         if len(definitions) > 1:
             _spoil_shared_bits(step, definitions)
+
+    def _write_tail(self, step: Computation, result: Result) -> None:
+        operand, locations = result.operand, self._locations
+        tail = operand and locations.tail(operand.reg, operand.subreg)
+        if not operand or not tail or self._is_constant(operand.reg):
+            return
+        model = locations.model(operand.reg, operand.subreg)
+        upper = self._semantics.upper_bits(step.instr.opcode, model)
+        if upper is Upper.CLEARED:
+            step.writes.append((tail, ((Cleared(step.instr), 0, width(tail)),)))
+        elif upper is Upper.CHANGED:
+            # They are more bits of the same result, whatever they are.
+            start = width(locations.layout.physical(model))
+            step.writes.append((tail, ((result, start, width(tail)),)))
 
     def _is_constant(self, reg: int) -> bool:
         return reg < FIRST_VIRTUAL and self._target.is_constant_register(reg)
@@ -243,7 +281,11 @@ class Interpreter:
         number = self._semantics.constant(step.form)
         if number is not None:
             return Constant(number, step.instr), 0
-        step.form, offset = self._semantics.window(step.form) or (step.form, 0)
+        if (window := self._semantics.window(step.form)) is None:
+            return step.results[0], 0
+        size = self._target.operand_class(step.form.opcode, 0)
+        step.form, offset = window
+        step.extent = Extent(offset, size.size if size else 0)
         return step.results[0], offset
 
     def _clobber_early(
@@ -255,6 +297,20 @@ class Interpreter:
             if not is_tied and overlap(read.place, place):
                 read.destroyer = definition
                 read.destroyed += place
+
+
+def _unnamed_results(instr: Instruction) -> list[RegOperand]:
+    """What a call's opcode overwrites, such as the return address. The verifier does not ask."""
+    declared = instr.opcode.implicit_defs
+    missing = [RegOperand(reg, 0, True, True) for reg in declared if not instr.defines(reg)]
+    for operand in missing:
+        operand.instr = instr
+    return missing
+
+
+def _is_early_clobber(operand: RegOperand, opcode: Opcode, index: int) -> bool:
+    is_declared = index < opcode.num_defs and opcode.operands[index].is_early_clobber
+    return operand.is_early_clobber or is_declared
 
 
 def _end_of_groups(instr: Instruction) -> int:

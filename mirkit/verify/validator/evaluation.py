@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Mapping
+from typing import Final
 
 from mirkit.analysis.dominators import Dominators
 from mirkit.description import RegisterMask
@@ -22,38 +23,39 @@ from mirkit.verify.validator.values import (
     UNDEFINED,
     Bits,
     Computation,
+    Constant,
     Content,
     Merge,
     Move,
     Read,
     Result,
+    Slice,
     Step,
     cut,
     joined,
 )
+from mirkit.verify.validator.verdict import note, undecided
 
 _LEFTOVERS = -1
 """The index of the `Result` that a call or the unwinder leaves in unnamed registers."""
+_MOST_MERGES: Final = 2_000_000
 
 
-def evaluate(
-    program: Program, regions: Mapping[Block, tuple[int, int]], unchanging: Container[int]
-) -> None:
-    """Fill in each `Read`. Calls leave the storages in `unchanging` alone."""
+def add_leftovers(program: Program, unchanging: Container[int]) -> None:
+    """Calls and the unwinder overwrite registers, but leave the storages in `unchanging` alone."""
     _add_clobbers(program, unchanging)
     _add_exceptions(program)
-    _Evaluation(program, regions).run()
 
 
 def _reads(step: Step) -> list[Place]:
     if isinstance(step, Move):
-        return [origin for _, origin in step.pairs if origin]
+        return [origin for _, origin in step.pairs + step.zeros if origin]
     return [read.place for read in step.reads + step.reserved if not read.is_undef]
 
 
 def _writes(step: Step) -> list[Place]:
     if isinstance(step, Move):
-        return [place for place, _ in step.pairs]
+        return [place for place, _ in (*step.pairs, *step.zeros, *step.fills)]
     return [place for place, _ in step.writes]
 
 
@@ -63,7 +65,7 @@ def _add_clobbers(program: Program, unchanging: Container[int]) -> None:
     if not calls:
         return
     places = [layout.physical(reg) for reg in program.function.registers.physicals()]
-    places += [read.place for call, _ in calls for read in call.reserved]
+    places += [read.place for body in bodies for each in body.effects for read in each.reserved]
     storages = sorted({address >> STORAGE_SHIFT for place in places for address, _ in place})
     lost: dict[RegisterMask, list[Span]] = {}
     for call, mask in calls:
@@ -89,13 +91,15 @@ def _leave_in(place: Place, step: Computation) -> None:
     step.writes.insert(0, (place, tuple((leftovers, *span) for span in place)))
 
 
-class _Evaluation:
+class Evaluation:
+    """`run` fills in each `Read` of the program."""
+
     def __init__(self, program: Program, regions: Mapping[Block, tuple[int, int]]) -> None:
         self._bodies = program.bodies
         self._regions = regions
         self._tree = Dominators(program.function)
         self._accesses = {
-            block: [(_reads(step), _writes(step)) for step in body.steps]
+            block: [self._places_of(step) for step in body.steps]
             + [([read.place for read in body.reserved], [])]
             for block, body in program.bodies.items()
         }
@@ -103,6 +107,14 @@ class _Evaluation:
         self._merges: dict[Block, dict[Span, Merge]] = {block: {} for block in program.bodies}
         self._state: dict[Span, Content | None] = {}
         self._undo: list[tuple[Span, Content | None]] = []
+        self._zero_registers = program.locations.layout.zeros
+        self._zero = Constant(0, None)
+        self._filtered: dict[Slice, Merge] = {}
+        self._unfiltered: list[tuple[Merge, Merge, int, int]] = []
+        self._room = _MOST_MERGES
+
+    def _places_of(self, step: Step) -> tuple[list[Place], list[Place]]:
+        return _reads(step), _writes(step)
 
     def _cut_into_cells(self) -> dict[Place, Place]:
         places = {
@@ -152,6 +164,12 @@ class _Evaluation:
                     if cell not in self._merges[join]:
                         self._merges[join][cell] = Merge(join, self._regions[join][0])
                         pending.append(join)
+                        self._take_room()
+
+    def _take_room(self) -> None:
+        self._room -= 1
+        if not self._room:
+            raise undecided(note(f"values merge in more than {_MOST_MERGES:,} places"))
 
     def _written_after_leaving(self) -> Iterator[tuple[Block, Span]]:
         """A landing pad does not see what its predecessor writes after the call."""
@@ -171,6 +189,7 @@ class _Evaluation:
                 block = predecessor if predecessor in parents else parent
                 while block is not None and block is not parent and join not in frontiers[block]:
                     frontiers[block].add(join)
+                    self._take_room()
                     block = parents[block]
         return frontiers
 
@@ -189,11 +208,20 @@ class _Evaluation:
                 del self._undo[mark:]
             path.append((block, len(self._undo)))
             self._run_block(block, self._bodies[block])
+        self._filter_merges()
 
     def _run_block(self, block: Block, body: Body) -> None:
         for cell, merge in self._merges[block].items():
             self._undo.append((cell, self._state.get(cell)))
             self._state[cell] = ((merge, 0, cell[1]),), None
+        self._run_steps(block, body)
+        for read in body.reserved:
+            self._fill(read)
+        for successor in block.successors:
+            if successor not in body.early_exits:
+                self._feed(successor, block)
+
+    def _run_steps(self, block: Block, body: Body) -> None:
         for count, step in enumerate(body.steps, 1):
             if isinstance(step, Move):
                 self._move(step)
@@ -202,20 +230,41 @@ class _Evaluation:
             for successor, last in body.early_exits.items():
                 if last == count:
                     self._feed(successor, block)
-        for read in body.reserved:
-            self._fill(read)
-        for successor in block.successors:
-            if successor not in body.early_exits:
-                self._feed(successor, block)
 
     def _feed(self, block: Block, predecessor: Block | None) -> None:
         for cell, merge in self._merges[block].items():
-            merge.incoming[predecessor] = self._state.get(cell) or _initial(cell)
+            merge.incoming[predecessor] = self._state.get(cell) or self._initial(cell)
 
     def _move(self, step: Move) -> None:
         values = [joined(self._contents(origin)) if origin else () for _, origin in step.pairs]
+        zeros = [joined(self._contents(origin)) if origin else () for _, origin in step.zeros]
         for (place, _), bits in zip(step.pairs, values, strict=True):
             self._write(place, bits, step.instr)
+        for (place, _), bits in zip(step.zeros, zeros, strict=True):
+            self._write(place, self._only_zeros(bits), step.instr)
+        for place, bits in step.fills:
+            self._write(place, bits, step.instr)
+
+    def _only_zeros(self, bits: Bits) -> Bits:
+        kept: list[Slice] = []
+        for piece in bits:
+            value, _, size = piece
+            if isinstance(value, Merge):
+                if piece not in self._filtered:
+                    merge = Merge(value.block, value.depth)
+                    self._filtered[piece] = self._filtered[merge, 0, size] = merge
+                    self._unfiltered.append((merge, value, piece[1], size))
+                kept.append((self._filtered[piece], 0, size))
+            else:
+                is_zero = isinstance(value, Constant) and not value.number
+                kept.append(piece if is_zero else (UNDEFINED, 0, size))
+        return tuple(kept)
+
+    def _filter_merges(self) -> None:
+        """A merge's inputs are known only at the end, so those of its zeros are too."""
+        for merge, source, offset, size in self._unfiltered:
+            for block, (bits, writer) in source.incoming.items():
+                merge.incoming[block] = self._only_zeros(cut(bits, offset, size)), writer
 
     def _compute(self, step: Computation, region: tuple[int, int]) -> None:
         depth, height = -1, 0
@@ -231,7 +280,7 @@ class _Evaluation:
             self._fill(read)
         step.region, step.height = region, 0 if step.is_effect else height
         for result in step.results:
-            result.depth = region[0] if step.is_effect or step.is_pinned else depth
+            result.depth = region[0] if step.is_effect or step.is_pinned or step.may_trap else depth
         for place, bits in step.writes:
             self._write(place, bits, step.instr)
 
@@ -243,7 +292,7 @@ class _Evaluation:
 
     def _contents(self, place: Place) -> list[Content]:
         state = self._state
-        return [state.get(cell) or _initial(cell) for cell in self._cells[place]]
+        return [state.get(cell) or self._initial(cell) for cell in self._cells[place]]
 
     def _write(self, place: Place, bits: Bits, writer: Instruction) -> None:
         state, offset = self._state, 0
@@ -256,7 +305,9 @@ class _Evaluation:
             state[cell] = (bits[index],) if is_one_each else cut(bits, offset, size), writer
             offset += size
 
-
-def _initial(cell: Span) -> Content:
-    address, size = cell
-    return ((ENTRY, address, size) if address < VIRTUAL_ADDRESSES else (UNDEFINED, 0, size),), None
+    def _initial(self, cell: Span) -> Content:
+        address, size = cell
+        if address >= VIRTUAL_ADDRESSES:
+            return ((UNDEFINED, 0, size),), None
+        is_zero = address >> STORAGE_SHIFT in self._zero_registers
+        return ((self._zero, 0, size) if is_zero else (ENTRY, address, size),), None

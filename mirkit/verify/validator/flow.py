@@ -11,10 +11,18 @@ from mirkit.hooks.semantics import Form, Input, Semantics
 from mirkit.ir import Block, BlockOperand
 from mirkit.verify.validator.lowering import Program
 from mirkit.verify.validator.spelling import label
+from mirkit.verify.validator.values import Computation
 from mirkit.verify.validator.verdict import NotProved, Outcome, note, undecided
 
 Edge = tuple[Block | None, Block | None]
 """The last block on an edge, before and after. None stands for the function's entry."""
+_WAYS_IN = (
+    "landing-pad",
+    "inlineasm-br-indirect-target",
+    "ehfunclet-entry",
+    "ehscope-entry",
+    "ir-block-address-taken",
+)
 
 
 class Flow:
@@ -38,6 +46,9 @@ class Flow:
 
     def _leave(self, depth: int, old: Block, new: Block) -> None:
         old_exits, new_exits = _exits(self._before, old), _exits(self._after, new)
+        if _role(self._before, old) != _role(self._after, new):
+            message = f"{label(new)} is entered or left in another way than {label(old)}"
+            raise undecided(note(message, new.last))
         if len(old_exits) != len(new_exits):
             message = f"{label(new)} has {len(new_exits)} ways out, where it had {len(old_exits)}"
             raise undecided(note(message, new.last))
@@ -70,11 +81,22 @@ class Flow:
 
     def _misdirected(self, old: Block, new: Block, edge: Edge) -> NotProved:
         """With blocks added or merged, other control flow may still mean the same."""
-        programs = self._before, self._after
-        sizes = {sum(block not in self._relays for block in each.bodies) for each in programs}
+        old_blocks, new_blocks = map(self._outlines, (self._before, self._after))
         message = f"{label(edge[1])} leads to {label(new)}, which does not stand for {label(old)}"
         notes = [note(message, edge[1].last if edge[1] else None)]
-        return NotProved(Outcome.REFUTED if len(sizes) == 1 else Outcome.UNDECIDED, notes)
+        return NotProved(Outcome.REFUTED if old_blocks == new_blocks else Outcome.UNDECIDED, notes)
+
+    def _outlines(self, program: Program) -> list[list[object]]:
+        """What each block computes, in the order of the layout, whichever way its branches test."""
+        return [
+            [
+                step.form.opcode.is_branch or outline(step.form)
+                for step in program.bodies[block].steps
+                if isinstance(step, Computation) and (step.is_effect or step.reads)
+            ]
+            for block in program.function.blocks
+            if block in program.bodies and block not in self._relays
+        ]
 
     def _reverse_branch(self, old: Block, new: Block) -> int | None:
         """Reverses the old block's last branch to match the new one's, and tells its exit."""
@@ -82,7 +104,7 @@ class Flow:
         if not old_effects or not new_effects or not old_effects[-1].form.opcode.is_branch:
             return None
         opposite = old.function.target.hooks(Semantics).opposite(old_effects[-1].form)
-        if opposite is None or _outline(opposite) != _outline(new_effects[-1].form):
+        if opposite is None or outline(opposite) != outline(new_effects[-1].form):
             return None
         if _default_exit(self._before, old) is None:
             return None
@@ -92,7 +114,8 @@ class Flow:
     def _compare_addresses(self) -> None:
         """Jump tables, and the blocks whose addresses instructions take."""
         old, new = _addressed(self._before), _addressed(self._after)
-        if len(old) != len(new):
+        tables = (list(map(len, each.function.jump_tables)) for each in (self._before, self._after))
+        if len(old) != len(new) or next(tables) != next(tables):
             raise undecided(note("the jump tables or the addresses of blocks differ"))
         for pair in zip(old, new, strict=True):
             regions = self.regions.get(pair[0]), self.regions.get(pair[1])
@@ -102,8 +125,16 @@ class Flow:
                 raise NotProved(Outcome.REFUTED, [note(message)])
 
 
-def _outline(form: Form) -> tuple[object, ...]:
+def outline(form: Form) -> tuple[object, ...]:
     return form.opcode.name, *(Input if isinstance(o, Input) else o for o in form.operands)
+
+
+def _ways_in(block: Block) -> dict[str, str]:
+    return {key: value for key, value in block.attributes.items() if key in _WAYS_IN}
+
+
+def _role(program: Program, block: Block) -> tuple[object, ...]:
+    return _ways_in(block), _default_exit(program, block) is None
 
 
 def _relays(program: Program) -> set[Block]:
@@ -114,7 +145,8 @@ def _relays(program: Program) -> set[Block]:
         if not body.effects
         and block.prev is not None
         and len(set(block.successors)) == 1
-        and not (block.is_landing_pad or block.is_inline_asm_target)
+        and _default_exit(program, block) is not None
+        and not _ways_in(block)
         and len({each for each in block.predecessors if each in bodies}) == 1
     }
 

@@ -5,18 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mirkit.hooks.semantics import UNREAD, Folded, Form, Semantics
-from mirkit.ir import is_physical
+from mirkit.ir import flags, is_physical
 from mirkit.target import Target
+from mirkit.verify.validator import accesses
+from mirkit.verify.validator.order import Obstacle, Order
 from mirkit.verify.validator.places import Place, layout_of, locate, overlap, width
 from mirkit.verify.validator.values import Choice, Computation, Constant, Read
 
 Matching = list[tuple[Read, Read]]
 
 _MOST_REWRITINGS = 64
+# Any other flag is a promise about the values, on which later passes act.
+_INERT_FLAGS = (
+    flags.FRAME_SETUP | flags.FRAME_DESTROY | flags.NO_MERGE | flags.UNPREDICTABLE
+) | flags.LIVE_RANGE_SPLIT
 
 
 class Matcher:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, order: Order) -> None:
+        self._order = order
         self._semantics = target.hooks(Semantics)
         self._target = target
         self._layout = layout = layout_of(target)
@@ -32,8 +39,8 @@ class Matcher:
             return
         for form in self.forms(old.form):
             if form.is_exact or not exact:
-                explicit = _pair_operands(form, new)
-                if explicit is not None:
+                explicit = pair_operands(form, new)
+                if explicit is not None and _keeps_undefined_alike(explicit):
                     yield explicit + implicit
 
     def forms(self, form: Form) -> Iterator[Form]:
@@ -46,23 +53,34 @@ class Matcher:
                 if other not in found and len(found) < _MOST_REWRITINGS:
                     found.append(other)
 
-    def obstacle(self, old: Computation, new: Computation) -> str:
+    def obstacle(self, old: Computation, new: Computation) -> Obstacle | None:
         """What sets the two apart, other than their opcodes and operands."""
+        if old.accesses or new.accesses or old.extent or new.extent:
+            if reason := accesses.weakening(old, new):
+                return Obstacle(reason, old.form.opcode is new.form.opcode)
+            if reason := accesses.difference(old, new):
+                return Obstacle(reason)
         if old.is_effect != new.is_effect or old.reads_memory != new.reads_memory:
-            return "has other effects on memory or exceptions"
+            return Obstacle("has other effects on memory or exceptions")
+        if added := new.instr.flags & ~old.instr.flags & ~_INERT_FLAGS:
+            names = [name for name, bit in flags.BY_KEYWORD.items() if added & bit]
+            # The flags of an instruction with a folded load are not the load's.
+            if not (new.extent and new.form.opcode.is_copy):
+                return Obstacle(f"has gained '{' '.join(names)}', which is not known to hold")
         if old.is_pinned and old.region[0] != new.region[0]:
-            return "is in another block"
-        if old.reads_memory and (old.moment, old.region) != (new.moment, new.region):
-            return "reads memory at another time"
+            return Obstacle("is in another block")
+        if old.may_trap and not old.is_effect and (moved := self._order.obstacle(old, new)):
+            return moved
         if old.form.opcode is not new.form.opcode:
-            return ""
+            return None
         if any(index not in new.early_clobbers for index in old.early_clobbers):
-            return "has lost an early-clobber flag"
+            return Obstacle("has lost an early-clobber flag")
         for result in old.results:
             is_added = result.fixed and result.fixed not in old.form.opcode.implicit_defs
             if is_added and _writes(old, result.fixed) and not _writes(new, result.fixed):
-                return f"no longer defines {old.instr.function.registers.name(result.fixed)}"
-        return ""
+                name = old.instr.function.registers.name(result.fixed)
+                return Obstacle(f"no longer defines {name}")
+        return None
 
     def _implicit(self, old: Computation, new: Computation) -> Matching | None:
         """Physical registers pair by name, and others by value. Additions are ignored."""
@@ -76,9 +94,7 @@ class Matcher:
                 partner = _reader_of(read.place, new.implicit)
             if partner is not None:
                 pairs.append((read, partner))
-            elif not any(
-                other is not read and locate(read.place, other.place) for other in old.reads
-            ) and not _is_wrapper(old, read):
+            elif not _is_redundant(old, read):
                 return None
         return pairs + list(zip(old.reserved, new.reserved, strict=False))
 
@@ -95,14 +111,33 @@ class Matcher:
         return Choice(candidates) if candidates else None
 
     def _is_ignored(self, step: Computation, read: Read) -> bool:
-        is_movable = step.form.opcode.is_rematerializable and not (step.is_effect or step.is_pinned)
-        return is_movable and overlap(read.place, self._ambient)
+        """The mask only says which threads get such a result, and evaluation has seen to that."""
+        return step.is_lane_wise and overlap(read.place, self._ambient)
 
 
-def _is_wrapper(step: Computation, read: Read) -> bool:
-    """Whether it only keeps alive the register around an explicit input."""
-    explicit = (other for other in step.reads if other not in step.implicit)
-    return any(overlap(other.place, read.place) for other in explicit)
+def _is_redundant(step: Computation, read: Read) -> bool:
+    """Whether the machine does not read it, or another operand says so too."""
+    opcode = step.form.opcode
+    is_real = opcode.is_call or opcode.is_return or opcode.is_inline_asm
+    if read.fixed and (is_real or read.fixed in opcode.implicit_uses):
+        return False
+    for other in step.reads:
+        if other not in step.implicit:
+            if overlap(other.place, read.place):
+                return True
+        elif width(other.place) > width(read.place) and locate(read.place, other.place):
+            return True
+    return False
+
+
+def _keeps_undefined_alike(pairs: Matching) -> bool:
+    """`XOR undef $eax, undef $eax` gives zero, but only while both are one register."""
+    partners: dict[Place, Place] = {}
+    for old, new in pairs:
+        is_free = old.is_undef and old.operand is not None and is_physical(old.operand.reg)
+        if is_free and partners.setdefault(old.place, new.place) != new.place:
+            return False
+    return True
 
 
 def _writes(step: Computation, reg: int) -> bool:
@@ -117,7 +152,7 @@ def _reader_of(place: Place, reads: list[Read]) -> Read | None:
     return next(filter(None, (read.part(place) for read in reads)), None)
 
 
-def _pair_operands(form: Form, new: Computation) -> Matching | None:
+def pair_operands(form: Form, new: Computation) -> Matching | None:
     if form.opcode.name != new.form.opcode.name or len(form.operands) != len(new.form.operands):
         return None
     pairs: Matching = []

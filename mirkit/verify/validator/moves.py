@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from mirkit.ir import Instruction, RegOperand
+from mirkit.hooks.semantics import Semantics, Upper
+from mirkit.ir import Instruction, RegOperand, is_physical
 from mirkit.verify.validator.locations import Locations
-from mirkit.verify.validator.places import Place, locate, overlap, without
+from mirkit.verify.validator.places import Place, locate, overlap, width, without
+from mirkit.verify.validator.values import Cleared, Move
 
 Pairs = list[tuple[Place, Place | None]]
 
@@ -14,6 +16,7 @@ MOVES = frozenset(
     [
         "COPY",
         "IMPLICIT_DEF",
+        "G_IMPLICIT_DEF",
         "INIT_UNDEF",
         "KILL",
         "REG_SEQUENCE",
@@ -22,6 +25,7 @@ MOVES = frozenset(
         "EXTRACT_SUBREG",
     ]
 )
+_UNDEFINING = ("IMPLICIT_DEF", "G_IMPLICIT_DEF", "INIT_UNDEF")
 
 
 def source(operand: RegOperand, locations: Locations) -> Place | None:
@@ -29,7 +33,7 @@ def source(operand: RegOperand, locations: Locations) -> Place | None:
 
 
 def transfers(instr: Instruction, locations: Locations) -> Pairs:
-    """What one of `MOVES`, or a target's copy, does with its explicit operands."""
+    """What one of `MOVES` does with its explicit operands."""
     name = instr.opcode.name
     if name == "KILL":
         defined = map(locations.of, instr.explicit_defs())
@@ -44,7 +48,7 @@ def transfers(instr: Instruction, locations: Locations) -> Pairs:
     def value(index: int) -> Place | None:
         return source(instr.reg_operand(index), locations)
 
-    if name in ("IMPLICIT_DEF", "INIT_UNDEF"):
+    if name in _UNDEFINING:
         return [(whole, None)]
     if name == "REG_SEQUENCE":
         starts = range(1, len(instr.explicit_operands()) - 1, 2)
@@ -56,6 +60,50 @@ def transfers(instr: Instruction, locations: Locations) -> Pairs:
     if name == "EXTRACT_SUBREG":
         return [(whole, value(1) and part(instr.reg_operand(1), 2))]
     return [(whole, value(1))]
+
+
+def add_tails(move: Move, locations: Locations) -> None:
+    """Says what becomes of the bits above the registers that it writes.
+
+    A copy may yet turn out to be from a register to itself, and then nothing is emitted. So it
+    leaves zeros there only if its source has them.
+    """
+    instr, name = move.instr, move.instr.opcode.name
+    if name == "KILL" or _is_idle(instr):
+        lost = [place for place, origin in move.pairs if origin is None]
+        tails = (locations.tail(each.reg, each.subreg) for each in instr.uses() if each.reads)
+        move.zeros += [(tail, tail) for tail in tails if any(overlap(tail, p) for p in lost)]
+        return
+    target = instr.function.target
+    for result in instr.explicit_defs() if name not in _UNDEFINING else ():
+        subreg = result.subreg
+        if name in ("INSERT_SUBREG", "SUBREG_TO_REG"):
+            subreg = target.compose_subregs(subreg, instr.imm(3))
+        if not (tail := locations.tail(result.reg, subreg)):
+            continue
+        upper = target.hooks(Semantics).upper_bits(
+            instr.opcode, locations.model(result.reg, subreg)
+        )
+        is_emitted = name not in MOVES or (
+            name == "COPY" and all(is_physical(each.reg) for each in instr.reg_operands[:2])
+        )
+        if upper is Upper.CLEARED and is_emitted:
+            move.fills.append((tail, ((Cleared(instr), 0, width(tail)),)))
+        elif upper is not Upper.KEPT:
+            move.zeros.append((tail, _source_tail(instr, width(tail), locations)))
+
+
+def _is_idle(instr: Instruction) -> bool:
+    is_copy = instr.opcode.is_copy and is_physical(instr.reg(0))
+    return is_copy and instr.reg(0) == instr.reg(1)
+
+
+def _source_tail(instr: Instruction, size: int, locations: Locations) -> Place | None:
+    index = {"COPY": 1, "SUBREG_TO_REG": 2}.get(instr.opcode.name)
+    if index is None or (origin := instr.reg_operand(index)).is_undef:
+        return None
+    tail = locations.tail(origin.reg, origin.subreg)
+    return tail if tail and width(tail) == size else None
 
 
 def without_reads(place: Place, instr: Instruction, locations: Locations) -> Place:

@@ -20,7 +20,6 @@ class Pairing:
         self._prover = prover
         self._old, self._new = _by_kind(before), _by_kind(after)
         self._ranks = {s: n for steps in self._new.values() for n, s in enumerate(steps)}
-        self.old_opcodes = {name for _, name in self._old}
 
     def new_computations(self) -> Iterator[Computation]:
         return iter(self._ranks)
@@ -55,8 +54,6 @@ def _kind(step: Computation) -> _Kind:
 
 def _by_kind(program: Program) -> dict[_Kind, list[Computation]]:
     kinds: dict[_Kind, list[Computation]] = {}
-    for body in program.bodies.values():
-        for step in body.steps:
-            if isinstance(step, Computation):
-                kinds.setdefault(_kind(step), []).append(step)
+    for step in program.computations():
+        kinds.setdefault(_kind(step), []).append(step)
     return kinds

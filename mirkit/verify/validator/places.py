@@ -12,7 +12,7 @@ from functools import cache
 from typing import Final
 
 from mirkit.description import RegisterClass, RegisterMask
-from mirkit.hooks.semantics import Semantics
+from mirkit.hooks.semantics import Semantics, Upper
 from mirkit.ir import FIRST_VIRTUAL
 from mirkit.target import Target
 
@@ -83,6 +83,10 @@ class Layout:
             is_scalable = name in semantics.scalable_classes
             self._storage_sizes.update(dict.fromkeys(rc.registers, rc.size * (1 + is_scalable)))
             self._scalable.update(rc.registers if is_scalable else ())
+        self._semantics = semantics
+        self.zeros = set(map(target.register, semantics.zero_registers))
+        """The storages that always read as zero."""
+        self._tails: dict[int, Place] = {}
         self._physical: dict[int, Place] = {}
         self._parts: dict[tuple[RegisterClass, int], list[Span] | None] = {}
         self._clobbered: dict[tuple[RegisterMask, int], Place] = {}
@@ -93,6 +97,18 @@ class Layout:
             span = self._in_storage(reg)
             place = self._physical[reg] = self._from_parts(reg) if span is None else (span,)
         return place
+
+    def tail(self, reg: int) -> Place:
+        """The bits above it in its machine registers, if writing it may disturb them."""
+        if reg not in self._tails:
+            copy, tail = self._target.opcode("COPY"), []
+            for address, size in self.physical(reg):
+                storage, offset = divmod(address, 1 << STORAGE_SHIFT)
+                rest = self._storage_sizes.get(storage, 0) - offset - size
+                if rest > 0 and self._semantics.upper_bits(copy, reg) is not Upper.KEPT:
+                    tail.append((address + size, rest))
+            self._tails[reg] = tuple(tail)
+        return self._tails[reg]
 
     def part(self, rc: RegisterClass, subreg: int) -> list[Span] | None:
         """The offsets and sizes of a sub-register (0 for all) in a virtual register of `rc`."""

@@ -13,16 +13,16 @@ _UNIFORM = re.compile(
 _FLOAT_SIZES = {"half": 16, "float": 32, "double": 64, "fp128": 128}
 
 
-def entry(function: MachineFunction, symbol: SymbolOperand) -> str:
-    """The constant that it names, in the IR's spelling."""
+def entry(function: MachineFunction, symbol: SymbolOperand) -> tuple[str, int]:
+    """The constant that it names, in the IR's spelling, and its alignment."""
     entries = function.header.get("constants") or ()
     named = (each for each in entries if f"%const.{each.get('id')}" == symbol.symbol)
-    return next((str(each.get("value")) for each in named), "")
+    return next(((str(each.get("value")), each.get("alignment", 1)) for each in named), ("", 1))
 
 
 def uniform_value(function: MachineFunction, symbol: SymbolOperand) -> tuple[int, int] | None:
     """The number there and its size, if the symbol names a constant whose bits are all equal."""
-    found = None if symbol.offset else _UNIFORM.fullmatch(entry(function, symbol))
+    found = None if symbol.offset else _UNIFORM.fullmatch(entry(function, symbol)[0])
     if found is None:
         return None
     element = int(found["bits"] or _FLOAT_SIZES[found["float"]])

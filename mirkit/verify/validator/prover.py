@@ -4,7 +4,8 @@ A *goal* claims that two values are equal at every point that both definitions d
 if all the needs of one of its options hold:
 
 - two results: their computations match in some way, and each pair of inputs is equal;
-- a merge and a value from above it, or two merges of one block: they are equal on each edge.
+- a merge and a value from above it, or two merges of one block: they are equal on each edge;
+- two blends: their masks and their parts are equal; or a blend and any value: both its parts are.
 
 Results of the same effect are equal outright, since the effects' inputs are proved on their own.
 Goals are assumed to hold until they fail, and a failure makes the goals that needed it try their
@@ -14,9 +15,10 @@ it is an induction over the steps of a run.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from mirkit.analysis.loops import Loops
 from mirkit.ir import Block
 from mirkit.verify.validator.flow import Flow
 from mirkit.verify.validator.matching import Matcher, Matching
@@ -24,6 +26,8 @@ from mirkit.verify.validator.values import (
     ENTRY,
     UNDEFINED,
     Bits,
+    Blend,
+    Broadcast,
     Choice,
     Computation,
     Constant,
@@ -100,6 +104,9 @@ class Prover:
             self._solve(goal)
         return goal is None or not goal.failed_at
 
+    def holds_all(self, claimed: Iterable[tuple[int, Claim]]) -> bool:
+        return all(self.holds(self.goal(claim)) for _, claim in claimed)
+
     def same_computation(self, old: Computation, new: Computation, exact: bool) -> Goal:
         goal = self._pair_goals.get((old, new, exact))
         if goal is None:
@@ -118,11 +125,15 @@ class Prover:
     def goal(self, claim: Claim) -> Goal | None:
         """None if the claim is plainly true."""
         old, old_offset, new, new_offset, size = claim
-        if isinstance(old, Merge) or isinstance(new, Merge):
+        if isinstance(old, (Merge, Blend)) or isinstance(new, (Merge, Blend)):
             goal = self._merge_goals.get(claim)
             if goal is None:
-                goal = self._merge_goals[claim] = Goal(self._ways_to_merge(claim))
+                ways = self._ways_to_blend if is_about_blend(claim) else self._ways_to_merge
+                goal = self._merge_goals[claim] = Goal(ways(claim))
             return goal
+        if isinstance(old, Broadcast) or isinstance(new, Broadcast):
+            inner = self.inside_broadcasts(claim)
+            return self._false if inner is None else self.goal(inner)
         if isinstance(old, Result) and isinstance(new, Result):
             if old_offset != new_offset or not is_same_result(old, new):
                 return self._false
@@ -135,6 +146,31 @@ class Prover:
         else:
             is_same = old is ENTRY and new is ENTRY and old_offset == new_offset
         return None if is_same else self._false
+
+    def inside_broadcasts(self, claim: Claim) -> Claim | None:
+        """The claim about the wave's values; None if a thread may have seen them at other times."""
+        old, old_offset, new, new_offset, size = claim
+        if isinstance(old, Broadcast) and isinstance(new, Broadcast):
+            places = old.depth, new.depth
+            if not all(self._leave_loops_alike(each.value.depth, *places) for each in (old, new)):
+                return None
+        elif min(old.depth, new.depth) >= 0:
+            return None
+        old, new = (each.value if isinstance(each, Broadcast) else each for each in (old, new))
+        return old, old_offset, new, new_offset, size
+
+    def _leave_loops_alike(self, origin: int, first: int, second: int) -> bool:
+        """Threads leave a loop at different times, and the wave goes on computing."""
+        if first == second:
+            return True
+        home, *others = (self._flow.pairs[depth][0] for depth in (origin, first, second))
+        loops = home.function.analysis(Loops)
+        loop = loops.loop_of(home)
+        while loop is not None:
+            if loops.contains(loop, others[0]) != loops.contains(loop, others[1]):
+                return False
+            loop = loop.parent
+        return True
 
     def arrivals(self, claim: Claim) -> list[Arrival] | None:
         """The claim on each edge into the later merge; None if the other value is later still."""
@@ -184,6 +220,10 @@ class Prover:
                 yield needs
         yield from sorted(unlikely, key=lambda needs: sum(goal.skew for goal in needs))
 
+    def _ways_to_blend(self, claim: Claim) -> Iterator[list[Goal]]:
+        for pairs in parts_of_blends(claim):
+            yield [goal for old, new in pairs for goal in self._needs(old, new)]
+
     def _ways_to_merge(self, claim: Claim) -> Iterator[list[Goal]]:
         old, old_offset, new, new_offset, size = claim
         arrivals = self.arrivals(claim)
@@ -220,6 +260,28 @@ class Prover:
                     if dependent.needs is needs:
                         dependent.needs = None
                         pending.append(dependent)
+
+
+def is_about_blend(claim: Claim) -> bool:
+    """Whether a blend is taken apart next, since no merge comes after it."""
+    old, _, new, _, _ = claim
+    return any(
+        isinstance(one, Blend) and not (isinstance(other, Merge) and other.depth > one.depth)
+        for one, other in ((old, new), (new, old))
+    )
+
+
+def parts_of_blends(claim: Claim) -> Iterator[list[tuple[Bits, Bits]]]:
+    """Each way for it to hold, as pairs that must all be equal."""
+    old, old_offset, new, new_offset, size = claim
+    olds = [cut(b, old_offset, size) for b in (old.new, old.old)] if isinstance(old, Blend) else []
+    news = [cut(b, new_offset, size) for b in (new.new, new.old)] if isinstance(new, Blend) else []
+    if isinstance(old, Blend) and isinstance(new, Blend):
+        yield [*zip(olds, news, strict=True), (old.mask, new.mask)]
+    if olds:
+        yield [(part, ((new, new_offset, size),)) for part in olds]
+    if news:
+        yield [(((old, old_offset, size),), part) for part in news]
 
 
 def is_same_result(old: Result, new: Result) -> bool:

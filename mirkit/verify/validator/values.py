@@ -7,11 +7,12 @@ block comes after its dominators; it is -1 for a value that is the same all thro
 
 from __future__ import annotations
 
-from typing import Final
+from collections.abc import Sequence
+from typing import Final, NamedTuple
 
 from mirkit.description import RegisterMask
 from mirkit.hooks.semantics import Form, Input
-from mirkit.ir import Block, Instruction, RegOperand
+from mirkit.ir import Block, Instruction, MemoryOperand, RegOperand
 from mirkit.verify.validator.places import Place, locate, without
 
 
@@ -23,6 +24,8 @@ class Value:
 
 
 UNDEFINED: Final = Value()
+DISOWNED: Final = Value()
+"""What a register holds once flags or live-in lists have said that nothing needs it."""
 ENTRY: Final = Value()
 """All physical registers as the function finds them. A slice's offset is a register's address."""
 
@@ -36,10 +39,42 @@ Content = tuple[Bits, Instruction | None]
 class Constant(Value):
     __slots__ = ("instr", "number")
 
-    def __init__(self, number: int, instr: Instruction) -> None:
+    def __init__(self, number: int, instr: Instruction | None) -> None:
         self.depth = -1
         self.number = number
         self.instr = instr
+
+
+class Cleared(Constant):
+    """The zeros that a write leaves above its part. MIR does not say if the code relies on them."""
+
+    __slots__ = ()
+
+    def __init__(self, instr: Instruction) -> None:
+        super().__init__(0, instr)
+
+
+class Blend(Value):
+    """What a write leaves in a register of many threads: `new` for those in `mask`, else `old`."""
+
+    __slots__ = ("instr", "mask", "new", "old")
+
+    def __init__(self, mask: Bits, new: Bits, old: Bits, instr: Instruction, depth: int) -> None:
+        self.depth = depth
+        self.mask = mask
+        self.new = new
+        self.old = old
+        self.instr = instr
+
+
+class Broadcast(Value):
+    """A value of the whole wave, as one thread saw it in the block at `depth`."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Value, depth: int) -> None:
+        self.depth = depth
+        self.value = value
 
 
 class Merge(Value):
@@ -86,6 +121,7 @@ class Read(Input):
         self.place = place
         self.operand = operand
         self.fixed = fixed
+        self.is_zero = False
         self.is_undef = operand is not None and operand.is_undef
         self.destroyer: RegOperand | None = None
         self.destroyed: Place = ()
@@ -131,23 +167,37 @@ class Choice(Read):
         self.candidates = candidates
 
 
+class Extent(NamedTuple):
+    """The bits that a load reads, if its form does not say, and the alignment that it demands."""
+
+    start: int
+    size: int
+    alignment: int = 1
+    is_partial: bool = False
+
+
 class Computation:
     """An instruction that does more than move values.
 
     An *effect* must happen, in its order. Any other is a function of its inputs, and may be
-    dropped or repeated; but one that `reads_memory` must stay between the same two effects, and
-    one that `is_pinned` in the same block. `moment` counts the effects before it in its block.
+    dropped or repeated; but one that `is_pinned` must stay in its block, one that `reads_memory`
+    must not pass what changes that, and one that `may_trap` must run only where it did.
+    `moment` counts the effects before it in its block; an effect gets that of its counterpart.
     """
 
     __slots__ = (
+        "accesses",
         "early_clobbers",
+        "extent",
         "form",
         "height",
         "implicit",
         "instr",
         "is_effect",
+        "is_lane_wise",
         "is_pinned",
         "mask",
+        "may_trap",
         "moment",
         "reads",
         "reads_memory",
@@ -164,12 +214,16 @@ class Computation:
         self.implicit: list[Read] = []
         """Those of `reads` that are not in `form`."""
         self.reserved: list[Read] = []
-        """The reserved registers, if it hands them to a callee."""
+        """The registers that it relies on without naming them, such as the stack pointer."""
+        self.accesses: Sequence[MemoryOperand] = ()
+        self.extent: Extent | None = None
         self.results: list[Result] = []
         self.writes: list[tuple[Place, Bits]] = []
         self.early_clobbers: tuple[int, ...] = ()
         self.mask: RegisterMask | None = None
-        self.is_effect = self.is_pinned = self.reads_memory = False
+        self.is_effect = self.is_pinned = self.reads_memory = self.may_trap = False
+        self.is_lane_wise = False
+        """Whether each thread's result follows from that thread's inputs alone."""
         self.moment = 0
         self.region = (0, 0)
         self.height = 0
@@ -177,13 +231,20 @@ class Computation:
 
 
 class Move:
-    """Reads every source, then writes each destination in order. No source means undefined."""
+    """Reads every source, then writes each destination in order. No source means undefined.
 
-    __slots__ = ("instr", "pairs")
+    `zeros` are pairs too, but only zeros get across: the other bits become undefined. `fills` are
+    written last. If it `is_masked`, inactive threads take no part.
+    """
+
+    __slots__ = ("fills", "instr", "is_masked", "pairs", "zeros")
 
     def __init__(self, instr: Instruction, pairs: list[tuple[Place, Place | None]]) -> None:
         self.instr = instr
         self.pairs = pairs
+        self.zeros: list[tuple[Place, Place | None]] = []
+        self.fills: list[tuple[Place, Bits]] = []
+        self.is_masked = False
 
 
 Step = Computation | Move

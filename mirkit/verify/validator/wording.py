@@ -6,7 +6,18 @@ from mirkit.ir import FIRST_VIRTUAL, RegOperand
 from mirkit.target import Target
 from mirkit.verify.validator.places import STORAGE_SHIFT, Place, layout_of, locate, width
 from mirkit.verify.validator.spelling import label
-from mirkit.verify.validator.values import ENTRY, Constant, Merge, Read, Result, Value
+from mirkit.verify.validator.values import (
+    DISOWNED,
+    ENTRY,
+    Blend,
+    Broadcast,
+    Cleared,
+    Constant,
+    Merge,
+    Read,
+    Result,
+    Value,
+)
 from mirkit.verify.validator.verdict import Note, note
 
 
@@ -34,12 +45,21 @@ class Wording:
             return "the immediate is not the value of the register that it replaces"
         address = read.place[0][0]
         if address >> STORAGE_SHIFT < FIRST_VIRTUAL:
-            return f"the reserved register {self._at(address + start, size)} has the wrong value"
+            return f"{self._at(address + start, size)}, which it relies on, has the wrong value"
         return f"the operand in memory has the wrong value in {_bits(start, size)}"
 
     def value(self, role: str, value: Value, offset: int, size: int) -> Note:
+        if isinstance(value, Cleared):
+            return note(f"{role}: zeros, which the machine puts above the result of", value.instr)
         if isinstance(value, Constant):
-            return note(f"{role}: {value.number >> offset & (1 << size) - 1:#x}, from", value.instr)
+            number = f"{value.number >> offset & (1 << size) - 1:#x}"
+            return note(f"{role}: {number}{', from' if value.instr else ''}", value.instr)
+        if isinstance(value, Blend):
+            return note(f"{role}: a value that only some threads got, from", value.instr)
+        if isinstance(value, Broadcast):
+            return self.value(f"{role}, as a thread last saw it", value.value, offset, size)
+        if value is DISOWNED:
+            return note(f"{role}: a register that is killed, dead or no live-in on the way")
         if isinstance(value, Merge):
             return note(f"{role}: a value that merges at the start of {label(value.block)}")
         if value is ENTRY:
@@ -50,7 +70,8 @@ class Wording:
         if value.operand is not None:
             sizes = [bits[0][2] for _, bits in step.writes if bits and bits[0][0] is value]
             lanes = self._lanes(value.operand, min(sizes, default=size), offset, size)
-            return note(f"{role}: {lanes} as defined by", step.instr, value.operand.index)
+            index = value.operand.index if value.operand in step.instr.operands else None
+            return note(f"{role}: {lanes} as defined by", step.instr, index)
         if value.index < 0:
             return note(f"{role}: what is left in {self._at(offset, size)} by", step.instr)
         return note(f"{role}: {_bits(offset, size)} of the value in memory at", step.instr)

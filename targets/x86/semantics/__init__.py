@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from mirkit.hooks.semantics import Form, Semantics, Unfolded
+from mirkit.description import Opcode
+from mirkit.hooks.semantics import Address, Form, Semantics, Unfolded, Upper
 from mirkit.ir import Instruction
 
-from .memory import unfold
+from .memory import address, is_legacy_sse, unfold
 from .rewritings import commuted, converted
 
 _MOVE_IMMEDIATE = re.compile(r"MOV(8|16|32|64)(ri|ri32|ImmSExti8)")
@@ -18,18 +19,36 @@ _BITCASTS = frozenset(
     for spelling in ("MOV{}rr", "VMOV{}rr", "VMOV{}Zrr")
 )
 _ZERO = re.compile(r"MOV32r0|(V|AVX|AVX512_\d+)_SET0|(AVX512_)?FsFLD0(S[HSD]|F128)")
+# These may leave their result as it was, upper half and all.
+_SOMETIMES_WRITE = re.compile(r"BS[FR]\d|L?CMPXCHG|LAR|LSL|XBEGIN")
 _ALL_ONES = re.compile(r"MOV32r_1|(V|AVX[12]|AVX512_\d+)_SETALLONES")
 
 
 class X86Semantics(Semantics):
     storage_classes = ("gr64", "vr512", "vk64", "rfp80")
     status_registers = ("fpsw",)
+    frame_registers = ("rsp", "rbp", "rbx", "rsi")
     exception_registers = ("rax", "rdx")
     narrow_classes = frozenset({"fr16", "fr16x", "fr32", "fr32x", "fr64", "fr64x"})
 
     def is_foldable_move(self, instr: Instruction) -> bool:
         opcode = instr.opcode
-        return (opcode.is_move_register or opcode.name in _BITCASTS) and len(opcode.operands) == 2
+        is_move = opcode.is_move_register and not opcode.name.startswith("KMOV")
+        return (is_move or opcode.name in _BITCASTS) and len(opcode.operands) == 2
+
+    def upper_bits(self, opcode: Opcode, reg: int) -> Upper:
+        target = self.target
+        if target.register_name(reg)[1:3] == "mm":
+            if not target.has_feature("avx") or is_legacy_sse(opcode):
+                return Upper.KEPT
+        elif reg not in target.register_class("gr32"):
+            return Upper.KEPT
+        is_opaque = opcode.is_call or opcode.is_variadic or opcode.is_generic
+        is_vague = opcode.uses_custom_inserter or _SOMETIMES_WRITE.match(opcode.name)
+        return Upper.CHANGED if is_opaque or is_vague else Upper.CLEARED
+
+    def address(self, instr: Instruction) -> Address | None:
+        return address(instr)
 
     def unfold(self, instr: Instruction) -> Unfolded | None:
         return unfold(self, instr)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from mirkit.description import Opcode
 from mirkit.description.opcodes import MEMORY_OPERAND
-from mirkit.hooks.semantics import Memory, Semantics, Unfolded
+from mirkit.hooks.semantics import Address, Memory, Semantics, Unfolded
 from mirkit.ir import FrameOperand, ImmOperand, Instruction, Operand, RegOperand, SymbolOperand
 from mirkit.target import Target
 
@@ -33,6 +33,10 @@ _UNLIKE = re.compile(r"^(BT[CRS]?\d|XCHG|XADD|CMPXCHG|V?INSERTPS|VP?EXPAND|VP?CO
 _WHOLE_STORE = re.compile(
     r"[A-Z]+(8|16|32|64)m|SETCCm|VEXTRACT[FI]|V?PEXTR[DQ]|V?MOV(PDI2DI|PQIto64|PQI2QI)"
 )
+_ALIGNED_MOVE = re.compile(r"V?MOV(AP[SD]|DQA)")
+_NEVER_ALIGNED = re.compile(r"MOVUP|MOVDQU|PCMP[EI]STR")
+_MASKED = re.compile(r"[a-z]kz?(_Int)?$")
+_PLAIN_ACCESS = re.compile(r"V?MOV(?!DIR)|(ADD|SUB|AND|X?OR|CMP|TEST|IMUL|INC|DEC)\d")
 
 
 class _Rule(NamedTuple):
@@ -46,12 +50,40 @@ class _Rule(NamedTuple):
     stores: bool = False
 
 
+def is_legacy_sse(opcode: Opcode) -> bool:
+    """Of an instruction on vector registers: whether it has no VEX or EVEX prefix."""
+    return not (opcode.is_pseudo or opcode.name.startswith("V"))
+
+
+def address(instr: Instruction) -> Address | None:
+    kinds = [info.type for info in instr.opcode.operands]
+    if kinds.count(MEMORY_OPERAND) != _ADDRESS_LENGTH or not _PLAIN_ACCESS.match(instr.opcode.name):
+        return None
+    start = kinds.index(MEMORY_OPERAND)
+    *base, displacement, segment = instr.operands[start : start + _ADDRESS_LENGTH]
+    if not isinstance(displacement, ImmOperand):
+        return None
+    return Address((*base, segment), displacement.value)
+
+
+def _alignment(target: Target, opcode: Opcode, size: int) -> int:
+    """At most what it demands. A legacy operation may read less than its register's size."""
+    if _ALIGNED_MOVE.match(opcode.name):
+        return size // 8
+    is_free = _NEVER_ALIGNED.match(opcode.name) or target.has_feature("sse-unaligned-mem")
+    return 16 if size == 128 and is_legacy_sse(opcode) and not is_free else 1
+
+
 def unfold(semantics: Semantics, instr: Instruction) -> Unfolded | None:
     rule = _rule(semantics.target, instr.opcode)
     if rule is None:
         return None
     end = rule.start + _ADDRESS_LENGTH
     memory = _memory(tuple(instr.operands[rule.start : end]), rule)
+    memory = memory._replace(alignment=_alignment(semantics.target, instr.opcode, rule.size))
+    if _MASKED.search(instr.opcode.name):
+        # It does not touch the elements that are masked off, so they need not be there.
+        memory = memory._replace(is_partial=True)
     if rule.opcode is None:
         return semantics.transfer(instr.reg_operand(0 if rule.start else end), memory)
     accesses = [memory._replace(is_def=True)] * rule.stores + [memory] * rule.loads

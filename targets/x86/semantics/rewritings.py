@@ -22,11 +22,7 @@ def commuted(semantics: Semantics, form: Form) -> Forms:
     for pattern, rule in _COMMUTING_RULES:
         if found := pattern.match(form.opcode.name):
             return rule(semantics, form, found)
-    # Without an immediate that says more, the last two sources are the symmetric ones.
-    last = len(form.operands) - 1
-    return iter(
-        [form.swapped(last - 1, last)] if last > 0 and are_inputs(form, last - 1, last) else []
-    )
+    return iter(())
 
 
 def _with_immediate(change: Callable[[int, re.Match[str]], int | None]) -> _Rule:
@@ -124,7 +120,15 @@ def _two_tables(semantics: Semantics, form: Form, name: re.Match[str]) -> Forms:
 
 
 def _first_two(semantics: Semantics, form: Form, name: re.Match[str]) -> Forms:
-    yield form.swapped(1, 2)
+    first = form.opcode.num_defs
+    if are_inputs(form, first, first + 1):
+        yield form.swapped(first, first + 1)
+
+
+def _last_two(semantics: Semantics, form: Form, name: re.Match[str]) -> Forms:
+    last = len(form.operands) - 1
+    if last > 0 and are_inputs(form, last - 1, last) and "_Int" not in form.opcode.name:
+        yield form.swapped(last - 1, last)
 
 
 _Rule = Callable[[Semantics, Form, re.Match[str]], Forms]
@@ -143,9 +147,16 @@ _COMMUTING_RULES: list[tuple[re.Pattern[str], _Rule]] = [
         (r"SHUFPDrri", _shuffle),
         (r"(V?)(MOVHLPS|UNPCKHPD)(Z|Z128|)rr$", _high_halves),
         (r"(VFN?M[A-Z]+)(132|213|231)", _fused_multiply_add),
-        (r"VFN?M[A-Z]+4", _first_two),
+        (r"VFN?M[A-Z]+4|VPMA(CS|DCS)|G_", _first_two),
         (r"VPTERNLOG", _truth_table),
         (r"VPERM([IT])2", _two_tables),
+        (
+            r"(ADC|ADD|AND|IMUL|X?OR|TEST)\d|K(ADD|AND|OR|XN?OR)[BWDQ]kk|PF(ADD|MUL|CMPEQ)",
+            _last_two,
+        ),
+        (r"V?(ADD|MUL|MAXC|MINC|AND|X?OR|FMULC)([PS][HSD]|BF16)|V?GF2P8MULB", _last_two),
+        (r"(V|MMX_)?P(ADD|AND(?!N)|X?OR|AVG|MAX|MIN|MUL|CMPEQ|MADDWD|MADD52|SADBW)", _last_two),
+        (r"VPTESTN?M|VPDP[BW](SS|UU)D|VFMADDC", _last_two),
     )
 ]
 

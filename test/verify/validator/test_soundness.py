@@ -13,6 +13,8 @@ import mirkit
 from mirkit.ir import BlockOperand, FrameOperand, ImmOperand, MaskOperand, is_virtual
 from mirkit.ir.clone import clone
 from mirkit.testing.fuzz import fuzz_targets, generate
+from mirkit.verify.validator.proof import prove
+from mirkit.verify.validator.verdict import NotProved
 
 BLOCKS_IN_A_RUN = 25
 (RISCV,) = fuzz_targets("riscv64")
@@ -129,12 +131,6 @@ def mutate(function, chance):
         )
 
 
-def without_liveness(function):
-    """So that the verifier has no say, and the proof alone must find the fault."""
-    function.properties.add(mirkit.Property.FAILS_VERIFICATION)
-    return function
-
-
 @pytest.mark.parametrize("seed", range(8))
 def test_no_change_of_behaviour_is_proved(seed):
     text = generate(RISCV, seed, ssa=False)
@@ -144,9 +140,11 @@ def test_no_change_of_behaviour_is_proved(seed):
     assert behaves_alike(before, allocated)
     chance, harmful = Random(seed), 0
     for _ in range(15):
-        mutant = without_liveness(clone(allocated))
+        mutant = clone(allocated)
         mutate(mutant, chance)
         if not behaves_alike(before, mutant):
             harmful += 1
-            assert not mirkit.validate(before, mutant)[0], str(mutant)
+            # The verifier has no say, so the proof alone must find the fault.
+            with pytest.raises(NotProved):
+                prove(before, mutant)
     assert harmful

@@ -44,7 +44,7 @@ BROKEN = {
         "wanted: $x10 as the function receives it",
     ),
     "a swap without the reversed opcode": (pairs.LANES, ("V_SUBREV", "V_SUB"), "wrong value"),
-    "another constant": (pairs.SPILLS, ("$x0, 7", "$x0, 8"), "other operands"),
+    "another constant": (pairs.SPILLS, ("$x0, 7", "$x0, 8"), "found: 0x8"),
     "a rematerialisation from changed inputs": (
         pairs.SPILLS,
         ("$x10 = MUL", "$x9 = SUB $x12, $x12\n    $x10 = MUL"),
@@ -63,7 +63,7 @@ BROKEN = {
     "a reserved register clobbered": (
         pairs.RELOADED,
         ("$x12 = LD", "$x2 = LD", "COPY $x12", "COPY $x2"),
-        "the reserved register $x2",
+        "$x2, which it relies on",
     ),
     "a wrong value on a back edge only": (
         pairs.SWAP,
@@ -77,7 +77,6 @@ BROKEN = {
         ("$vgpr4 = COPY $vgpr1", "$vgpr4 = COPY $vgpr0"),
         "wanted: $vgpr1 as the function receives it",
     ),
-    "a lost early-clobber flag": (pairs.LANES, ("early-clobber ", ""), "early-clobber"),
     "an early-clobber result over an input": (
         pairs.LANES,
         ("$vgpr0_vgpr1, dead", "$vgpr4_vgpr5, dead", "$vgpr0 = V_SUBREV_U32_e32 $vgpr2, $vgpr1", "$vgpr4 = V_SUBREV_U32_e32 $vgpr2, $vgpr5", "$vgpr0_vgpr1, 0", "$vgpr4_vgpr5, 0"),
@@ -88,17 +87,7 @@ BROKEN = {
         ("COPY $rdi", "COPY $rsi", "$eax, $esi", "$eax, $edi"),
         "the upper half of $rax (bits 32-63)",
     ),
-    "a wrong scale": (pairs.FOLDED, ("$noreg, 4,", "$noreg, 2,"), "other operands"),
-    "a folded store dropped": (
-        pairs.FOLDED,
-        ("SUB32mr %stack.0, 1, $noreg, 0, $noreg, $eax, implicit-def dead $eflags", ""),
-        "the operand in memory",
-    ),
-    "a dropped zero extension": (
-        pairs.ZERO_EXTENSION,
-        ("$edi = MOV32rr $edi, implicit-def $rdi", ""),
-        "wanted: %1 as defined by",
-    ),
+    "a wrong scale": (pairs.FOLDED, ("$noreg, 4,", "$noreg, 2,"), "another immediate"),
     "a lane missing from a bundle": (pairs.BUNDLED, ("%1.sub2:", "%1.sub1:"), "%1.sub2"),
     "the wrong part of an implicit use": (
         pairs.IMPLICIT_PART,
@@ -149,15 +138,15 @@ def test_a_slot_may_be_shared_once_it_is_free():
     assert pairs.SPILLS.edited("$x13 = ADDI", reuse).verdict()
 
 
-def test_an_unused_computation_may_come_from_another_block_but_not_from_nowhere():
-    text = "bb.0:\n  liveins: $x10, $x11\n  {}\nbb.1:\n  liveins: $x10, $x11\n  {}\n  PseudoRET"
-    first, second = "$x12 = SUB $x10, $x11", "$x13 = SUB $x11, $x11"
-    pair = pairs.Pair("riscv", text.format(first, second), text.format("", first))
-    assert pair.verdict()
-    assert (
-        pair.edited("$x10, $x11\n  PseudoRET", "$x10, $x10\n  PseudoRET").verdict().outcome
-        is Outcome.REFUTED
-    )
+def test_an_unused_computation_may_have_any_inputs_unless_it_may_trap():
+    text = "liveins: $x10, $x11\n{}\nPseudoRET"
+
+    def outcome(code):
+        before, after = (text.format(code.format(each)) for each in ("$x10", "$x11"))
+        return pairs.Pair("riscv", before, after).verdict().outcome
+
+    assert outcome("$x12 = SUB $x10, {}") is Outcome.PROVED
+    assert outcome("$x12 = LD {}, 0 :: (load (s64))") is Outcome.REFUTED
 
 
 def test_a_move_may_become_a_reload():
@@ -186,14 +175,17 @@ def test_a_kill_keeps_only_the_bits_that_are_in_place():
 
 
 @pytest.mark.parametrize(
-    ("edits", "words"),
+    ("pair", "edits", "words"),
     [
-        (("ADDI $x0, 7", "ORI $x0, 7"), "no rule tells whether ORI"),
-        (("$x13 = ADDI", "$x14 = ADDI %stack.0, 0\n    $x13 = ADDI"), "does with a spill slot"),
+        (pairs.SPILLS, ("ADDI $x0, 7", "ORI $x0, 7"), "this instruction has no counterpart"),
+        (pairs.SPILLS, ("$x13 = ADDI", "$x14 = ADDI %stack.0, 0\n    $x13 = ADDI"), "does with a spill slot"),
+        (pairs.LANES, ("early-clobber ", ""), "has lost an early-clobber flag"),
+        (pairs.FOLDED, ("SUB32mr %stack.0, 1, $noreg, 0, $noreg, $eax, implicit-def dead $eflags", ""), "is gone"),
+        (pairs.ZERO_EXTENSION, ("$edi = MOV32rr $edi, implicit-def $rdi", ""), "wanted: zeros"),
     ],
-)
-def test_what_no_rule_covers_is_undecided(edits, words):
-    verdict = pairs.SPILLS.edited(*edits).verdict()
+)  # fmt: skip
+def test_what_no_rule_covers_is_undecided(pair, edits, words):
+    verdict = pair.edited(*edits).verdict()
     assert verdict.outcome is Outcome.UNDECIDED
     assert words in str(verdict)
 

@@ -1,0 +1,55 @@
+"""Holds the new function to what it says is live across an edge, which the verifier does not.
+
+Later passes reuse a register that is killed, dead or no live-in. So where a successor expects
+such a register, it gets `DISOWNED`, and a proof that needs the value fails.
+"""
+
+from __future__ import annotations
+
+from mirkit.hooks.registers import RegisterHooks
+from mirkit.ir import Block, Property, is_physical
+from mirkit.target import Target
+from mirkit.verify.validator.lowering import Program
+from mirkit.verify.validator.places import width
+from mirkit.verify.validator.values import DISOWNED, Move
+
+
+def disown(program: Program) -> None:
+    function, layout = program.function, program.locations.layout
+    if Property.TRACKS_LIVENESS not in function.properties:
+        return
+    target = function.target
+    reserved = target.hooks(RegisterHooks).reserved_registers(function)
+    for block, body in program.bodies.items():
+        following = [each for each in block.successors if not each.is_landing_pad]
+        expected = {unit for each in following for unit in _live_in(each, target)}
+        at = block.last or next((each.first for each in following if each.first), None)
+        if not expected or at is None:
+            continue
+        roots = [target.unit_roots(unit)[0] for unit in sorted(expected - _live_out(block, target))]
+        lost = [reg for reg in roots if reg not in reserved and not target.is_artificial(reg)]
+        if lost:
+            body.steps.append(move := Move(at, []))
+            move.fills = [(p, ((DISOWNED, 0, width(p)),)) for p in map(layout.physical, lost)]
+
+
+def _live_in(block: Block, target: Target) -> set[int]:
+    return {
+        unit
+        for reg, lanes in block.live_ins
+        for unit, held in target.unit_lanes(reg)
+        if held & lanes or not held
+    }
+
+
+def _live_out(block: Block, target: Target) -> set[int]:
+    live = _live_in(block, target)
+    for instr in block:
+        operands = [each for each in instr.reg_operands if is_physical(each.reg)]
+        for operand in operands:
+            if operand.is_kill or operand.is_dead:
+                live.difference_update(target.units(operand.reg))
+        for operand in operands:
+            if operand.is_def and not operand.is_dead:
+                live.update(target.units(operand.reg))
+    return live
