@@ -36,10 +36,12 @@ def parse_module(
     abi: str = "",
     target_file: str = "",
     lenient: bool = False,
+    is_dump: bool = False,
 ) -> Module:
     """The target is the one that the arguments name, or else the IR's. Nothing is verified.
 
-    If `lenient`, the names that mirkit does not know are kept as opaque ones.
+    If `lenient`, the names that mirkit does not know are kept as opaque ones. A dump does not
+    tell which llc wrote it, so it gets the upgrades of an older one, which leave today's alone.
     """
     check_size(text, filename)
     source = SourceFile(filename, text)
@@ -59,7 +61,7 @@ def parse_module(
         target = opaque_target(triple or march, cpu, features)
     module = Module(filename, ir_text, target)
     module.warnings += [] if unknown else target.architecture.feature_warnings(features)
-    reader = _ModuleReader(source, module, ir, target, unknown if lenient else None)
+    reader = _ModuleReader(source, module, ir, target, unknown if lenient else None, is_dump)
     module.functions += reader.read_functions(documents)
     return module
 
@@ -93,7 +95,9 @@ class _ModuleReader:
         ir: IRModule,
         target: Target,
         unknown: list[str] | None,
+        is_dump: bool,
     ) -> None:
+        self._is_dump = is_dump
         self._source = source
         self._module = module
         self._ir = ir
@@ -129,7 +133,7 @@ class _ModuleReader:
         try:
             body.read_contents(InstructionReader(scope, shapes))
         except MirkitError as error:
-            if vocabulary.is_older and not vocabulary.is_lenient:
+            if vocabulary.is_older and not (vocabulary.is_lenient or self._is_dump):
                 error.message += " (an older llc wrote this: --lenient keeps what has changed)"
             raise
         self._check_registers(scope)
@@ -152,7 +156,7 @@ class _ModuleReader:
     ) -> tuple[Vocabulary, Shapes]:
         """With the shapes that were made with it. Opaque names are each function's own."""
         target, layout = function.target, self._ir.data_layout
-        is_older = is_from_older_llc(document.header.value)
+        is_older = self._is_dump or is_from_older_llc(document.header.value)
         if self._unknown is not None:
             function.opaque_names.extend(self._unknown)
             return Vocabulary(target, layout, function.opaque_names, is_older), {}

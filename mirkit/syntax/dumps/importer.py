@@ -17,7 +17,6 @@ from mirkit.syntax.dumps.preamble import Preamble
 from mirkit.syntax.dumps.stand_in import StandIn
 from mirkit.syntax.header import keys
 from mirkit.syntax.reader import parse_module
-from mirkit.syntax.upgrade import upgrade
 from mirkit.target import find_target
 from mirkit.target.registry import find_target_in_file
 
@@ -83,7 +82,7 @@ class Importer:
         text = "\n".join([*texts, ""])
         try:
             module = parse_module(
-                text, self._log.name, abi=choice.abi, target_file=choice.target_file
+                text, self._log.name, abi=choice.abi, target_file=choice.target_file, is_dump=True
             )
         except MirkitError as error:
             error.position = error.position and source.locate(error.position.line)
@@ -97,8 +96,6 @@ class Importer:
             function.frame.info["isCalleeSavedInfoValid"] = self._has_prologue(
                 by_name[function.name]
             )
-            # A log does not tell which llc wrote it, and this changes nothing in today's.
-            upgrade(function)
             function.target.hooks(DumpHooks).recover_info(function)
         return Imported(module, sorted(self._losses))
 

@@ -228,8 +228,14 @@ class Blame:
         else:
             notes.append(wording.value("found", found, found_offset, size))
             notes += [note("put there by", w) for w in dict.fromkeys([*writers[:1], *writers[-1:]])]
-        doubt = self._doubts.about_values(fault.claim, depth) or self._doubts.about_path(writers)
-        return _judged(doubt or self._doubts.about_function(), *notes)
+        doubts = self._doubts
+        doubt = (
+            doubts.about_function()
+            or doubts.about_values(fault.claim, depth)
+            or doubts.about_path(writers)
+            or doubts.about_reader(new_instr, new)
+        )
+        return _judged(doubt, *notes)
 
 
 def _judged(doubt: Note | None, first: Note, *notes: Note) -> NotProved:

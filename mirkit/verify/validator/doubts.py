@@ -12,12 +12,12 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from mirkit.ir import Instruction
+from mirkit.ir import FIRST_VIRTUAL, Instruction
 from mirkit.verify.validator.flow import outline
 from mirkit.verify.validator.inventory import Inventory
 from mirkit.verify.validator.lowering import Program, inserts_into_register
 from mirkit.verify.validator.matching import Matcher
-from mirkit.verify.validator.places import width
+from mirkit.verify.validator.places import STORAGE_SHIFT, width
 from mirkit.verify.validator.prover import Claim, Prover, claims
 from mirkit.verify.validator.threads import mask_place
 from mirkit.verify.validator.values import (
@@ -29,6 +29,7 @@ from mirkit.verify.validator.values import (
     Computation,
     Constant,
     Merge,
+    Read,
     Result,
     Value,
 )
@@ -63,6 +64,14 @@ class Doubts:
             if origin.opcode.is_phi and any(each.is_undef for each in origin.uses()):
                 return note("perhaps no thread comes the way that is undefined", origin)
         return None
+
+    def about_reader(self, instr: Instruction | None, read: Read) -> Note | None:
+        """Any access is taken to rely on the stack pointer, though few do."""
+        if instr is None or read.operand or instr.opcode.is_call or instr.opcode.is_terminator:
+            return None
+        is_register = read.place[0][0] >> STORAGE_SHIFT < FIRST_VIRTUAL
+        is_access = is_register and (instr.opcode.may_load or instr.opcode.may_store)
+        return note("it may not touch the stack", instr) if is_access else None
 
     def about_values(self, claim: Claim, depth: int) -> Note | None:
         """They may be equal in the block at `depth`, although they are made differently."""
@@ -128,12 +137,11 @@ class Doubts:
     def about_operands(self, old: Computation, new: Computation) -> Note | None:
         """The same inputs may be combined in another order."""
         (olds, is_tree), (news, _) = _leaves(old), _leaves(new)
-        is_ordered = _is_ordered(old)
-        if len(olds) < 2 or len(olds) != len(news) or (is_ordered and not is_tree):
+        if len(olds) < 2 or len(olds) != len(news) or (_is_ordered(old) and not is_tree):
             return None
 
         def is_same(first: _Leaf, second: _Leaf) -> bool:
-            has_same_sign = first[1] == second[1] or not is_ordered
+            has_same_sign = first[1] == second[1] or _has_flags(old)
             return has_same_sign and self._prover.holds_all(claims(first[0], second[0]))
 
         if all(map(is_same, olds, news)):
@@ -170,8 +178,11 @@ def _is_ordered(step: Computation) -> bool:
         opcode.may_store or opcode.may_load or opcode.is_call or opcode.is_return
     ):
         return True
-    has_flags = any(each.operand and not each.operand.is_dead for each in step.results[1:])
-    return _ASYMMETRIC.search(opcode.name) is not None and not has_flags
+    return _ASYMMETRIC.search(opcode.name) is not None and not _has_flags(step)
+
+
+def _has_flags(step: Computation) -> bool:
+    return any(each.operand and not each.operand.is_dead for each in step.results[1:])
 
 
 def _family(step: Computation) -> str:

@@ -81,7 +81,9 @@ class _Proof:
     def check(self) -> None:
         self._order.check_effects()
         for old, new in self._flow.pairs:
-            self._check_effects(old, new)
+            self._check_exit(old, new)
+        for _, new in self._flow.pairs:
+            self._check_effects(new)
         self._check_settings()
         self._check_unused()
 
@@ -108,14 +110,15 @@ class _Proof:
         lost = note(f"{label(new)} has lost an instruction with an effect", first.instr)
         raise (refuted if is_only_loss(first, self._before, self._after) else undecided)(lost)
 
-    def _check_effects(self, old: Block, new: Block) -> None:
-        prover = self._prover
-        for first, second in self._order.effects[new]:
-            if not prover.holds(prover.same_computation(first, second, True)):
-                raise self._explain(first, second, new)
+    def _check_effects(self, block: Block) -> None:
+        for old, new in self._order.effects[block]:
+            if not self._prover.holds(self._prover.same_computation(old, new, True)):
+                raise self._explain(old, new, block)
+
+    def _check_exit(self, old: Block, new: Block) -> None:
         old_body, new_body = self._before.bodies[old], self._after.bodies[new]
         for wanted, found in zip(old_body.reserved, new_body.reserved, strict=True):
-            if not prover.holds_all(claims(wanted.bits(), found.bits())):
+            if not self._prover.holds_all(claims(wanted.bits(), found.bits())):
                 raise self._blame.of_exit(old, new, self._flow.regions[new][0], wanted, found)
 
     def _explain(self, old: Computation, new: Computation, block: Block) -> NotProved:

@@ -5,6 +5,7 @@ A random change to an allocation that alters what a run stores, calls or returns
 """
 
 import zlib
+from collections import defaultdict
 from random import Random
 
 import pytest
@@ -29,6 +30,7 @@ class Machine:
         self.function, self.chance = function, Random(seed)
         self.cells = {unit: mix(unit) for unit in range(RISCV.num_units)}
         self.effects = []
+        self.stack = defaultdict(list)
 
     def cells_of(self, operand):
         if not is_virtual(operand.reg):
@@ -63,12 +65,15 @@ class Machine:
         opcode = instr.opcode
         uses = [each for each in instr.uses() if opcode.is_call or opcode.is_return or not each.is_implicit]  # fmt: skip
         inputs = [value for each in uses for value in self.read(each)]
+        numbers = [each.value for each in instr.operands if isinstance(each, ImmOperand)]
+        # Accesses to different words of the local array may come in any order.
+        is_local = any(isinstance(each, FrameOperand) for each in instr.operands)
+        history = self.stack[numbers[0] // 8] if is_local else self.effects
         if opcode.may_store or opcode.is_call or opcode.is_terminator:
-            self.effects.append((opcode.name, inputs))
+            history.append((opcode.name, inputs))
         if opcode.is_commutable and None not in inputs:
             inputs.sort()
-        numbers = [each.value for each in instr.operands if isinstance(each, ImmOperand)]
-        moment = len(self.effects) if opcode.may_load or opcode.is_call else 0
+        moment = len(history) if opcode.may_load or opcode.is_call else 0
         for mask in (each.mask for each in instr.operands if isinstance(each, MaskOperand)):
             kept = {unit for reg in mask.preserved for unit in RISCV.units(reg)}
             self.cells.update({u: mix(u, moment) for u in range(RISCV.num_units) if u not in kept})
@@ -89,7 +94,7 @@ class Machine:
             if not block.successors:
                 break
             block = following
-        return self.effects
+        return self.effects + [each for word in sorted(self.stack) for each in self.stack[word]]
 
 
 def is_part(cell, reg):
