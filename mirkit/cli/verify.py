@@ -21,10 +21,13 @@ def command(
     mattr: inputs.Features = "",
     target_file: inputs.TargetFile = "",
     llc: inputs.LlcOptions = None,
+    strict: inputs.Strict = False,
 ) -> None:
     """Check that every function of a MIR file is well formed. Exits with 1 if one is not.
 
     Without --mtriple, the target is that of the file's RUN line, or else of its IR module.
+    What mirkit reads but llc refuses, such as an unknown key, gets a warning, and is a problem
+    with --strict.
 
     Example: mirkit verify test.mir --mtriple riscv64
     """
@@ -36,7 +39,9 @@ def command(
         inputs.with_target(call, args, inputs.llc_run_line(file, text))
     )
     module = read_module(call, text, file, arguments)
-    problems: list[Problem] = []
+    problems = list(module.liberties) if strict else []
+    for liberty in module.liberties:
+        print(liberty if strict else _warning(liberty), file=call.stderr)
     checked = 0
     for function in module:
         if function.opaque_names or Property.FAILED_ISEL in function.properties:
@@ -44,13 +49,21 @@ def command(
             print(f"note: '{function.name}' {reason}, and is not checked", file=call.stderr)
         else:
             checked += 1
-            problems += verify(function)
-    for problem in problems:
-        error = MirkitError(f"in '{problem.function.name}': {problem.title}", problem.position)
-        print(error, *problem.details, sep="\n", file=call.stderr)
+            for problem in verify(function):
+                problems.append(_located(problem))
+                print(problems[-1], *problem.details, sep="\n", file=call.stderr)
     print(f"{module.filename}: {_count(len(problems), 'problem')} in {_count(checked, 'function')}")
     if problems:
         raise typer.Exit(1)
+
+
+def _located(problem: Problem) -> MirkitError:
+    return MirkitError(f"in '{problem.function.name}': {problem.title}", problem.position)
+
+
+def _warning(fault: MirkitError) -> str:
+    place = fault.position
+    return place.annotate("warning", fault.message) if place else f"warning: {fault.message}"
 
 
 def _count(number: int, noun: str) -> str:

@@ -27,14 +27,18 @@ Declaration = tuple[int, str, str, str]
 
 
 class Item:
-    """A YAML value with its place: a text, a list of items, or a dictionary of them."""
+    """A YAML value with its place: a text, a list of items, or a dictionary of them.
 
-    __slots__ = ("line", "offset", "value")
+    One in a dictionary has its `key`.
+    """
+
+    __slots__ = ("key", "line", "offset", "value")
 
     def __init__(self, value: str | list[Item] | dict[str, Item], line: int, offset: int) -> None:
         self.value = value
         self.line = line
         self.offset = offset
+        self.key: Item | None = None
 
 
 class Document(NamedTuple):
@@ -171,7 +175,7 @@ def _compose(source: SourceFile, text: str, first_line: int) -> Item:
 
     root: list[Item] = []
     open_items: list[Item] = [Item(root, first_line, 0)]
-    keys: list[str | None] = [None]
+    keys: list[Item | None] = [None]
     anchors: dict[str, Item] = {}
     try:
         event: Any
@@ -183,11 +187,12 @@ def _compose(source: SourceFile, text: str, first_line: int) -> Item:
             elif kind in ("MappingStartEvent", "SequenceStartEvent"):
                 item = Item({} if kind[0] == "M" else [], line, offset)
             elif kind == "AliasEvent":
-                item = anchors.get(event.anchor) or Item([], line, offset)
-                if not isinstance(item.value, str):
+                named = anchors.get(event.anchor)
+                if named is None or not isinstance(named.value, str):
                     raise source.error(
                         "an alias may only name an earlier plain value", line, offset
                     )
+                item = Item(named.value, named.line, named.offset)
             else:
                 if kind in ("MappingEndEvent", "SequenceEndEvent"):
                     del open_items[-1], keys[-1]
@@ -214,16 +219,17 @@ def _printable(text: str) -> str:
     ).replace("\t", " ")
 
 
-def _add(source: SourceFile, parent: Item, key: str | None, item: Item) -> str | None:
+def _add(source: SourceFile, parent: Item, key: Item | None, item: Item) -> Item | None:
     """Put the item in its parent. Returns the key that now waits for a value, if any."""
     if isinstance(parent.value, list):
         parent.value.append(item)
     elif isinstance(parent.value, dict) and key is not None:
-        parent.value[key] = item
+        parent.value[str(key.value)] = item
+        item.key = key
     elif not isinstance(item.value, str):
         raise source.error("a key must be plain text", item.line, item.offset)
     elif item.value in parent.value:
         raise source.error(f"duplicated mapping key '{item.value}'", item.line, item.offset)
     else:
-        return item.value
+        return item
     return None

@@ -13,6 +13,7 @@ from mirkit.syntax.header.fields import Fields
 from mirkit.syntax.header.flags import settle_flags
 from mirkit.syntax.header.frame import read_frame
 from mirkit.syntax.header.references import read_references
+from mirkit.syntax.header.unknown_keys import unknown_keys
 from mirkit.syntax.instruction_reader import InstructionReader, Shapes
 from mirkit.syntax.ir_module import IRModule
 from mirkit.syntax.lines import Fault, strip_comment
@@ -127,6 +128,7 @@ class _ModuleReader:
         vocabulary, shapes = self._vocabulary_of(function, document)
         scope = Scope(function, self._ir, vocabulary)
         fields = Fields(document, scope)
+        self._module.liberties += unknown_keys(fields)
         read_declarations(fields)
         body = BodyReader(self._source, document.body, scope)
         read_frame(fields)

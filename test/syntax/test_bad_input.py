@@ -125,3 +125,34 @@ def test_a_fault_in_a_wrapped_declaration_is_on_its_own_line():
     with pytest.raises(mirkit.MirkitError, match="unknown register name 'x99'") as raised:
         mirkit.loads(text, triple="riscv64")
     assert (raised.value.position.line, raised.value.position.column) == (6, 28)
+
+
+# llc refuses each of these keys, at the `^`.
+@pytest.mark.parametrize(
+    ("header", "meant"),
+    [
+        ("^tracksRegLivness: true", "tracksRegLiveness"),
+        ("^zzz: {a: 1}", ""),
+        ("registers: [{id: 0, class: vgpr_32, ^flag: []}]", "flags"),
+        ("liveins: [{reg: '$vgpr0', ^virtual_reg: ''}]", "virtual-reg"),
+        ("frameInfo: {^hasCall : true}", "hasCalls"),
+        ("frameInfo: {savePoint: [{point: '%bb.0', ^register: []}]}", "registers"),
+        ("stack: [{id: 0, size: 4, ^align: 4}]", "alignment"),
+        ("fixedStack: [{id: 0, ^local-offset: 4}]", "offset"),
+        ("constants: [{id: 0, value: i32 1, ^aligment: 4}]", "alignment"),
+        ("jumpTable: {kind: inline, entries: [{id: 0, ^block: []}]}", "blocks"),
+        ("machineFunctionInfo: {mode: {^iee: false}}", "ieee"),
+        ("machineFunctionInfo: {argumentInfo: {queuePtr: {offset: 0, ^'msk': 1}}}", "mask"),
+    ],
+)
+def test_an_unknown_key_is_a_liberty(header, meant):
+    text = f"name: f\n{header.replace('^', '')}\nbody: |\n  bb.0:\n"
+    (liberty,) = mirkit.loads(text, triple="amdgcn").liberties
+    key = re.search(r"\^'?([-\w]+)", header)[1]
+    assert liberty.message == f"unknown key '{key}'" + (meant and f"; did you mean '{meant}'?")
+    assert (liberty.position.line, liberty.position.column) == (2, header.index("^") + 1)
+
+
+@pytest.mark.parametrize("name", ["aarch64", "amdgpu", "rare", "riscv", "x86"])
+def test_what_llc_prints_takes_no_liberty(name):
+    assert mirkit.load(Path(__file__).parent / "Inputs" / f"{name}.mir").liberties == []

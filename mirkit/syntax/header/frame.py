@@ -20,7 +20,7 @@ def read_frame(fields: Fields) -> None:
     given = fields.mapping(fields.given.get("frameInfo"))
     frame.info = fields.read(fields.given.get("frameInfo"), keys.FRAME_INFO)
     frame.info["maxAlignment"] = fields.alignment(given.get("maxAlignment"))
-    for key in ("savePoint", "restorePoint"):
+    for key in keys.POINTS:
         if key in given:
             frame.info[key] = _points(fields, given[key])
     for entry in fields.entries("fixedStack", "id"):
@@ -79,7 +79,7 @@ def _check_object(fields: Fields, entry: Entry, values: dict[str, Any], is_fixed
         raise fields.error("unknown enumerated scalar", entry["stack-id"])
     for key in keys.LACKED_BY_KIND.get(kind, ()):
         if key in entry:
-            raise fields.error(f"unknown key '{key}'", entry[key], -len(f"{key}: "))
+            raise fields.error(f"unknown key '{key}'", entry[key].key or entry[key])
     if kind != "variable-sized" and "size" not in values:
         raise fields.error("missing required key 'size'", entry["id"], -len("{ id: "))
     if name and (is_fixed or not fields.scope.ir_body.is_alloca(name)):

@@ -67,6 +67,7 @@ STRUCTURES: Final = (
 )
 
 REGISTER: Final[Schema] = {"preferred-register": "", "flags": FlowList()}
+LIVE_IN: Final[Schema] = {"reg": "", "virtual-reg": ""}
 
 FRAME_INFO: Final[Schema] = {
     "isFrameAddressTaken": False,
@@ -89,6 +90,7 @@ FRAME_INFO: Final[Schema] = {
     "isCalleeSavedInfoValid": False,
     "localFrameSize": 0,
 }
+POINTS: Final = ("savePoint", "restorePoint")
 
 DEBUG_INFO: Final[Schema] = {
     "debug-info-variable": "",

@@ -73,7 +73,7 @@ class HeaderPrinter:
                     "reg": registers.name(reg),
                     "virtual-reg": (virtual and registers.name(virtual)) or "",
                 },
-                {"reg": "", "virtual-reg": ""},
+                keys.LIVE_IN,
             )
             for reg, virtual in registers.live_ins
         ]
@@ -111,7 +111,7 @@ class HeaderPrinter:
             if isinstance(item := info.get(key), StackObject):
                 info[key] = self._printer.stack_object(item)
         points: dict[str, Any] = {}
-        for key in ("savePoint", "restorePoint"):
+        for key in keys.POINTS:
             blocks: Any = info.pop(key, None)
             if blocks:
                 points[key] = [{"point": str(block)} for block in blocks]
