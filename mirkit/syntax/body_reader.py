@@ -8,15 +8,17 @@ from typing import Final
 from mirkit.description import ALL_LANES
 from mirkit.errors import MirkitError
 from mirkit.ir import Block, BlockOperand, Instruction, probability
+from mirkit.syntax.documents import Document
 from mirkit.syntax.instruction_reader import InstructionReader
 from mirkit.syntax.lalr import Node
 from mirkit.syntax.lines import Fault, integer, parse_block_line, strip_comment
 from mirkit.syntax.names import unquote
+from mirkit.syntax.odd_names import OddNames
 from mirkit.syntax.operand_reader import ir_block_name
 from mirkit.syntax.scope import Scope, number_and_name
-from mirkit.syntax.source import SourceFile
 
 _LIST: Final = re.compile(r"\s*(successors|liveins)\b(?![-.$])")
+_ADDRESS: Final = re.compile(r'^(?:[^"]|"[^"]*")*?<0x[0-9a-f]+>')
 _LABEL: Final = re.compile(r'[^":]*(?:"[^"]*"[^":]*)*:')
 
 UNKNOWN_SUCCESSORS: Final = "unknown-successors"
@@ -24,59 +26,75 @@ UNKNOWN_SUCCESSORS: Final = "unknown-successors"
 
 
 class BodyReader:
-    def __init__(self, source: SourceFile, span: range, scope: Scope) -> None:
-        self._source = source
+    def __init__(self, document: Document, scope: Scope, odd_names: OddNames) -> None:
+        self._source = document.source
         self._scope = scope
-        self._number = 0
+        self._number, self._line = 0, ""
         self._contents: list[tuple[Block, list[tuple[int, str]]]] = []
-        self._span = span
         try:
-            self._read_labels()
+            self._read_labels(document.body, odd_names)
         except Fault as fault:
-            raise self._error(fault, self._number) from None
+            raise self._error(fault) from None
 
-    def _error(self, fault: Fault, lexed_until: int) -> MirkitError:
+    def _error(self, fault: Fault) -> MirkitError:
         """llc cuts all lines into tokens before it parses any, so such faults come first."""
         from mirkit.syntax.expectations import lexical_fault
 
-        for number in range(self._span.start, lexed_until):
-            line = strip_comment(self._source.lines[number - 1])
-            if line[:1] != "#" and (earlier := lexical_fault(line)):
-                return self._source.error(earlier.message, number, earlier.at)
-        return self._source.error(fault.message, self._number, fault.at)
+        number, line = self._number, self._line
+        for other in (each for _, lines in self._contents for each in lines):
+            if earlier := lexical_fault(other[1]):
+                fault, (number, line) = earlier, other
+                break
+        return self._source.error(fault.message, number, self._offset(number, line) + fault.at)
 
-    def _read_labels(self) -> None:
+    def _offset(self, number: int, line: str) -> int:
+        """Where a line of the body starts in the file's. It is 0 unless the body is quoted."""
+        whole, text = self._source.lines[number - 1], line.lstrip()
+        return whole.find(text) - (len(line) - len(text)) if text in whole else 0
+
+    def _read_labels(self, body: list[tuple[int, str]], odd_names: OddNames) -> None:
         lines: list[tuple[int, str]] | None = None
-        span = self._span
-        for number, line in enumerate(
-            self._source.lines[span.start - 1 : span.stop - 1], span.start
-        ):
+        has_odd_names, name = bool(odd_names), ""
+        for number, written in body:
+            line = written
+            if has_odd_names:
+                line, name = odd_names.tame(written)
+                if strip_comment(line) != strip_comment(written):
+                    self._take_liberty("a name with such characters bare", number, written)
             if ";" in line or "/*" in line:
                 line = strip_comment(line)
             text = line.lstrip()
             if not text or line[0] == "#":
                 continue
+            if "<" in line and _ADDRESS.search(line):
+                self._take_liberty("a node as its address", number, line)
             if text.startswith("bb."):
-                self._number = number
+                self._number, self._line = number, line
                 # The block's first line may follow the label's colon.
                 label, rest = _split_label(line)
                 lines = [(number, rest)] if rest.strip() else []
-                self._contents.append((self._read_label(parse_block_line(label, "label")), lines))
+                block = self._read_label(parse_block_line(label, "label"), name)
+                self._contents.append((block, lines))
             elif lines is None:
-                self._number = number
+                self._number, self._line = number, line
                 message = "expected a basic block definition before instructions"
                 raise Fault(message, len(line) - len(text))
             else:
                 lines.append((number, line))
 
-    def _read_label(self, tree: Node) -> Block:
+    def _take_liberty(self, what: str, number: int, line: str) -> None:
+        offset = self._offset(number, line) + len(line) - len(line.lstrip())
+        liberty = self._source.error(f"llc prints {what}, but cannot read it", number, offset)
+        self._scope.function.module.liberties.append(liberty)
+
+    def _read_label(self, tree: Node, odd_name: str) -> Block:
         scope = self._scope
         label, *attributes = tree.children
         number, name = number_and_name(label)
         if name and name not in scope.ir_body.blocks:
             owner = scope.function.name
             raise Fault(f"basic block '{name}' is not defined in the function '{owner}'", label.at)
-        block = scope.function.create_block(name)
+        block = scope.function.create_block(name or odd_name)
         block.line = self._number
         for attribute in attributes:
             self._read_attribute(block, attribute)
@@ -111,21 +129,22 @@ class BodyReader:
             for block, lines in self._contents:
                 self._read_block(block, lines, instructions)
         except Fault as fault:
-            raise self._error(fault, self._span.stop) from None
+            raise self._error(fault) from None
 
     def _read_block(
         self, block: Block, lines: list[tuple[int, str]], instructions: InstructionReader
     ) -> None:
         lists: list[str] = []
-        for self._number, line in lines:
-            if not (match := _LIST.match(line)):
+        for self._number, self._line in lines:
+            if not (match := _LIST.match(self._line)):
                 break
             lists.append(match[1])
-            for entry in parse_block_line(line, match[1]).children:
+            for entry in parse_block_line(self._line, match[1]).children:
                 self._read_list_entry(block, entry)
         instrs: list[Instruction] = []
         in_bundle = False
         for self._number, line in lines[len(lists) :]:
+            self._line = line
             if in_bundle or "{" in line or "}" in line:
                 in_bundle = self._read_bundle_line(instrs, line, instructions, in_bundle)
             else:
@@ -154,7 +173,7 @@ class BodyReader:
     ) -> bool:
         """Read a line that may have braces. Returns whether a bundle is open after it."""
         start = 0
-        for match in re.finditer(r'"[^"]*"|`[^`]*`|[{}]|$', line):
+        for match in re.finditer(r'"[^"]*"|`[^`]*`|<mcsymbol [^">]*>|[{}]|$', line):
             if match[0] not in ("{", "}", ""):
                 continue
             if (code := line[start : match.start()]).strip():

@@ -42,12 +42,12 @@ class Item:
 
 
 class Document(NamedTuple):
-    """`registers` are those that were taken out as lines. `body` is a range of line numbers."""
+    """`registers` are those that were taken out as lines. `body` has numbered lines."""
 
     source: SourceFile
     header: Item
     registers: list[Declaration]
-    body: range
+    body: list[tuple[int, str]]
 
 
 def split_file(source: SourceFile) -> tuple[str, list[range]]:
@@ -66,6 +66,8 @@ def split_file(source: SourceFile) -> tuple[str, list[range]]:
                 lines, range(first + 1, end) if first and is_bare else span
             )
             span = range(stop, end)
+        elif _has_content(opener) and not opener.startswith("|"):
+            span = range(start, end)
         if any(_has_content(lines[n - 1]) for n in span):
             spans.append(span)
     return ir_text, spans
@@ -103,7 +105,7 @@ def _read_literal(lines: list[str], span: range) -> tuple[str, int]:
 
 def read_document(source: SourceFile, span: range) -> Document:
     header = source.lines[span.start - 1 : span.stop - 1]
-    body = range(0)
+    body: list[tuple[int, str]] = []
     registers: list[Declaration] = []
     place = 0
     while place < len(header):
@@ -117,11 +119,29 @@ def read_document(source: SourceFile, span: range) -> Document:
             _bracket_list(header, place)
         elif "body" in line and (key := _BODY_KEY.match(line)):
             end = _end_of_body(header, place, len(key[1]))
-            body = range(span.start + place, span.start + end)
+            body = list(enumerate(header[place:end], span.start + place))
             header[place - 1 : end] = [f"{key[1]}body: ''"] + [""] * (end - place)
             place = end
     root = _compose(source, "\n".join(header).rstrip("\n"), span.start)
+    if isinstance(root.value, dict) and "body" in root.value and not body:
+        body = _lines_of(source, root.value["body"])
     return Document(source, root, registers, body)
+
+
+def _lines_of(source: SourceFile, body: Item) -> list[tuple[int, str]]:
+    """Those of a body that is quoted, as in flow style, each with the line where it is written."""
+    if not isinstance(body.value, str):
+        raise source.error("unexpected scalar", body.line, body.offset)
+    lines: list[tuple[int, str]] = []
+    number, offset = body.line, body.offset
+    for line in body.value.split("\n"):
+        # A line end may be written as an escape, as itself, or as an empty line.
+        for ahead, written in enumerate(source.lines[number - 1 : number + 2]):
+            if (found := written.find(line.strip(), 0 if ahead else offset)) >= 0:
+                number, offset = number + ahead, found + len(line.strip())
+                break
+        lines.append((number, line))
+    return lines
 
 
 def _register_lines(

@@ -131,6 +131,7 @@ class IRModule:
         self.is_given = bool(text)
         # Each pattern starts with a line end, which is much quicker to search for than `^`.
         self._text = "\n" + _without_comments(text)
+        self.has_quoted_names = '%"' in self._text or '":' in self._text
         self.triple = self._setting("triple")
         self.data_layout = self._setting("datalayout")
         headers = list(_HEADER.finditer(self._text))

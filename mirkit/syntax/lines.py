@@ -12,7 +12,7 @@ from mirkit.syntax.lalr import Node, Parser, UnexpectedToken
 
 PARSER: Final = Parser(os.path.join(os.path.dirname(__file__), "mir.tables"))
 _FLAGS_AND_OPCODE: Final = re.compile(rf"(?:(?:{'|'.join(flags.BY_KEYWORD)}) )*\S*")
-_CODE: Final = re.compile(r'(?:[^;"/]+|"[^"]*"?|/\*.*?(?:\*/|$)|/)*')
+_CODE: Final = re.compile(r'(?:[^;"/<]+|"[^"]*"?|/\*.*?(?:\*/|$)|<mcsymbol [^">]*>|[/<])*')
 _ONLY_COMMENT: Final = re.compile(r"\s*/\*((?!\*/).)*\*/\s*")
 _PLAIN_LABEL: Final = re.compile(r" *(bb\.[0-9]+(?:\.[-\w.$]*)?):")
 _EDGE: Final = re.compile(r"(%bb\.[0-9]+)\((0x[0-9a-f]+)\)")
@@ -106,7 +106,7 @@ def signed_integer(token: Node) -> int:
 def strip_comment(line: str) -> str:
     """Without what follows a `;`. A line that is all one `/* */` comment becomes empty."""
     code = line.partition(";")[0]
-    if '"' in code or "/*" in code:
+    if '"' in code or "/*" in code or "<mcsymbol" in code:
         match = _CODE.match(line)
         assert match is not None
         return "" if _ONLY_COMMENT.fullmatch(match[0]) else match[0]

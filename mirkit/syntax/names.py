@@ -1,13 +1,15 @@
-"""The spelling of IR names and floating-point constants."""
+"""The spelling of IR names, metadata references and floating-point constants."""
 
 from __future__ import annotations
 
 import re
 import struct
+from collections.abc import Mapping
 from typing import Final
 
 from mirkit.ir import FloatOperand
 
+NODE_REFERENCE: Final = re.compile(r'"[^"\n]*"|`[^`\n]*`|(!#?[0-9]+)')
 _PLAIN: Final = re.compile(r"[-A-Za-z_.][-A-Za-z0-9_.]*|[0-9]+")
 _ESCAPE: Final = re.compile(rb"\\([0-9a-fA-F]{2}|\\)")
 # The types whose constants are written as their own bits: a letter, and a number of digits.
@@ -38,6 +40,13 @@ def respell(spelling: str) -> str:
     """A sigil and a name, as LLVM prints them."""
     is_slot_like = spelling[1] == '"' and spelling[2:-1].isdigit()
     return spelling if is_slot_like else spelling[0] + quote(unquote(spelling[1:]))
+
+
+def renumbered(text: str, names: Mapping[str, str]) -> str:
+    """With new names for the metadata nodes that it refers to."""
+    if not names or "!" not in text:
+        return text
+    return NODE_REFERENCE.sub(lambda match: names.get(match[1], match[0]), text)
 
 
 def _bytes(name: str) -> bytes:

@@ -174,6 +174,8 @@ def _metadata(node: Node, scope: Scope) -> Operand:
 
 def metadata_text(text: str, at: int, scope: Scope) -> str:
     """A node as llc prints it: an expression is always written in place."""
+    if text.startswith("<"):
+        return text
     if text[1:].isdecimal():
         definition = scope.metadata_node(text, at).strip()
         if not definition.startswith("!DIExpression("):

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from typing import Final
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Final
 
 from mirkit.description import ALL_LANES
 from mirkit.ir import Block, Instruction, MachineFunction, Module, RegOperand, probability
@@ -12,9 +11,12 @@ from mirkit.syntax.body_reader import UNKNOWN_SUCCESSORS, guess_successors
 from mirkit.syntax.header.printer import HeaderPrinter
 from mirkit.syntax.instruction_printer import InstructionPrinter
 from mirkit.syntax.ir_printer import printed_ir
-from mirkit.syntax.names import quote
+from mirkit.syntax.names import quote, renumbered
+from mirkit.syntax.odd_names import PLAIN_NAME
 
-_LABEL_NAME: Final = re.compile(r"[-\w.$]+")
+if TYPE_CHECKING:
+    from mirkit.syntax.metadata_numbers import MetadataNumbers
+
 _BLOCK_ATTRIBUTES: Final = (
     *("machine-block-address-taken", "ir-block-address-taken", "landing-pad"),
     *("inlineasm-br-indirect-target", "ehfunclet-entry", "ehscope-entry", "align", "bbsections"),
@@ -23,20 +25,41 @@ _BLOCK_ATTRIBUTES: Final = (
 
 
 def print_module(module: Module, *, simplify: bool = False) -> str:
-    documents = [print_function(function, simplify=simplify) for function in module]
-    ir_text = printed_ir(module).removesuffix("\n").replace("\n", "\n  ")
+    ir_text, numbers = printed_ir(module), None
+    room = max((len(_own_nodes(function)) for function in module), default=0)
+    if room or "!" in ir_text:
+        from mirkit.syntax.metadata_numbers import MetadataNumbers
+
+        numbers = MetadataNumbers(ir_text, room)
+        ir_text = numbers.ir_text
+    documents = [_document(function, simplify, numbers) for function in module]
+    ir_text = ir_text.removesuffix("\n").replace("\n", "\n  ")
     return "".join([f"--- |\n  {ir_text}\n...\n", *documents])
 
 
 def print_function(function: MachineFunction, *, simplify: bool = False) -> str:
+    """Without its module, a function keeps the numbers that its metadata was read with."""
+    return _document(function, simplify, None)
+
+
+def _own_nodes(function: MachineFunction) -> list[str]:
+    nodes: list[str] = function.header.get("machineMetadataNodes", [])
+    return nodes
+
+
+def _document(function: MachineFunction, simplify: bool, numbers: MetadataNumbers | None) -> str:
     printer = InstructionPrinter(function)
-    lines = ["---", *HeaderPrinter(function, printer, simplify).lines()]
-    lines.append("body:             |")
+    lines = ["body:             |"]
     for block in function.blocks:
         if block.prev is not None:
             lines.append("  ")
         _add_block(lines, block, printer, simplify)
-    return "\n".join(lines) + "\n...\n"
+    body = "\n".join(lines)
+    names: Mapping[str, str] = {}
+    if numbers is not None:
+        names = numbers.for_function(_own_nodes(function), body)
+    header = HeaderPrinter(function, printer, simplify, names).lines()
+    return "\n".join(["---", *header, renumbered(body, names), "...\n"])
 
 
 def print_instruction(instr: Instruction, *, verbose: bool = False) -> str:
@@ -56,7 +79,7 @@ def block_label(block: Block) -> str:
     attributes = block.attributes
     words = [f"%ir-block.{attributes['%ir-block']}"] if "%ir-block" in attributes else []
     name = f"bb.{block.number}"
-    if _LABEL_NAME.fullmatch(block.name):
+    if PLAIN_NAME.fullmatch(block.name):
         name += f".{block.name}"
     elif block.name:
         # llc prints such a name bare, which nothing can read.

@@ -117,7 +117,7 @@ class _ModuleReader:
 
     def _empty(self, name: str) -> MachineFunction:
         header = Item({"name": Item(name, 0, 0)}, 0, 0)
-        function = self._read_function(Document(self._source, header, [], range(0)))
+        function = self._read_function(Document(self._source, header, [], []))
         function.properties = {Property.IS_SSA, Property.TRACKS_LIVENESS}
         function.frame.info = {}
         function.header["alignment"] = function.target.hooks(SyntaxHooks).function_alignment()
@@ -130,7 +130,7 @@ class _ModuleReader:
         fields = Fields(document, scope)
         self._module.liberties += unknown_keys(fields)
         read_declarations(fields)
-        body = BodyReader(self._source, document.body, scope)
+        body = BodyReader(document, scope, fields.odd_names)
         read_frame(fields)
         try:
             body.read_contents(InstructionReader(scope, shapes))
@@ -175,8 +175,6 @@ class _ModuleReader:
         if ir.is_given and not ir.has_function(name):
             message = f"function '{name}' isn't defined in the provided LLVM IR"
             raise items.error(message, given["name"])
-        if "body" in given and given["body"].value != "":
-            raise items.error("write the body as a literal block, after 'body: |'", given["body"])
         facts = ir.function(name)
         ir.add_stand_in(name)
         try:

@@ -96,7 +96,9 @@ class Scope:
         return self.stack[number]
 
     def metadata_node(self, reference: str, at: int) -> str:
-        """The text that defines a node such as `!3`."""
+        """The text that defines a node such as `!3`. That of an address is lost, and empty."""
+        if reference.startswith("<"):
+            return ""
         text = self.ir.metadata(reference) or self.metadata.get(reference)
         if text is None:
             raise Fault(f"use of undefined metadata '{reference}'", at)

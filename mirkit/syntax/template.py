@@ -281,7 +281,7 @@ def _attachment(keyword: str, value: Node, scope: Scope) -> str:
     definition = scope.metadata_node(value.text, value.at)
     if keyword != "debug-location":
         return scope.adopt(value.text)
-    if "!DILocation(" not in definition:
+    if definition and "!DILocation(" not in definition:
         raise Fault("referenced metadata is not a DILocation", value.at)
     is_inline = definition.startswith("!") and not scope.ir.uses_metadata(value.text)
     return _location(definition, value.at, scope) if is_inline else value.text

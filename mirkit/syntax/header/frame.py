@@ -20,9 +20,10 @@ def read_frame(fields: Fields) -> None:
     given = fields.mapping(fields.given.get("frameInfo"))
     frame.info = fields.read(fields.given.get("frameInfo"), keys.FRAME_INFO)
     frame.info["maxAlignment"] = fields.alignment(given.get("maxAlignment"))
-    for key in keys.POINTS:
+    for key, registers_key in keys.POINTS.items():
         if key in given:
-            frame.info[key] = _points(fields, given[key])
+            points = frame.info[registers_key] = _points(fields, given[key])
+            frame.info[key] = list(points)
     for entry in fields.entries("fixedStack", "id"):
         number = fields.new_id(entry, scope.fixed_stack, "fixed stack object", "%fixed-stack")
         scope.fixed_stack[number] = _object(fields, entry, True)
@@ -33,17 +34,26 @@ def read_frame(fields: Fields) -> None:
     frame.objects += scope.stack.values()
     for key in ("stackProtector", "functionContext"):
         if frame.info[key]:
-            token = fields.token(given[key], ("STACK",), "a stack object")
-            with fields.within(given[key]):
+            item = given[key]
+            tamed = Item(fields.odd_names.tame(fields.text(item))[0], item.line, item.offset)
+            token = fields.token(tamed, ("STACK",), "a stack object")
+            with fields.within(item):
                 frame.info[key] = scope.stack_object(token)
     _read_jump_tables(fields)
 
 
-def _points(fields: Fields, item: Item) -> list[Block]:
-    """Up to LLVM 21 there was one block, or an empty text."""
+def _points(fields: Fields, item: Item) -> dict[Block, list[str]]:
+    """Each block with its registers. Up to LLVM 21 there was one block, or an empty text."""
     if isinstance(item.value, str):
-        return [fields.block(item)] if item.value else []
-    return [fields.block(fields.mapping(each, "point")["point"]) for each in fields.items(item)]
+        return {fields.block(item): []} if item.value else {}
+    points: dict[Block, list[str]] = {}
+    for each in fields.items(item):
+        entry = fields.mapping(each, "point")
+        names = points.setdefault(fields.block(entry["point"]), [])
+        registers = map(fields.physical, fields.items(entry.get("registers")))
+        names += map(fields.function.registers.name, registers)
+        names.sort()
+    return points
 
 
 def _object(fields: Fields, entry: Entry, is_fixed: bool) -> StackObject:

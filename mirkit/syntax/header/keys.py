@@ -90,7 +90,9 @@ FRAME_INFO: Final[Schema] = {
     "isCalleeSavedInfoValid": False,
     "localFrameSize": 0,
 }
-POINTS: Final = ("savePoint", "restorePoint")
+# `Frame.info` has each kind's blocks, and under the second key the registers of each block.
+POINTS: Final = {"savePoint": "savedAtPoints", "restorePoint": "restoredAtPoints"}
+POINT: Final[Schema] = {"point": "", "registers": []}
 
 DEBUG_INFO: Final[Schema] = {
     "debug-info-variable": "",

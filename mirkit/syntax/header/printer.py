@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import FIRST_VIRTUAL, MachineFunction, StackObject
 from mirkit.syntax.header import keys
 from mirkit.syntax.instruction_printer import InstructionPrinter, class_name
+from mirkit.syntax.names import renumbered
 from mirkit.syntax.schema import Flow, FlowList, Plain, Schema, arranged, write_mapping
 
 # Up to here `preferred-register` leaves room on its line for `flags`.
@@ -16,7 +17,16 @@ _SHORT_REGISTER_LINE = 68
 
 
 class HeaderPrinter:
-    def __init__(self, function: MachineFunction, printer: InstructionPrinter, simplify: bool):
+    """`node_names` has the new names of metadata nodes."""
+
+    def __init__(
+        self,
+        function: MachineFunction,
+        printer: InstructionPrinter,
+        simplify: bool,
+        node_names: Mapping[str, str],
+    ):
+        self._node_names = node_names
         self._function = function
         self._printer = printer
         self._simplify = simplify
@@ -79,6 +89,7 @@ class HeaderPrinter:
         ]
         saved = registers.callee_saved
         constants = header.get("constants", ())
+        nodes = header.get("machineMetadataNodes", ())
         schema = function.target.hooks(SyntaxHooks).info_schema
         usual = {
             "liveins": live_ins,
@@ -88,7 +99,7 @@ class HeaderPrinter:
             "frameInfo": self._frame_info(),
             "fixedStack": self._objects(frame.fixed_objects[::-1], keys.FIXED_OBJECT),
             "stack": self._objects(frame.objects, keys.STACK_OBJECT),
-            "entry_values": header.get("entry_values", []),
+            "entry_values": [Flow(v | self._debug_info(v)) for v in header.get("entry_values", [])],
             "callSites": [Flow(site) for site in self._calls("callSites")],
             "debugValueSubstitutions": header.get("debugValueSubstitutions", []),
             "constants": [
@@ -96,7 +107,7 @@ class HeaderPrinter:
             ],
             "machineFunctionInfo": arranged(function.info, schema, self._simplify),
             "jumpTable": self._jump_tables(),
-            "machineMetadataNodes": header.get("machineMetadataNodes"),
+            "machineMetadataNodes": [renumbered(node, self._node_names) for node in nodes] or None,
             "calledGlobals": self._calls("calledGlobals") or None,
         }
         return {
@@ -113,8 +124,12 @@ class HeaderPrinter:
         points: dict[str, Any] = {}
         for key in keys.POINTS:
             blocks: Any = info.pop(key, None)
+            saved: Any = info.pop(keys.POINTS[key], {})
             if blocks:
-                points[key] = [{"point": str(block)} for block in blocks]
+                points[key] = [
+                    dict(self._flow({"point": str(b), "registers": saved.get(b, [])}, keys.POINT))
+                    for b in sorted(blocks, key=lambda block: block.number)
+                ]
         return arranged(info, keys.FRAME_INFO, self._simplify) | points
 
     def _objects(self, objects: list[StackObject], schema: Schema) -> list[Flow]:
@@ -127,10 +142,13 @@ class HeaderPrinter:
             values |= {"isImmutable": item.is_immutable, "isAliased": item.is_aliased}
         else:
             values["name"] = item.name
-        flow = self._flow(values | item.details, schema)
+        flow = self._flow(values | item.details | self._debug_info(item.details), schema)
         for key in keys.LACKED_BY_KIND.get(item.kind, ()):
             flow.pop(key, None)
         return flow
+
+    def _debug_info(self, values: dict[str, Any]) -> dict[str, str]:
+        return {k: renumbered(values[k], self._node_names) for k in keys.DEBUG_INFO if k in values}
 
     def _calls(self, key: str) -> list[dict[str, Any]]:
         calls = self._function.header.get(key)

@@ -11,7 +11,6 @@ from mirkit.syntax.header import keys
 from mirkit.syntax.header.fields import Fields
 from mirkit.syntax.schema import Optional, Schema
 
-_POINT: Final = dict.fromkeys(("point", "registers"))
 _CALL: Final = dict.fromkeys(("bb", "offset"))
 # A key maps to the keys under it, or under each of its entries.
 _DOCUMENT: Final[Schema] = {
@@ -19,7 +18,7 @@ _DOCUMENT: Final[Schema] = {
     **dict.fromkeys(keys.STRUCTURES),
     "registers": {"id": None, "class": None, **keys.REGISTER},
     "liveins": keys.LIVE_IN,
-    "frameInfo": {**keys.FRAME_INFO, **dict.fromkeys(keys.POINTS, _POINT)},
+    "frameInfo": {**keys.FRAME_INFO, **dict.fromkeys(keys.POINTS, keys.POINT)},
     "fixedStack": {key: None for key in keys.FIXED_OBJECT if key != "local-offset"},
     "stack": keys.STACK_OBJECT,
     "entry_values": keys.ENTRY_VALUE,
