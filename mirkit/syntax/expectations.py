@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 from typing import Final
 
 from mirkit.syntax.access_reader import ORDERINGS
 from mirkit.syntax.lalr import END, UNKNOWN, Node, UnexpectedToken
-from mirkit.syntax.lines import NOT_A_TYPE, PARSER, Fault
+from mirkit.syntax.lines import PARSER, Fault
+from mirkit.syntax.type_reader import TypeReader
 
 _REGISTER_FLAG: Final = (
     "(implicit|implicit-def|def|dead|killed|undef|internal|early-clobber|debug-use|renamable)"
@@ -52,7 +54,7 @@ _AFTER: Final = (
     (r"\bintrinsic \( GLOBAL", "expected ')' to terminate intrinsic name"),
     (r"\b(intpred|floatpred)( \()?", "expected syntax intpred(whatever) or floatpred(whatever"),
     (r"\b(intpred|floatpred) \( NAME", "predicate should be terminated by ')'."),
-    (r"\bshufflemask", "expected syntax shufflemask(<integer or undef>*)"),
+    (r"\bshufflemask", "expected syntax shufflemask(<integer or undef>, ...)"),
     (r"\bshufflemask \(([^)]* ,)?", "expected integer constant"),
     (r"\bshufflemask \([^)]*", "shufflemask should be terminated by ')'."),
     (r"\bdbg-instr-ref \(", "expected unsigned integer for instruction index"),
@@ -69,28 +71,62 @@ _AFTER: Final = (
     (r"\bdebug-location", "expected a metadata node after 'debug-location'"),
     (r"\b(half|bfloat|float|double|x86_fp80|fp128|ppc_fp128)", "expected a floating point literal"),
     (r"\btied-def", "expected tied-def or low-level type after '('"),
-    (r"<( NAME NAME)?( INT( NAME){0,2})?", "expected <M x sN> or <M x pA> for vector type"),
-    (r"NAME .*(VIRTUAL|PHYSICAL)( [.:] \S+)* \(", "expected tied-def or low-level type after '('"),
-    (r"(VIRTUAL|PHYSICAL)( [.:] \S+)* \(", NOT_A_TYPE),
     (r"(VIRTUAL|PHYSICAL) \.", "expected a subregister index after '.'"),
     (r"(VIRTUAL|PHYSICAL)( \. NAME)? :", "expected '_', register class, or register bank name"),
     (rf"(^| ){_REGISTER_FLAG}", "expected a register after register flags"),
 )  # fmt: skip
+_BEFORE_TYPE: Final = re.compile(
+    r"(?:(?P<defined>\b(?:implicit-)?def (?:[-a-z]+ )*)?(?P<register>VIRTUAL|PHYSICAL)( [.:] \S+)*"
+    r"|\b(load|store)( syncscope \( STRING \))?( NAME)*) \($"
+)
 
 
 def explain(error: UnexpectedToken, start: str, text: str) -> tuple[str, int]:
     """The message, and the offset that it is about."""
     token = error.token
-    if token.kind == UNKNOWN:
+    if fault := _fault_in_type(error, text):
+        return fault.message, fault.at
+    if token.kind == UNKNOWN and not _is_stray_mark(error, text):
         return _explain_character(text, token.at)
     if (word := _misplaced_word(error.before)) is not None:
         return "expected an atomic scope, ordering or a size specification", word.at
-    recent = error.before if len(error.before) < 200 else error.before[-100:]
-    spelled = " ".join(t.kind if t.kind in _VARYING else t.text for t in recent)
+    spelled = _spelled(error.before)
     for pattern, message in _AFTER:
         if match := re.search(f"(?:{pattern})$", spelled):
             return match.expand(message), token.at
     return _by_expectation(error, spelled), token.at
+
+
+def _is_stray_mark(error: UnexpectedToken, text: str) -> bool:
+    """Whether it is a `!` alone, which is a token to llc, where no metadata could be."""
+    return (
+        bool(re.match(r"!(?![A-Za-z_])", text[error.token.at :]))
+        and "METADATA" not in error.expected
+    )
+
+
+def _spelled(tokens: list[Node]) -> str:
+    recent = tokens if len(tokens) < 200 else tokens[-100:]
+    return " ".join(t.kind if t.kind in _VARYING else t.text for t in recent)
+
+
+def _fault_in_type(error: UnexpectedToken, text: str) -> Fault | None:
+    """What is wrong with the type whose parenthesis is still open, if there is one."""
+    brackets = [place for place, token in enumerate(error.before) if token.text in ("(", ")")]
+    head = error.before[: brackets[-1] + 1] if brackets else []
+    match = _BEFORE_TYPE.search(_spelled(head))
+    tokens = list(islice(PARSER.tokens(text), len(head), len(head) + 8))
+    if match is None:
+        return None
+    has_opcode = re.search(r"(^|= |[a-z] )NAME", match.string)
+    is_read = match["register"] and has_opcode and not match["defined"]
+    if is_read and tokens[0].text == "tied-def":
+        return None
+    try:
+        TypeReader(tokens, lambda space: 64, bool(is_read)).read()
+    except Fault as fault:
+        return fault
+    return None
 
 
 def _misplaced_word(accepted: list[Node]) -> Node | None:

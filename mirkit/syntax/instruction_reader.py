@@ -17,7 +17,7 @@ from mirkit.description.lazy import Lazy
 from mirkit.ir import Instruction, Operand, RegisterEntry, RegOperand
 from mirkit.syntax.access_reader import AccessReader
 from mirkit.syntax.lalr import Node
-from mirkit.syntax.lines import Fault, parse_instruction_quickly, parse_line
+from mirkit.syntax.lines import Fault, parse_instruction_quickly, parse_line, parse_piece
 from mirkit.syntax.operand_reader import read_operand
 from mirkit.syntax.scope import Scope
 from mirkit.syntax.template import OPEN_VALUE, Claim, Template
@@ -28,6 +28,8 @@ _VALUE: Final = re.compile(r" (-?[0-9]+|%(?:bb|stack|fixed-stack)\.[0-9]+)(?=,|$
 _VALUE_KINDS: Final = {"%b": "BLOCK", "%s": "STACK", "%f": "FIXED_STACK"}
 # A shape with one of these means something else in each function.
 _LOCAL: Final = re.compile(r"%(?:bb|stack|fixed-stack|const|jump-table|ir-block|ir)\.|![0-9]")
+# What may make a line that is cut short an instruction.
+_ENDINGS: Final = ("", " )", " _", " = COPY", " ) = COPY", " _ = COPY", " COPY")
 
 Shapes = dict[str, tuple[Template, list[Operand]]]
 """Each shape's template, and its operands with the shape's own values."""
@@ -59,8 +61,37 @@ class InstructionReader:
                     return instr
             except Fault:
                 pass
-        template = Template(parse_line(line, "instruction"), self._scope)
+        try:
+            return self._read_whole(line, number)
+        except Fault as fault:
+            # llc blames the token after an operand that is wrong as a whole.
+            if not fault.message.startswith("missing implicit") and line[fault.at :].strip():
+                fault.at = len(line) - len(line[fault.at :].lstrip())
+            raise
+
+    def _read_whole(self, line: str, number: int) -> Instruction:
+        try:
+            tree = parse_line(line, "instruction")
+        except Fault as fault:
+            raise self._fault_before(line[: fault.at].rstrip()) or fault from None
+        template = Template(tree, self._scope)
         return self._fill(template, template.operands, template.names, number)
+
+    def _fault_before(self, start: str) -> Fault | None:
+        """What is wrong in the text before a syntax error. llc reads from left to right."""
+        for cut in start, start.rpartition(",")[0]:
+            for ending in _ENDINGS:
+                try:
+                    tree = parse_piece(cut + ending, "instruction")
+                except Fault:
+                    continue
+                try:
+                    template = Template(tree, self._scope, is_whole=False)
+                    self._fill(template, template.operands, template.names, 0)
+                except Fault as fault:
+                    return fault if fault.at <= len(cut) else None
+                return None
+        return None
 
     def _find(self, shape: str) -> tuple[Template, list[Operand]]:
         if shape in self._local:

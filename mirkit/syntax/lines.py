@@ -18,10 +18,6 @@ _PLAIN_LABEL: Final = re.compile(r" *(bb\.[0-9]+(?:\.[-\w.$]*)?):")
 _EDGE: Final = re.compile(r"(%bb\.[0-9]+)\((0x[0-9a-f]+)\)")
 _PLAIN_SUCCESSORS: Final = re.compile(rf" *successors: {_EDGE.pattern}(?:, {_EDGE.pattern})*")
 _LONGEST_NUMBER: Final = 4000
-NOT_A_TYPE: Final = (
-    "expected sN, pA, <M x sN>, <M x pA>, <vscale x M x sN>, or <vscale x M x pA> "
-    "for GlobalISel type"
-)
 
 
 class Fault(Exception):

@@ -8,6 +8,7 @@ from typing import Final
 
 from mirkit import ir
 from mirkit.description import RegisterMask
+from mirkit.errors import did_you_mean
 from mirkit.ir import Operand
 from mirkit.ir.operands import FIRST_OPAQUE
 from mirkit.syntax.lalr import Node
@@ -36,10 +37,8 @@ def _immediate(node: Node, scope: Scope) -> Operand:
 
 def _typed_integer(node: Node, scope: Scope) -> Operand:
     type, value = node.children
-    if type.text[0] not in "isp":
-        raise Fault("a typed immediate operand should start with one of 'i', 's', or 'p'", node.at)
-    if not type.text[1:].isdecimal():
-        raise Fault("expected integers after 'i'/'s'/'p' type character", node.at)
+    if complaint := _why_no_type(type.text):
+        raise Fault(complaint, node.at)
     size = int(type.text[1:12])
     if type.text[0] != "i" or not 0 < size <= 1 << 13:
         raise Fault("expected type", node.at)
@@ -48,6 +47,22 @@ def _typed_integer(node: Node, scope: Scope) -> Operand:
     if value.text not in ("true", "false"):
         raise Fault("expected an integer literal", value.at)
     return ir.IntOperand(size, value.text == "true")
+
+
+def _why_no_type(word: str) -> str:
+    if word[0] not in "isp":
+        return "a typed immediate operand should start with one of 'i', 's', or 'p'"
+    return "" if word[1:].isdecimal() else "expected integers after 'i'/'s'/'p' type character"
+
+
+def _mask(node: Node, scope: Scope) -> Operand:
+    """llc takes any other word for the type of an integer."""
+    if (mask := scope.vocabulary.mask(node.text)) is not None:
+        return ir.MaskOperand(mask)
+    if complaint := _why_no_type(node.text):
+        hint = did_you_mean(node.text, scope.function.target.register_mask_names())
+        raise Fault(f"{complaint}, and no register mask is named '{node.text}'{hint}", node.at)
+    raise Fault("expected an integer literal", node.at + len(node.text))
 
 
 def _float(node: Node, scope: Scope) -> Operand:
@@ -194,6 +209,8 @@ def _registers(node: Node, scope: Scope) -> list[int]:
 
 def _shuffle_mask(node: Node, scope: Scope) -> Operand:
     tokens = [element.children[0] for element in node.children]
+    if len(tokens) < 2 and not scope.vocabulary.is_lenient:
+        raise Fault("shufflemask should have > 1 element", tokens[0].at + len(tokens[0].text) + 1)
     return ir.ShuffleMaskOperand(
         tuple(signed_integer(t) if t.kind == "INT" else -1 for t in tokens)
     )
@@ -213,7 +230,7 @@ _READERS: Final[dict[str, Callable[[Node, Scope], Operand]]] = {
     "INT": _immediate,
     "typed_integer": _typed_integer,
     "float": _float,
-    "NAME": lambda node, scope: ir.MaskOperand(scope.vocabulary.mask(node.text, node.at)),
+    "NAME": _mask,
     "BLOCK": lambda node, scope: ir.BlockOperand(scope.block(node)),
     "STACK": lambda node, scope: ir.FrameOperand(scope.stack_object(node)),
     "FIXED_STACK": lambda node, scope: ir.FrameOperand(scope.stack_object(node)),

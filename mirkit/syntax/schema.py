@@ -25,6 +25,7 @@ _LOOKS_TYPED: Final = re.compile(
     r"null|Null|NULL|true|True|TRUE|false|False|FALSE|\d+\.?\d*([eE]\d+)?|0x[\da-fA-F]+"
 )
 _QUOTES: Final = ("'", '"')
+_BRACKET: Final = re.compile(r"[\[{] *(?=\S)")
 _WRAP_COLUMN: Final = 70
 
 
@@ -50,9 +51,11 @@ class ItemReader:
 
     def error(self, message: str, item: Item, within: int | None = None) -> MirkitError:
         """`within` is an offset in the item's text, which may be quoted."""
-        offset = item.offset
+        offset, line = item.offset, self.source.position(item.line, 0).text
         if within is not None:
-            offset += within + self.source.position(item.line, 0).text.startswith(_QUOTES, offset)
+            offset += within + line.startswith(_QUOTES, offset)
+        elif bracket := _BRACKET.match(line, offset):
+            offset = bracket.end()  # To llc a collection starts at its first token.
         return self.source.error(message, item.line, offset)
 
     def text(self, item: Item) -> str:
@@ -66,9 +69,15 @@ class ItemReader:
             raise self.error("invalid number", item)
         return int(text, 16 if "x" in text else 10)
 
+    def unsigned(self, item: Item, bits: int = 32) -> int:
+        value = self.integer(item)
+        if value < 0 or value >> bits:
+            raise self.error("invalid number" if value < 0 else "out of range number", item)
+        return value
+
     def alignment(self, item: Item | None) -> int:
-        value = 0 if item is None else self.integer(item)
-        if item is not None and (value < 0 or value & (value - 1)):
+        value = 0 if item is None else self.unsigned(item, 64)
+        if item is not None and value & (value - 1):
             raise self.error("must be 0 or a power of two", item)
         return value or 1
 

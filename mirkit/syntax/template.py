@@ -48,9 +48,11 @@ class Template:
 
     `registers` has, in the order of the text, each register operand's index, its register or else
     the complement of its place in `names`, its other fields, and its claim.
+
+    Unless it `is_whole`, the tree is only the start of a line, whose other operands are unknown.
     """
 
-    def __init__(self, tree: Node, scope: Scope) -> None:
+    def __init__(self, tree: Node, scope: Scope, is_whole: bool = True) -> None:
         definitions, head, rest, accesses = tree.children
         self.names: list[str] = []
         self.operands: list[Operand] = []
@@ -67,11 +69,11 @@ class Template:
         for node in rest.children:
             self._add_operand(node, scope)
         self.accesses = tuple([read_access(node, scope) for node in accesses.children])
-        if not self.opcode.is_variadic and not self.opcode.is_call:
+        if is_whole and not self.opcode.is_variadic and not self.opcode.is_call:
             self._check_declaration(scope, _end_of(rest if rest.children else name))
         self.registers = self._arrange()
         nodes = definitions.children + rest.children
-        for use, token in self._tied_to.items():
+        for use, token in self._tied_to.items() if is_whole else ():
             self._add_written_tie(integer(token, 32), use, nodes[use].at)
         self.has_more = bool(self.ties or self.accesses or self.attachments)
 
@@ -133,9 +135,9 @@ class Template:
                     raise Fault("tied-def not supported for defs", part.at + 1)
                 self._tied_to[len(self.operands)] = part.children[0]
             elif kind != "NO_NAME":
-                _qualify(operand, claim, part, scope, is_def)
+                _qualify(operand, claim, part, scope)
         if operand.is_kill and operand.is_def:
-            raise Fault("cannot have a killed def operand", _end_of(node) + is_def)
+            raise Fault("cannot have a killed def operand", _end_of(node))
         if operand.is_dead and not operand.is_def:
             raise Fault("cannot have a dead use operand", _end_of(node))
         if claim is not None and (claim.is_def or claim.type or claim.kind_at >= 0):
@@ -222,9 +224,7 @@ def _end_of(node: Node) -> int:
     """The offset just after it."""
     closers = 0
     while node.children:
-        closers += (node.kind in ("type", "tied")) + (
-            node.kind == "type" and len(node.children) > 1
-        )
+        closers += node.kind in ("type", "tied")
         node = node.children[-1]
     return node.at + len(node.text) + closers
 
@@ -250,23 +250,22 @@ def _flags_of(o: RegOperand) -> int:
     return role + o.is_dead + o.is_kill + o.is_undef + o.is_early_clobber
 
 
-def _qualify(
-    operand: RegOperand, claim: Claim | None, part: Node, scope: Scope, is_leading: bool
-) -> None:
+def _qualify(operand: RegOperand, claim: Claim | None, part: Node, scope: Scope) -> None:
     """Apply a sub-register, a class or a type."""
     name, vocabulary = part.children[0], scope.vocabulary
     if part.kind == "subreg":
         operand.subreg = vocabulary.subreg(name.text, name.at, "use of unknown subregister index")
         if claim is None:
-            raise Fault("subregister index expects a virtual register", _end_of(part) + is_leading)
+            raise Fault("subregister index expects a virtual register", _end_of(part))
     elif claim is None:
         if part.kind == "class":
             raise Fault("register class specification expects a virtual register", part.at)
         raise Fault("unexpected type on physical register", part.at)
     elif part.kind == "class":
-        claim.kind, claim.kind_at = vocabulary.class_or_bank(name.text, name.at), name.at
+        complaint = "expected '_', register class, or register bank name, not"
+        claim.kind, claim.kind_at = vocabulary.class_or_bank(name.text, name.at, complaint), name.at
     else:
-        claim.type = vocabulary.type(part)
+        claim.type = vocabulary.type(part, not operand.is_def)
 
 
 def _attachment(keyword: str, value: Node, scope: Scope) -> str:

@@ -12,13 +12,12 @@ from collections.abc import Callable, Iterable
 from mirkit.description import Opcode, RegisterBank, RegisterClass, RegisterMask
 from mirkit.errors import did_you_mean
 from mirkit.hooks.syntax import SyntaxHooks
-from mirkit.ir import LowLevelType, pointer, scalar, vector
+from mirkit.ir import LowLevelType
 from mirkit.ir.operands import FIRST_OPAQUE
 from mirkit.syntax.lalr import Node
-from mirkit.syntax.lines import NOT_A_TYPE, Fault, signed_integer
+from mirkit.syntax.lines import Fault
+from mirkit.syntax.type_reader import TypeReader
 from mirkit.target import Target
-
-_NOT_A_VECTOR = "expected <M x sN> or <M x pA> for vector type"
 
 
 class Vocabulary:
@@ -78,7 +77,9 @@ class Vocabulary:
             raise _unknown(complaint, name, self.target.subreg_names, at)
         return found
 
-    def class_or_bank(self, name: str, at: int) -> RegisterClass | RegisterBank | None:
+    def class_or_bank(
+        self, name: str, at: int, complaint: str
+    ) -> RegisterClass | RegisterBank | None:
         """None for `_`."""
         found = self._kinds.get(name)
         if found is None and name != "_":
@@ -88,17 +89,13 @@ class Vocabulary:
                 record = {"name": name, "registers": (), "allocatable": True}
                 found = RegisterClass(0, record, (0, 0, 0))
             if found is None:
-                complaint = "use of undefined register class or register bank"
                 raise _unknown(complaint, name, target.register_class_names, at)
             self._kinds[name] = found
         return found
 
-    def mask(self, name: str, at: int) -> RegisterMask:
+    def mask(self, name: str) -> RegisterMask | None:
         found = self.target.find_register_mask(name)
-        if found is None and not self.excuses(name):
-            hint = did_you_mean(name, self.target.register_mask_names())
-            raise Fault(f"expected a machine operand{hint}", at)
-        return found or RegisterMask((), name)
+        return found or (RegisterMask((), name) if self.excuses(name) else None)
 
     def intrinsic(self, name: str, at: int) -> str:
         found = self.target.find_intrinsic(name)
@@ -122,33 +119,11 @@ class Vocabulary:
             value |= known[text]
         return value
 
-    def type(self, node: Node) -> LowLevelType:
-        *shape, last = node.children
-        if not shape:
-            return self._element(last, NOT_A_TYPE, last.at, "scalar type")
-        words = [word.text for word in shape[0].children] if len(shape) == 3 else []
-        if words not in ([], ["vscale", "x"]) or shape[-1].text != "x":
-            raise Fault(_NOT_A_VECTOR, node.at)
-        count = signed_integer(shape[-2])
-        if not 0 < count < 1 << 16:
-            raise Fault("invalid number of vector elements", shape[-2].at)
-        element = self._element(last, _NOT_A_VECTOR, node.at, "scalar element in vector")
-        return vector(count, element, bool(words))
+    def type(self, node: Node, is_of_use: bool = False) -> LowLevelType:
+        return TypeReader(node.children, self._pointer_size, is_of_use).read()
 
-    def _element(self, token: Node, complaint: str, at: int, role: str) -> LowLevelType:
-        kind, digits = token.text[0], token.text[1:]
-        if kind not in "sp":
-            raise Fault(complaint, at)
-        if not digits.isdecimal():
-            raise Fault("expected integers after 's'/'p' type character", token.at)
-        number = int(digits[:12])
-        if kind == "s":
-            if number >> 16 or (number == 0 and "vector" in role):
-                raise Fault(f"invalid size for {role}", token.at)
-            return scalar(number)
-        if number >> 24:
-            raise Fault("invalid address space number", token.at)
-        return pointer(number, self._pointer_sizes.get(number) or self.target.pointer_size(number))
+    def _pointer_size(self, space: int) -> int:
+        return self._pointer_sizes.get(space) or self.target.pointer_size(space)
 
 
 def _unknown(complaint: str, name: str, known: Callable[[], Iterable[str]], at: int) -> Fault:

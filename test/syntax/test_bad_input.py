@@ -66,7 +66,21 @@ def test_names_the_cause(text, cause):
         ("JMP_1 %bb.^x", "expected a number after '%bb.'"),
         ("RET64 ^bb.1:", "basic block definition should be located at the start of the line"),
         ("^%5000000000:gr32 = MOV32ri 1", "expected 32-bit integer (too large)"),
-        ("%0:^gr33 = MOV32ri 1", "use of undefined register class or register bank 'gr33'"),
+        ("%0:^gr33 = MOV32ri 1", "expected '_', register class, or register bank name"),
+        ("%0:_ ^= G_IMPLICIT_DEF", "generic virtual registers must have a type"),
+        ("%0:_(^<4 s32>) = G_IMPLICIT_DEF", "expected <M x sN> or <M x pA> for vector type"),
+        ("%0:_(<vscale ^4 x s8>) = G_IMPLICIT_DEF", "expected <vscale x M x sN> or <vscale x M x"),
+        ("%0:_(^<vscale x s8>) = G_IMPLICIT_DEF", "expected <vscale x M x sN> or <vscale M x pA>"),
+        ("%0:_(<^0 x s8>) = G_IMPLICIT_DEF", "invalid number of vector elements"),
+        ("%0:_(^i32) = G_IMPLICIT_DEF", "expected sN, pA, <M x sN>"),
+        ("$eax = COPY %0(<2 x ^i16>)", "expected tied-def or low-level type after '('"),
+        ("RET64 :: (load (^killed))", "expected sN, pA, <M x sN>"),
+        ("RET64 ^csr_46", "a typed immediate operand should start with one of 'i', 's', or 'p'"),
+        ("RET64 shufflemask(0)^", "shufflemask should have > 1 element"),
+        ("RET64 shufflemask^", "expected syntax shufflemask(<integer or undef>, ...)"),
+        ("RET64 0 ^!", "expected ',' before the next machine operand"),
+        ("$eax(^s32) = G_ADD i32 $eax", "unexpected type on physical register"),
+        ("RET64 ^$eex $eax", "unknown register name 'eex'"),
         ("RET64 :: (load (s8) from ^%ir.p)", "use of undefined IR value '%ir.p'"),
         ("RET64 ^}", "extraneous closing brace ('}')"),
     ],
@@ -81,6 +95,16 @@ def test_errors_in_a_body(line, message):
     ("header", "message"),
     [
         ("alignment: ^3", "must be 0 or a power of two"),
+        ("alignment: ^-4", "invalid number"),
+        ("alignment: [ ^4 ]", "unexpected scalar"),
+        ("registers: [{ ^id: 0 }]", "missing required key 'class'"),
+        ("registers: [{id: ^4294967296, class: gr8}]", "out of range number"),
+        ("stack: [{ ^offset: 0, id: 0 }]", "missing required key 'size'"),
+        ("stack: [{id: 0, type: variable-sized, ^size : 4}]", "unknown key 'size'"),
+        (
+            'body: "bb.0:\\n  RET64\\n  ^RTE64"',
+            "unknown machine instruction name 'RTE64'; did you mean 'RET64'?",
+        ),
         ("liveins: [{reg: '^%0'}]", "expected a named register"),
         ("stack: [{id: 0, size: 1}, {id: ^0, size: 1}]", "redefinition of stack object '%stack.0'"),
         ("frameInfo: {stackProtector: '^%stack.1'}", "use of undefined stack object '%stack.1'"),
@@ -156,3 +180,8 @@ def test_an_unknown_key_is_a_liberty(header, meant):
 @pytest.mark.parametrize("name", ["aarch64", "amdgpu", "rare", "riscv", "x86"])
 def test_what_llc_prints_takes_no_liberty(name):
     assert mirkit.load(Path(__file__).parent / "Inputs" / f"{name}.mir").liberties == []
+
+
+def test_an_unknown_kind_of_jump_table_is_a_liberty():
+    (liberty,) = mirkit.loads("name: f\njumpTable: {kind: inlin}", triple="x86_64").liberties
+    assert liberty.message == "unknown enumerated scalar; did you mean 'inline'?"

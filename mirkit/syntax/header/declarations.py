@@ -59,7 +59,7 @@ def _read_registers(fields: Fields) -> None:
             raise source.error(fault.message, line, offset) from None
     for entry in fields.entries("registers", "id", "class"):
         items = entry["id"], entry["class"], entry.get("preferred-register", Item("", 0, 0))
-        name, kind, hint = str(fields.integer(items[0])), *map(fields.text, items[1:])
+        name, kind, hint = str(fields.unsigned(items[0])), *map(fields.text, items[1:])
         try:
             reg = _declare(scope, name, kind, hint, declared)
         except Fault as fault:
@@ -79,7 +79,9 @@ def _declare(scope: Scope, name: str, kind_name: str, hint: str, declared: set[i
         raise Fault(f"redefinition of virtual register '%{name}'", _ID)
     declared.add(reg)
     entry = scope.entries[reg]
-    kind = scope.vocabulary.class_or_bank(kind_name, _CLASS)
+    kind = scope.vocabulary.class_or_bank(
+        kind_name, _CLASS, "use of undefined register class or register bank"
+    )
     if isinstance(kind, RegisterClass):
         entry.reg_class = kind
     else:

@@ -78,7 +78,7 @@ class Fields(ItemReader):
             return self.scope.block(token)
 
     def new_id(self, entry: Entry, known: Container[int], what: str, sigil: str) -> int:
-        number = self.integer(entry["id"])
+        number = self.unsigned(entry["id"])
         if number in known:
             raise self.error(f"redefinition of {what} '{sigil}.{number}'", entry["id"])
         return number

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Final
 
+from mirkit.errors import did_you_mean
 from mirkit.ir import Block, StackObject
 from mirkit.syntax.documents import Item
 from mirkit.syntax.header import keys
@@ -12,6 +13,10 @@ from mirkit.syntax.schema import Plain
 
 _STACK_IDS_IN_FRAME: Final = ("default", "scalable-vector", "scalable-predicate-vector")
 _STACK_IDS: Final = (*_STACK_IDS_IN_FRAME, "sgpr-spill", "wasm-local", "noalloc")
+_TABLE_KINDS: Final = (
+    *("block-address", "gp-rel64-block-address", "gp-rel32-block-address"),
+    *("label-difference32", "label-difference64", "inline", "custom32"),
+)
 _FIXED_KINDS: Final = ("default", "spill-slot")
 
 
@@ -91,7 +96,8 @@ def _check_object(fields: Fields, entry: Entry, values: dict[str, Any], is_fixed
         if key in entry:
             raise fields.error(f"unknown key '{key}'", entry[key].key or entry[key])
     if kind != "variable-sized" and "size" not in values:
-        raise fields.error("missing required key 'size'", entry["id"], -len("{ id: "))
+        first = next(iter(entry.values()))
+        raise fields.error("missing required key 'size'", first.key or first)
     if name and (is_fixed or not fields.scope.ir_body.is_alloca(name)):
         owner = fields.function.name
         message = f"alloca instruction named '{name}' isn't defined in the function '{owner}'"
@@ -101,6 +107,9 @@ def _check_object(fields: Fields, entry: Entry, values: dict[str, Any], is_fixed
 def _read_jump_tables(fields: Fields) -> None:
     scope, function = fields.scope, fields.function
     table = fields.mapping(fields.given.get("jumpTable"), "kind")
+    if table and (kind := fields.text(table["kind"])) not in _TABLE_KINDS:
+        hint = did_you_mean(kind, _TABLE_KINDS)
+        fields.take_liberty(f"unknown enumerated scalar{hint}", table["kind"])
     for item in fields.items(table.get("entries")):
         entry = fields.mapping(item, "id")
         blocks = [fields.block(each) for each in fields.items(entry.get("blocks"))]
