@@ -13,7 +13,7 @@ from mirkit.cli.llc import read_module
 from mirkit.cli.llc_options import parse_llc_arguments
 from mirkit.errors import MirkitError
 from mirkit.invocation import Invocation
-from mirkit.report.statistics import Statistics, measure
+from mirkit.report.statistics import SPILL_FIGURES, Statistics, measure
 from mirkit.verify.machine import check
 
 prepare = inputs.accept_llc_options
@@ -55,8 +55,11 @@ def command(
         ]
         print(json.dumps({"version": _JSON_VERSION, "files": files}, indent=2))
     else:
-        table = _table([{name: _row(each) for name, each in side.items()} for side in sides])
-        Console(width=_UNBOUNDED_WIDTH).print(table)
+        console = Console(width=_UNBOUNDED_WIDTH)
+        console.print(_table([{name: _row(each) for name, each in side.items()} for side in sides]))
+        if (spills := _spill_table(sides)).row_count:
+            console.line()
+            console.print(spills)
 
 
 def _measure_file(call: Invocation, path: str, text: str, args: list[str]) -> dict[str, Statistics]:
@@ -75,6 +78,7 @@ def _row(figures: Statistics) -> Row:
     for name, peak in figures.pressure.items():
         row[name] = figures.registers[name] if figures.registers else None
         row[f"peak {name}"] = peak
+        row[f"input {name}"] = figures.inputs.get(name, 0)
     row |= {"spills": figures.spills, "reloads": figures.reloads, "copies": figures.copies}
     return row | {"scratch": figures.scratch_bytes, "occupancy": figures.occupancy}
 
@@ -95,6 +99,24 @@ def _table(sides: list[dict[str, Row]]) -> Table:
         table.add_row(Text(name), *cells)
     if len(names) > 1:
         table.add_row(Text("(total)"), *(_total(key, sides) for key in shown))
+    return table
+
+
+def _spill_table(sides: list[dict[str, Statistics]]) -> Table:
+    """A row for each file of each function that spills."""
+    table = Table(box=None, pad_edge=False)
+    table.add_column("function", style="bold")
+    table.add_column("file")
+    for key in SPILL_FIGURES:
+        table.add_column(key.replace("_", " "), justify="right")
+    for name in dict.fromkeys(name for side in sides for name in side):
+        spills = [side[name].spills_by_file if name in side else None for side in sides]
+        for file in dict.fromkeys(file for each in spills for file in each or ()):
+            cells = (
+                _cell(key, [None if s is None else s.get(file, {}).get(key, 0) for s in spills])
+                for key in SPILL_FIGURES
+            )
+            table.add_row(Text(name), Text(file), *cells)
     return table
 
 

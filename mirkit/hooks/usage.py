@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Set
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
-from mirkit.ir import MachineFunction
+from mirkit.hooks.registers import reserved_registers
+from mirkit.ir import Instruction, MachineFunction
 from mirkit.target import Hooks, Target
 
 
@@ -28,6 +29,27 @@ class RegisterFile:
     def height(self, units: Set[int]) -> int:
         """How many registers there are up to the highest that these units touch."""
         return 1 + max((self.places.get(unit, -1) for unit in units), default=-1)
+
+
+class SpillAccess(NamedTuple):
+    """A spill or a reload: the register file that it relieves, and the bytes that it moves."""
+
+    file: str
+    is_store: bool
+    size: int
+
+
+class Budget(NamedTuple):
+    """A function has the first `size` registers of a file, the reserved ones among them.
+
+    `cause` follows "limited by", and `reasons` are sentences. `relief` has the attributes to set,
+    or with an empty value to remove, for the next step toward a larger budget.
+    """
+
+    size: int
+    cause: str
+    reasons: list[str]
+    relief: dict[str, str]
 
 
 class Usage(Hooks):
@@ -54,3 +76,25 @@ class Usage(Hooks):
     def occupancy(self, function: MachineFunction, counts: Mapping[str, int]) -> int | None:
         """How many waves run at once with these counts, on a target that has waves."""
         return None
+
+    def inputs(self, function: MachineFunction) -> dict[str, int]:
+        """What a wave takes of each file just to start with its inputs, read or not."""
+        return {}
+
+    def spill_in_register(self, instr: Instruction) -> SpillAccess | None:
+        """A spill or a reload that goes to another register file, and so names no slot."""
+        return None
+
+    def budget(self, function: MachineFunction, file: str) -> Budget:
+        size = len(self.files[file].reg_class.registers)
+        return Budget(size, "the processor", [f"the file has {size} registers"], {})
+
+    def reservation(self, function: MachineFunction, reg: int) -> str:
+        """Why a register is reserved, in words that follow its name."""
+        frameless = MachineFunction(function.name, self.target)
+        frameless.frame.info["maxCallFrameSize"] = 0
+        if reg in reserved_registers(frameless):
+            return "never allocated on this target"
+        policy = function.ir.attributes.get("frame-pointer", "none")
+        note = "" if policy == "none" else f', which has "frame-pointer"="{policy}"'
+        return f"reserved for the frame or the calling convention of this function{note}"

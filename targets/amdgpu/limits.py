@@ -158,7 +158,8 @@ class FunctionLimits:
     """What a function's attributes and calling convention leave it.
 
     `sgprs`, `vgprs` and `agprs` are how many of each, from number 0 up, may be allocated.
-    `waves` is the least and the most occupancy that it aims at.
+    `waves` is the least and the most occupancy that it aims at, and `work_group_waves` the least
+    that its largest work group needs.
     """
 
     def __init__(self, function: MachineFunction) -> None:
@@ -166,8 +167,9 @@ class FunctionLimits:
         self._attributes: Mapping[str, str] = function.ir.attributes
         self.dynamic_vgpr_block = self._dynamic_vgpr_block()
         self.processor = ProcessorLimits(function.target, self.dynamic_vgpr_block)
-        self.work_group_sizes = self._work_group_sizes()
-        self.waves = self._waves()
+        self.work_group_sizes, self.has_work_group_sizes = self._work_group_sizes()
+        self.waves, self.work_group_waves = self._waves()
+        self._special_sgprs = special_sgprs(function.target, True, self._initializes_flat_scratch())
         self.sgprs = self._sgprs()
         self.vector_registers = self._vector_registers()
         self.vgprs, self.agprs = self._split_vector_registers()
@@ -175,12 +177,18 @@ class FunctionLimits:
     def occupancy(self, sgprs: int, vgprs: int, agprs: int = 0, local_bytes: int = 0) -> int:
         """With so many registers in use; `sgprs` includes VCC and the other special ones."""
         processor = self.processor
+        sgprs = max(sgprs, _SGPRS_WITH_INIT_BUG * processor.has_init_bug)
         vectors = max(processor.combined_vgprs(vgprs, agprs), processor.min_vgprs(self.waves[1]))
         return min(
             processor.occupancy_with_work_groups(self.work_group_sizes, local_bytes),
             processor.occupancy_with_sgprs(max(sgprs, processor.min_sgprs(self.waves[1]))),
             processor.occupancy_with_vgprs(vectors),
         )
+
+    def sgprs_at(self, waves: int) -> int:
+        """How many may be allocated with so many waves, if no number of them is asked for."""
+        budget = self.processor.max_sgprs(waves)
+        return min(self._less_special(budget), budget)
 
     def _numbers(self, attribute: str, *defaults: int) -> list[int]:
         """The attribute's numbers, with the defaults for those that it leaves out."""
@@ -197,13 +205,15 @@ class FunctionLimits:
         (size,) = self._numbers("amdgpu-dynamic-vgpr-block-size", 0)
         return size if size in (16, 32) else usual
 
-    def _work_group_sizes(self) -> tuple[int, int]:
+    def _work_group_sizes(self) -> tuple[tuple[int, int], bool]:
         is_one_wave = self._function.ir.calling_convention in GRAPHICS_STAGES
         usual = 1, self.processor.wave_size if is_one_wave else _LARGEST_WORK_GROUP
         least, most = self._numbers("amdgpu-flat-work-group-size", *usual)
-        return (least, most) if 1 <= least <= most <= _LARGEST_WORK_GROUP else usual
+        if not 1 <= least <= most <= _LARGEST_WORK_GROUP:
+            return usual, False
+        return (least, most), "amdgpu-flat-work-group-size" in self._attributes
 
-    def _waves(self) -> tuple[int, int]:
+    def _waves(self) -> tuple[tuple[int, int], int]:
         processor = self.processor
         local_bytes, _ = self._numbers("amdgpu-lds-size", 0, 0)
         ceiling = processor.occupancy_with_work_groups(self.work_group_sizes, local_bytes)
@@ -211,21 +221,21 @@ class FunctionLimits:
         floor = min(_divide_up(self.work_group_sizes[1], lanes), ceiling)
         least, most = self._numbers("amdgpu-waves-per-eu", 1, processor.max_waves)
         if floor <= least <= ceiling and least <= most <= processor.max_waves:
-            return least, min(most, ceiling)
-        return floor, ceiling
+            return (least, min(most, ceiling)), floor
+        return (floor, ceiling), floor
 
     def _sgprs(self) -> int:
         processor = self.processor
-        special = special_sgprs(self._function.target, True, self._initializes_flat_scratch())
         budget = processor.max_sgprs(self.waves[0])
         (asked,) = self._numbers("amdgpu-num-sgpr", budget)
-        if special < asked <= budget and asked >= processor.min_sgprs(self.waves[1]):
+        if self._special_sgprs < asked <= budget and asked >= processor.min_sgprs(self.waves[1]):
             budget = asked
-        if processor.has_init_bug:
-            budget = _SGPRS_WITH_INIT_BUG
-        return min(
-            budget - special, processor.max_sgprs(self.waves[0]), processor.addressable_sgprs
-        )
+        return min(self._less_special(budget), processor.max_sgprs(self.waves[0]))
+
+    def _less_special(self, budget: int) -> int:
+        processor = self.processor
+        budget = _SGPRS_WITH_INIT_BUG if processor.has_init_bug else budget
+        return min(budget - self._special_sgprs, processor.addressable_sgprs)
 
     def _initializes_flat_scratch(self) -> bool:
         target, convention = self._function.target, self._function.ir.calling_convention

@@ -3,12 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Set
-from typing import ClassVar
+from typing import ClassVar, Final
 
-from mirkit.hooks.usage import Usage
-from mirkit.ir import MachineFunction
+from mirkit.hooks.usage import Budget, SpillAccess, Usage
+from mirkit.ir import Instruction, MachineFunction
 
-from .limits import FunctionLimits, special_sgprs
+from .budgets import BudgetTracer
+from .limits import ENTRY_POINTS, KERNELS, FunctionLimits, special_sgprs
+
+_LANE_SPILLS: Final = {"SI_SPILL_S32_TO_VGPR": True, "SI_RESTORE_S32_FROM_VGPR": False}
+_LANE_MOVES: Final = {"V_WRITELANE_B32": True, "V_READLANE_B32": False}
+"""What those become. Each says whether it stores."""
+_SET_ASIDE: Final = {
+    "scratchRSrcReg": "the scratch descriptor",
+    "frameOffsetReg": "the frame pointer",
+    "stackPtrOffsetReg": "the stack pointer",
+    "longBranchReservedReg": "long branches",
+    "sgprForEXECCopy": "a copy of EXEC",
+    "vgprForAGPRCopy": "copies between AGPRs",
+    "wwmReservedRegs": "whole-wave values and spilled SGPRs",
+}
 
 
 class AmdgpuUsage(Usage):
@@ -17,14 +31,60 @@ class AmdgpuUsage(Usage):
 
     def counts(self, function: MachineFunction, units: Set[int]) -> dict[str, int]:
         counts = {name: file.height(units) for name, file in self.files.items()}
-        uses_vcc, uses_flat_scratch = (
-            not units.isdisjoint(self.target.units(self.target.register(name)))
-            for name in ("vcc", "flat_scr")
-        )
-        counts["SGPRs"] += special_sgprs(self.target, uses_vcc, uses_flat_scratch)
+        counts["SGPRs"] += self._special_sgprs(function)
         return counts
 
     def occupancy(self, function: MachineFunction, counts: Mapping[str, int]) -> int:
-        sgprs, vgprs, agprs = (counts[name] for name in self.file_classes)
+        inputs = self.inputs(function)
+        sgprs, vgprs, agprs = (max(counts[name], inputs.get(name, 0)) for name in self.file_classes)
         local_bytes = function.info.get("ldsSize", 0)
         return FunctionLimits(function).occupancy(sgprs, vgprs, agprs, local_bytes)
+
+    def inputs(self, function: MachineFunction) -> dict[str, int]:
+        """A file that is written by hand, or by an older llc, has only its live-ins to show."""
+        convention = function.ir.calling_convention
+        is_shader = convention in ENTRY_POINTS and convention not in KERNELS
+        live_ins = function.blocks[0].live_ins if is_shader else ()
+        units = {unit for reg, _ in live_ins for unit in self.target.units(reg)}
+        sgprs, vgprs = (
+            max(function.info.get(f"numWaveDispatch{name}", 0), self.files[name].height(units))
+            for name in ("SGPRs", "VGPRs")
+        )
+        counts = {"SGPRs": sgprs and sgprs + self._special_sgprs(function), "VGPRs": vgprs}
+        return {name: count for name, count in counts.items() if count}
+
+    def spill_in_register(self, instr: Instruction) -> SpillAccess | None:
+        name, info = instr.opcode.name, instr.function.info
+        is_store = _LANE_SPILLS.get(name)
+        if name in _LANE_MOVES and info.get("hasSpilledSGPRs"):
+            holder = instr.function.registers.name(instr.reg(0 if _LANE_MOVES[name] else 1))
+            if holder in (*info.get("wwmReservedRegs", ()), *info.get("spillPhysVGPRs", ())):
+                is_store = _LANE_MOVES[name]
+        return None if is_store is None else SpillAccess("SGPRs", is_store, 4)
+
+    def budget(self, function: MachineFunction, file: str) -> Budget:
+        return BudgetTracer(function, file).budget()
+
+    def reservation(self, function: MachineFunction, reg: int) -> str:
+        target = self.target
+        for key, purpose in _SET_ASIDE.items():
+            value = function.info.get(key) or ()
+            for name in [value] if isinstance(value, str) else value:
+                if (other := target.find_register(name[1:])) and target.overlaps(reg, other):
+                    return f"reserved for {purpose}"
+        return super().reservation(function, reg)
+
+    def _special_sgprs(self, function: MachineFunction) -> int:
+        """Every flat access names FLAT_SCRATCH, which counts only if something sets it up."""
+        target, registers = self.target, function.registers
+        vcc, flat_scratch = (
+            [reg for reg in registers.physicals() if target.overlaps(reg, whole)]
+            for whole in map(target.register, ("vcc", "flat_scr"))
+        )
+        is_set_up = "flatScratchInit" in function.info.get("argumentInfo", ())
+        uses_flat_scratch = any(
+            is_set_up or operand.is_def or not operand.is_implicit
+            for reg in flat_scratch
+            for operand in registers.operands(reg)
+        )
+        return special_sgprs(target, bool(vcc), uses_flat_scratch)
