@@ -10,21 +10,18 @@ from mirkit.cli import inputs
 from mirkit.cli.llc import Compilation
 from mirkit.errors import MirkitError, did_you_mean
 from mirkit.invocation import Invocation
-from mirkit.ir import MachineFunction, Module, Property
-from mirkit.pipeline import Pass, PassManager, Registry
+from mirkit.ir import MachineFunction, Module
+from mirkit.pipeline import PassManager, Registry
 from mirkit.report.answers import Explanation
 from mirkit.report.history import History, Recorder
 from mirkit.report.naming import listed
+from mirkit.report.route import Route, route
 from mirkit.report.terminal import Terminal
 
 prepare = inputs.accept_llc_options
 
 _POINTS_SHOWN: Final = 5
 _WIDTH_OF_A_PIPE: Final = 160
-_WHILE_SSA: Final = (
-    "dead-mi-elimination,detect-dead-lanes,init-undef,processimpdefs,"
-    "unreachable-mbb-elimination,livevars"
-)
 
 
 def command(
@@ -45,6 +42,10 @@ def command(
     passes: Annotated[
         str, typer.Option(metavar="PASS[,PASS]", help="Run these, not the way to the allocator.")
     ] = "",
+    coalesce: Annotated[
+        bool | None,
+        typer.Option(help="Whether to run the coalescer; by default, unless it has run."),
+    ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Draw and list everything.")] = False,
     html: inputs.Page = "",
     mtriple: inputs.Triple = "",
@@ -71,11 +72,12 @@ def command(
     if compilation.passes:
         raise MirkitError("explain takes its passes from --passes, not from -run-pass")
     registry, recorder = Registry(plugin or ()), Recorder(compilation.context, bool(html))
+    allocators = registry.create(allocator, compilation.context)
     histories = list(map(recorder.history, _chosen(compilation.run(text), function)))
     for history in histories:
-        steps = registry.create(passes or _way(history.function, allocator), compilation.context)
-        if not passes and _needs_rewriter(steps):
-            steps += registry.create("virtregrewriter", compilation.context)
+        way = Route(passes) if passes else route(history.function, allocators, coalesce)
+        history.note = way.note
+        steps = registry.create(way.passes, compilation.context)
         try:
             PassManager(steps, [*compilation.observers, recorder]).run([history.function])
         except OutOfRegisters as error:
@@ -99,26 +101,6 @@ def _chosen(module: Module, name: str) -> list[MachineFunction]:
         hint = did_you_mean(name, functions) or f"; it has {listed(functions, _POINTS_SHOWN)}"
         raise MirkitError(f"'{module.filename}' has no function '{name}'{hint}")
     return [functions[name]] if name else list(functions.values())
-
-
-def _way(function: MachineFunction, allocator: str) -> str:
-    """The passes between this function and its allocation."""
-    properties = function.properties
-    if Property.NO_VREGS in properties:
-        return "none"
-    is_generic = any(instr.opcode.is_generic for instr in function.instructions())
-    steps = (
-        ("instruction-select", is_generic),
-        (_WHILE_SSA, Property.IS_SSA in properties),
-        ("phi-node-elimination", Property.NO_PHIS not in properties),
-        ("twoaddressinstruction", Property.TIED_OPS_REWRITTEN not in properties),
-        (f"register-coalescer,rename-independent-subregs,{allocator}", True),
-    )
-    return ",".join(names for names, is_needed in steps if is_needed)
-
-
-def _needs_rewriter(steps: list[Pass]) -> bool:
-    return bool(steps) and not any(Property.NO_VREGS in step.establishes for step in steps)
 
 
 def _print(

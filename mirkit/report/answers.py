@@ -9,13 +9,16 @@ from typing import Final, NamedTuple
 from mirkit.hooks.usage import Usage
 from mirkit.report.fates import Fates
 from mirkit.report.history import History
+from mirkit.report.limits import trace_limit
 from mirkit.report.naming import REGISTER_NAME, counted, listed
 from mirkit.report.occupancy import next_level
 from mirkit.report.ranges import FileChart, Range
+from mirkit.report.route import spelled
 from mirkit.report.statistics import measure
 from mirkit.report.stories import Stories
 
 _NAMES_LISTED: Final = 12
+_OF_LLC: Final = ("greedy", "regallocbasic", "regallocfast")
 
 
 class Point(NamedTuple):
@@ -46,29 +49,33 @@ class Explanation:
         target, allocator = self.history.function.target, self.history.allocator
         machine = " ".join(filter(None, (target.name, target.cpu)))
         size = counted(len(self.chart.row_of), "instruction")
-        return ", ".join(filter(None, (machine, size, allocator)))
+        own = "the file's own allocation" if self.history.is_allocated else "not allocated"
+        return f"{machine}, {size}, {f'allocated here by {allocator}' if allocator else own}"
 
     def headline(self) -> list[str]:
         """The result in a few figures."""
         figures = self.figures
         if figures is None or figures.registers is None:
             return []
-        used = [f"{figures.registers.get(file.name, 0)} {file.name}" for file in self.chart.files]
+        counts = figures.registers
+        # A class that spans two files is drawn under the first, and may have gone to the second.
+        names = [*(file.name for file in self.chart.files), *filter(figures.pressure.get, counts)]
+        used = [f"{counts.get(name, 0)} {name}" for name in dict.fromkeys(names)]
         waves = [counted(figures.occupancy, "wave")] if figures.occupancy else []
         traffic = counted(figures.spills, "spill"), counted(figures.reloads, "reload")
         return [*used, *waves, *traffic, counted(figures.copies, "copy")]
 
     def sections(self) -> list[Section]:
         pressure = Section("Pressure", [self._peak(file) for file in self.chart.files if file.peak])
-        if self.history.failure:
-            return [*self.failure(), pressure]
-        sections = (
-            pressure,
-            Section("Occupancy", self._occupancy()),
-            Section("Spills", self._cut(list(map(self._spill, self.fates.spilled())))),
-            Section("Copies", self._copies()),
-        )
-        return [section for section in sections if section.points]
+        sections = [*self.failure(), pressure, Section("Limits", self._limits())]
+        if not self.history.failure:
+            spills = self._cut(list(map(self._spill, self.fates.spilled())))
+            sections += [
+                Section("Occupancy", self._occupancy()),
+                Section("Spills", [*self._traffic(), *spills]),
+                Section("Copies", self._copies()),
+            ]
+        return [section for section in (*sections, self._source()) if section.points]
 
     def focus(self) -> int:
         """The row that matters most: where allocation failed, or else where pressure peaks."""
@@ -78,8 +85,8 @@ class Explanation:
         return self.chart.files[0].peak_point // 2 if self.chart.files else 0
 
     def note_at(self, row: int) -> str:
-        """What allocation adds beside a row, such as `2 reloads`."""
-        kinds = Counter(self.fates.spill_code.get(row, ()))
+        """What allocation adds beside a row, such as `+2 reloads`."""
+        kinds = Counter(mark.kind for mark in self.fates.marks.get(row, ()) if mark.is_new)
         return ", ".join(f"+{counted(count, kind)}" for kind, count in kinds.items())
 
     def _cut(self, points: list[Point]) -> list[Point]:
@@ -107,7 +114,33 @@ class Explanation:
             if name(part) in named:
                 yield f"{name(part)} is what is left of {name(origin)}, and can be no shorter"
 
+    def _source(self) -> Section:
+        """Whose allocation this is, and the passes that led to it."""
+        history, allocator = self.history, self.history.allocator
+        if allocator in _OF_LLC:
+            text = f"This is the allocation of mirkit's {allocator}, which follows llc's."
+        elif allocator:
+            text = f"This is {allocator}'s allocation, not llc's: --allocator greedy follows llc."
+        elif history.is_allocated:
+            text = "This is the allocation that the file came with: no allocator ran."
+        else:
+            text = "No allocator ran."
+        passes = f"passes: {', '.join(map(spelled, history.steps))}" if history.steps else ""
+        return Section("Allocation", [Point(text, tuple(filter(None, (passes, history.note))))])
+
     # Pressure and occupancy
+
+    def _limits(self) -> list[Point]:
+        history, spilled = self.history, self.figures.spills_by_file if self.figures else {}
+        points = []
+        for file in self.chart.files:
+            is_short = file.peak > file.limit or file.name in spilled
+            # A class with no register left adds nothing to the peak, so a failure shows every file.
+            matters = file.peak or is_short or history.failure
+            if matters and file.name in history.function.target.hooks(Usage).files:
+                cause, *details = trace_limit(history, file, is_short)
+                points.append(Point(cause, tuple(details) if is_short else ("; ".join(details),)))
+        return points
 
     def _peak(self, file: FileChart) -> Point:
         point = file.peak_point
@@ -139,9 +172,14 @@ class Explanation:
         if figures is None or figures.registers is None or not figures.occupancy:
             return []
         counts, now = figures.registers, counted(figures.occupancy, "wave")
+        inputs = tuple(
+            f"a wave starts with {count} {name} for its inputs, read or not"
+            for name, count in figures.inputs.items()
+            if count > counts[name]
+        )
         level = next_level(function, counts)
         if level is None:
-            return [Point(f"{now}: fewer registers would not give more.")]
+            return [Point(f"{now}: fewer registers would not give more.", inputs)]
         cuts = " and ".join(
             f"{counts[name] - budget} of the {counts[name]} {name}"
             for name, budget in level.budgets.items()
@@ -152,7 +190,7 @@ class Explanation:
             for file in files
             for line in self._way_down(file, level.budgets[file.name], usage.scarce_file)
         ]
-        return [Point(f"{now}. For {level.waves}, {cuts} must go.", tuple(details))]
+        return [Point(f"{now}. For {level.waves}, {cuts} must go.", (*details, *inputs))]
 
     def _way_down(self, file: FileChart, budget: int, scarce_file: str) -> Iterator[str]:
         over = [point for point, load in enumerate(file.pressure) if load > budget]
@@ -177,6 +215,20 @@ class Explanation:
 
     # Spills and copies
 
+    def _traffic(self) -> list[Point]:
+        files = self.figures.spills_by_file if self.figures else {}
+        points = [
+            Point(
+                f"{name}: {counted(each['spills'], 'spill')} of {each['spill_bytes']} bytes,"
+                f" {counted(each['reloads'], 'reload')} of {each['reload_bytes']}."
+            )
+            for name, each in files.items()
+        ]
+        old = sum(not mark.is_new for marks in self.fates.marks.values() for mark in marks)
+        if old and self.history.allocator:
+            points.append(Point(f"The file came with {old} of these."))
+        return points
+
     def _spill(self, reg: int) -> Point:
         cause, *rest = self.stories.why_spilled(reg)
         return Point(cause, tuple(rest))
@@ -190,7 +242,11 @@ class Explanation:
         points = self._cut([self._kept(reason, rows) for reason, rows in by_reason.items()])
         if gone := [each.row for each in copies if not each.survives]:
             amount, places = counted(len(gone), "copy"), self.chart.places(gone, self._most)
-            points.append(Point(f"Allocation removed {amount} that coalescing left: {places}."))
+            points.append(Point(f"Allocation removed {amount}: {places}."))
+        marks = (mark for each in self.fates.marks.values() for mark in each)
+        if new := [mark.row for mark in marks if mark.kind == "copy"]:
+            amount, places = counted(len(new), "copy"), self.chart.places(new, self._most)
+            points.append(Point(f"Allocation added {amount}: {places}."))
         return points
 
     def _kept(self, reason: str, rows: list[int]) -> Point:

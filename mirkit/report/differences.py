@@ -11,35 +11,45 @@ from mirkit.report.naming import FileNames
 from mirkit.syntax.instruction_printer import InstructionPrinter
 
 Item = Instruction | Block
-Listing = dict[Item, str]
+
+
+class Line(NamedTuple):
+    """`number` is that in the file, or 0."""
+
+    text: str
+    number: int
+
+
+Listing = dict[Item, Line]
+Pair = tuple[Line | None, Line | None]
 
 
 class Difference(NamedTuple):
-    """Each line before and after. An added or removed one is empty on the other side."""
+    """Each line before and after. An added or removed one has None on the other side."""
 
     pass_name: str
-    lines: list[tuple[str, str]]
+    lines: list[Pair]
 
 
 def listing(function: MachineFunction, names: FileNames) -> Listing:
     printer = InstructionPrinter(function)
     lines: Listing = {}
     for block in function.blocks:
-        lines[block] = f"{names.block(block)}:"
+        lines[block] = Line(f"{names.block(block)}:", block.line)
         for instr in block:
-            lines[instr] = f"  {names.text(printer.instruction(instr))}"
+            lines[instr] = Line(f"  {names.text(printer.instruction(instr))}", instr.line)
     return lines
 
 
-def compare(old: Listing, new: Listing) -> list[tuple[str, str]]:
+def compare(old: Listing, new: Listing) -> list[Pair]:
     """A line that has moved counts as removed and added."""
     before, after = list(old.values()), list(new.values())
     places = {item: place for place, item in enumerate(old)}
     shared = [(places[item], place) for place, item in enumerate(new) if item in places]
-    lines: list[tuple[str, str]] = []
+    lines: list[Pair] = []
     left = right = 0
     for old_place, new_place in [*_longest_in_order(shared), (len(before), len(after))]:
-        lines += zip_longest(before[left:old_place], after[right:new_place], fillvalue="")
+        lines += zip_longest(before[left:old_place], after[right:new_place])
         lines += zip(
             before[old_place : old_place + 1], after[new_place : new_place + 1], strict=True
         )

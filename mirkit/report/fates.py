@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-from mirkit.allocation.cost import names_spill_slot
-from mirkit.hooks.spills import Spills
-from mirkit.ir import FrameOperand, Instruction, StackObject, is_physical
+from mirkit.ir import is_physical
 from mirkit.report.history import Event, History
+from mirkit.report.marks import Mark, place_marks
 from mirkit.report.ranges import overlap
+
+_NOT_TRIED: Final = "the coalescer did not run, so it gave no reason"
 
 
 class Fate:
@@ -46,23 +47,20 @@ class KeptCopy(NamedTuple):
 
 
 class Fates:
-    """`fates[reg]` is for a register of the chart. `spill_code` has the kinds added at each row."""
+    """`fates[reg]` is for a register of the chart. `marks` has the spill code at each row."""
 
     def __init__(self, history: History) -> None:
         self._history = history
         self._fates: defaultdict[int, Fate] = defaultdict(Fate)
         self.earlier: defaultdict[int, list[Event]] = defaultdict(list)
         """The events about each register before allocation."""
-        self.spill_code: defaultdict[int, list[str]] = defaultdict(list)
         for event in history.events:
             self._note(event)
-        owners: dict[StackObject, set[int]] = {}
-        for instr, reg in history.added.items():
-            for slot in _slots(instr):
-                owners.setdefault(slot, set()).add(reg)
-        self._slot_owners = {slot: regs.pop() for slot, regs in owners.items() if len(regs) == 1}
-        if history.allocator and history.failure is None:
-            self._place_code()
+        self.marks: dict[int, list[Mark]] = {}
+        for mark in place_marks(history):
+            self.marks.setdefault(mark.row, []).append(mark)
+            if mark.reg:
+                self[mark.reg].code.setdefault(mark.kind, []).append(mark.row)
         self.kept_copies = self._kept_copies()
         self._tenants: defaultdict[int, list[int]] = defaultdict(list)
         for reg in history.chart.ranges:
@@ -89,8 +87,7 @@ class Fates:
         return home, sorted(other for other in sharers if overlap(life, ranges[other].life()))
 
     def _note(self, event: Event) -> None:
-        passes, allocator = self._history.passes, self._history.allocator
-        if not allocator or passes.index(event.pass_name) < passes.index(allocator):
+        if event.is_early:
             for reg in dict.fromkeys(event.registers):
                 self.earlier[reg].append(event)
             return
@@ -104,48 +101,6 @@ class Fates:
         elif event.kind == "evicted" or others:
             fate.homes.pop(subject, None)
 
-    def _place_code(self) -> None:
-        """A store counts at the row above it, and anything else at the row below."""
-        history, chart = self._history, self._history.chart
-        for block, rows in zip(history.function.blocks, chart.blocks, strict=False):
-            above = rows.first
-            waiting: list[tuple[Instruction, str]] = []
-            for instr in block:
-                if instr in chart.row_of:
-                    above = chart.row_of[instr]
-                    self._add_code(waiting, above)
-                    waiting = []
-                elif (kind := self._kind_of(instr)) == "store":
-                    self._add_code([(instr, kind)], above)
-                else:
-                    waiting.append((instr, kind))
-            self._add_code(waiting, rows.last)
-
-    def _add_code(self, code: list[tuple[Instruction, str]], row: int) -> None:
-        for instr, kind in code:
-            if kind:
-                self.spill_code[row].append(kind)
-            if kind and (reg := self._history.added.get(instr) or self._slot_owner(instr)):
-                self[reg].code.setdefault(kind, []).append(row)
-
-    def _slot_owner(self, instr: Instruction) -> int:
-        """Spill code that has been folded names no virtual register, but shares a slot."""
-        owners = {self._slot_owners.get(slot, 0) for slot in _slots(instr)}
-        return owners.pop() if len(owners) == 1 else 0
-
-    def _kind_of(self, instr: Instruction) -> str:
-        spills = self._history.function.target.hooks(Spills)
-        if spills.stack_store(instr):
-            return "store"
-        if spills.stack_load(instr):
-            return "reload"
-        if instr.opcode.is_copy:
-            return "copy"
-        if names_spill_slot(instr):
-            return "folded access"
-        is_repeat = instr in self._history.added and instr.opcode.name not in ("KILL", "BUNDLE")
-        return "recomputation" if is_repeat else ""
-
     def _kept_copies(self) -> list[KeptCopy]:
         """Those that survive come first, the deepest loops' first."""
         chart = self._history.chart
@@ -154,14 +109,12 @@ class Fates:
         written = {row: name for name, lane in lanes for row in lane.defs}
         read = {row: name for name, lane in lanes for row in lane.uses}
         copies = []
+        was_tried = "register-coalescer" in self._history.passes or not self._history.allocator
         for instr, row in chart.row_of.items():
-            if reason := reasons.get(instr):
+            untried = _NOT_TRIED if instr.opcode.is_copy and not was_tried else ""
+            if reason := reasons.get(instr, untried):
                 if row in read and written.get(row, read[row]) != read[row]:
                     reason += f" (from {read[row]} to {written[row]})"
                 copies.append(KeptCopy(row, reason, instr.is_placed and instr.opcode.is_copy))
         depths = [block.loop_depth for block in chart.blocks]
         return sorted(copies, key=lambda c: (not c.survives, -depths[chart.rows[c.row].block]))
-
-
-def _slots(instr: Instruction) -> list[StackObject]:
-    return [each.object for each in instr.operands if isinstance(each, FrameOperand)]

@@ -7,14 +7,16 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from mirkit.allocation import Allocator
+from mirkit.allocation import Allocator, Assignment
 from mirkit.errors import MirkitError
-from mirkit.ir import Instruction, MachineFunction, Property, RegOperand, is_virtual
+from mirkit.ir import Instruction, MachineFunction, Property, RegOperand, StackObject, is_virtual
+from mirkit.ir.clone import clone
 from mirkit.pipeline import Context, Observer, Pass
 from mirkit.pipeline.passes import Decision
 from mirkit.report.chart import Chart
 from mirkit.report.differences import Difference, compare, listing
 from mirkit.report.naming import FileNames
+from mirkit.report.spills import spill_slots
 
 _DIVIDING: Final = frozenset(("split", "spilled"))
 """The kinds of decision whose other registers take over from the first."""
@@ -22,7 +24,10 @@ _ALLOCATING: Final = frozenset(("assigned", "evicted", "split", "spilled"))
 
 
 class Event(NamedTuple):
-    """A decision, with its reason in the file's names. `line` is that of `instr`, or 0."""
+    """A decision, with its reason in the file's names. `line` is that of `instr`, or 0.
+
+    It `is_early` if it comes before allocation.
+    """
 
     pass_name: str
     kind: str
@@ -30,21 +35,27 @@ class Event(NamedTuple):
     registers: tuple[int, ...]
     instr: Instruction | None
     line: int
+    is_early: bool
 
 
 class History:
     """What became of one function.
 
     `joined` has the event that ended each register that was coalesced, and the register that it
-    became. `vanished` names the pass after which the code no longer had a register. `added` has the
-    instructions that allocation put in, each with the register of the chart that it serves, and
-    `origins` has the same for the registers that allocation made.
+    became. `vanished` names the pass after which the code no longer had a register, and
+    `lost_lines` does the same for a line of the file. `added` has the instructions that allocation
+    put in, each with the register of the chart that it serves, and `origins` has the same for the
+    registers that allocation made, `owners` for the operands that it was given.
+    `note` tells why the passes are these.
     """
 
     def __init__(self, function: MachineFunction, context: Context, compares: bool) -> None:
         self.function = function
+        self.input = clone(function)
+        self.context = context
         self.names = FileNames(function)
-        self.passes: list[str] = []
+        self.steps: list[Pass] = []
+        self.note = ""
         self.allocator = ""
         self.events: list[Event] = []
         self.joined: dict[int, tuple[Event, int]] = {}
@@ -54,9 +65,11 @@ class History:
         self.differences: list[Difference] = []
         self.failure: MirkitError | None = None
         self.input_lines = {instr.line for instr in function.instructions()}
-        self._context = context
+        self.lost_lines: dict[int, str] = {}
+        self._lines = self._present_lines()
+        self._slot_owners: dict[StackObject, int] = {}
         self._chart: Chart | None = None
-        self._owners: dict[RegOperand, int] = {}
+        self.owners: dict[RegOperand, int] = {}
         self._present = self._referenced()
         self._listing = listing(function, self.names) if compares else None
 
@@ -65,35 +78,43 @@ class History:
         return self._chart or self._draw()
 
     @property
+    def passes(self) -> list[str]:
+        return [step.name for step in self.steps]
+
+    @property
     def is_allocated(self) -> bool:
         return self.failure is None and not self._present
 
     def start(self, step: Pass) -> None:
-        self.passes.append(step.name)
+        self.steps.append(step)
         allocates = isinstance(step, Allocator) or Property.NO_VREGS in step.establishes
         if allocates and not self.allocator:
             self.allocator = step.name
-            self._owners = {
-                op: op.reg for instr in self._draw().row_of for op in instr.reg_operands
-            }
+            self.owners = {op: op.reg for instr in self._draw().row_of for op in instr.reg_operands}
 
     def finish(self, step: Pass) -> None:
         self.names.follow_blocks()
         before, self._present = self._present, self._referenced()
-        if not self.allocator:
+        if self.allocator:
+            self._trace_slots()
+        else:
             self.vanished |= dict.fromkeys(before - self._present, step.name)
+            lines, self._lines = self._lines, self._present_lines()
+            self.lost_lines |= dict.fromkeys(lines - self._lines, step.name)
         if self._listing is not None:
             old, self._listing = self._listing, listing(self.function, self.names)
             self.differences.append(Difference(step.name, compare(old, self._listing)))
 
     def hear(self, decision: Decision) -> None:
         kind, regs, instr = decision.kind, decision.registers, decision.instr
+        if kind == "added" and instr and regs:
+            self.added[instr] = self.origins.get(regs[0], regs[0])
+            return
         if self.allocator and kind not in _ALLOCATING:
             return
         line = instr.line if instr else 0
-        event = Event(
-            decision.pass_name, kind, self.names.prose(decision.reason), regs, instr, line
-        )
+        reason = self.names.prose(decision.reason)
+        event = Event(decision.pass_name, kind, reason, regs, instr, line, not self.allocator)
         self.events.append(event)
         registers = self.function.registers
         if kind == "joined" and len(regs) == 2:
@@ -108,7 +129,7 @@ class History:
         registers, chart = self.function.registers, self.chart
         origin = self.origins.get(regs[0], regs[0])
         if origin not in chart.ranges:
-            owners = map(self._owners.get, registers.operands(origin))
+            owners = map(self.owners.get, registers.operands(origin))
             origin = next(filter(None, owners), origin)
         for part in filter(is_virtual, regs):
             if part not in chart.ranges and part != origin:
@@ -116,10 +137,32 @@ class History:
             for instr in registers.instructions(part):
                 if instr not in chart.row_of:
                     self.added.setdefault(instr, origin)
+        assignment = self.function.cached_analysis(Assignment)
+        if assignment and (slot := assignment.slots.get(assignment.original(regs[0]))):
+            self._slot_owners[slot] = origin
+
+    def _trace_slots(self) -> None:
+        """Spill code that has been folded names no virtual register, so its slot must tell.
+
+        That holds only until a later pass lets registers share slots.
+        """
+        owners = {slot: {reg} for slot, reg in self._slot_owners.items()}
+        for instr, reg in self.added.items():
+            for slot in spill_slots(instr):
+                if slot not in self._slot_owners:
+                    owners.setdefault(slot, set()).add(reg)
+        for instr in self.function.instructions() if owners else ():
+            regs = {reg for slot in spill_slots(instr) for reg in owners.get(slot, ())}
+            if len(regs) == 1 and instr not in self.chart.row_of:
+                self.added[instr] = regs.pop()
+        self._slot_owners = {}
 
     def _draw(self) -> Chart:
-        self._chart = Chart(self.function, self.names, self._context.option("stress-regalloc", 0))
+        self._chart = Chart(self.function, self.names, self.context.option("stress-regalloc", 0))
         return self._chart
+
+    def _present_lines(self) -> set[int]:
+        return {item.line for block in self.function.blocks for item in (block, *block)} - {0}
 
     def _referenced(self) -> set[int]:
         registers = self.function.registers

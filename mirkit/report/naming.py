@@ -18,7 +18,7 @@ REGISTER_NAME: Final = re.compile(
 )
 _NUMBERED: Final = re.compile(r'"[^"]*"|%(bb\.)?(\d+)')
 _TUPLE: Final = re.compile(r"\$([a-z]+)(\d+)(?:_\1\d+)+_\1(\d+)\b")
-_PLURALS: Final = {"copy": "copies", "folded access": "folded accesses"}
+_PLURALS: Final = {"copy": "copies"}
 
 
 class FileNames:

@@ -21,6 +21,10 @@ class Stories:
         self._chart = history.chart
         self._fates = fates
         self._name = history.names.register
+        self._events_at: dict[int, list[Event]] = {}
+        for event in history.events:
+            if event.kind != "assigned":
+                self._events_at.setdefault(event.line, []).append(event)
         self._successors = dict(history.origins)
         for gone, (_, kept) in reversed(history.joined.items()):
             self._successors[gone] = self.successor(kept)
@@ -63,8 +67,7 @@ class Stories:
         """The last decision of each pass about each instruction that came from the line."""
         events = {
             (event.instr, event.pass_name, event.kind == "spilled" and event.registers): event
-            for event in self._history.events
-            if event.line == line and event.kind != "assigned"
+            for event in self._events_at.get(line, ())
         }
         sentences = []
         for event in events.values():
@@ -72,9 +75,9 @@ class Stories:
                 sentences.append(f"{event.pass_name}: {event.kind}: {event.reason}")
             elif event.instr and event.instr in self._chart.row_of:
                 sentences += self._of_kept_copy(event.instr, event.reason)
+        if ender := self._history.lost_lines.get(line):
+            return [*sentences, f"it is gone after {ender}"]
         rows = [number for number, row in enumerate(self._chart.rows) if row.line == line]
-        if not rows:
-            return sentences or ["the passes replaced or removed it"]
         loads = (f"{file.name} {max(map(file.at_row, rows))}" for file in self._chart.files)
         return [*sentences, f"pressure there: {', '.join(loads) or 'none'}"]
 

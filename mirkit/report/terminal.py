@@ -62,12 +62,9 @@ class Terminal:
         for sentence in self._explanation.stories.of_line(line):
             self._say(sentence, 2)
         row = self._chart.row_at_line(line)
-        named = [
-            each.reg
-            for each in self._chart.ranges.values()
-            if self._chart.rows[row].line == line and row in each.rows()
-        ]
-        self._draw([row], named)
+        if self._chart.rows[row].line == line:
+            ranges = self._chart.ranges.values()
+            self._draw([row], [each.reg for each in ranges if row in each.rows()])
 
     def _heading(self, title: str) -> None:
         self._console.print(Text(f"\n{title}", "bold"))

@@ -30,11 +30,13 @@ class Stack:
         self, block: Block, before: Instruction | None, reg: int, physical: int, kill: bool
     ) -> None:
         rc = self.function.registers.class_of(reg)
-        self._spills.store(block, before, physical, kill, self._slot(reg), rc)
+        store = self._spills.store(block, before, physical, kill, self._slot(reg), rc)
+        self.reporter.decide(self.function, "added", "a store", reg, at=store)
 
     def reload(self, block: Block, before: Instruction | None, reg: int, physical: int) -> None:
         rc = self.function.registers.class_of(reg)
-        self._spills.reload(block, before, physical, self._slot(reg), rc)
+        reload = self._spills.reload(block, before, physical, self._slot(reg), rc)
+        self.reporter.decide(self.function, "added", "a reload", reg, at=reload)
 
     def _slot(self, reg: int) -> StackObject:
         if reg not in self.slots:

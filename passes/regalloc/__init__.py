@@ -32,6 +32,7 @@ class RegisterAllocator(Pass):
 
     name = "regalloc"
     options: ClassVar = STRESS_OPTION
+    parameters = ("prepared",)
     establishes = (Property.NO_VREGS, Property.NO_PHIS)
     clears = (Property.IS_SSA,)
     takes_generic = False
@@ -39,7 +40,7 @@ class RegisterAllocator(Pass):
     def run(self, function: MachineFunction) -> None:
         if Property.IS_SSA in function.properties:
             self._run_others(_ON_SSA_FORM, function)
-        self._run_others(_BEFORE, function)
+        self._run_others("none" if self.parameter else _BEFORE, function)
         slots = Rounds(function, self.context.option("stress-regalloc", 0), self).run()
         if slots:
             share_slots(function, slots)

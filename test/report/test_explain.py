@@ -183,3 +183,13 @@ def test_refuses_a_question_about_nothing(sparse, args, message):
     ran = sparse(*args)
     assert (ran.status, ran.out) == (1, "")
     assert message in ran.err
+
+
+def test_counts_the_copies_that_allocation_adds(mirkit, write):
+    # Only $x9 outlives the first call and only $x18 the second, so %7 must move in between.
+    call = "    PseudoCALL target-flags(riscv-call) &f, CustomRegMask({}), implicit-def dead $x1\n"
+    use = "    SD %7, %7, 0\n"
+    head = SPARSE.split("    %40")[0]
+    write("f.mir", f"{head}{call.format('$x9')}{use * 2}{call.format('$x18')}{use}    PseudoRET\n")
+    text = words(mirkit("explain", "f.mir", "-mtriple=riscv64", "--allocator=greedy"))
+    assert "Allocation added 1 copy: line" in text

@@ -15,8 +15,8 @@ from mirkit.report.history import History
 from mirkit.report.naming import REGISTER_NAME
 from mirkit.report.page.data import describe
 
-_DATA_VERSION: Final = 1
-_SCRIPTS: Final = ("common.js", "listing.js", "curve.js", "graph.js", "changes.js", "main.js")
+_DATA_VERSION: Final = 2
+_SCRIPTS: Final = "common listing curve graph changes answers view search address controls"
 
 
 def page(title: str, histories: Sequence[History]) -> str:
@@ -27,7 +27,7 @@ def page(title: str, histories: Sequence[History]) -> str:
     return Template(_asset("page.html")).substitute(
         title=escape(title),
         style=_asset("page.css"),
-        script="\n".join(map(_asset, _SCRIPTS)),
+        script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS.split()),
         # No text of the user's can then end the element that holds it.
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     )

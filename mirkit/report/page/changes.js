@@ -1,64 +1,88 @@
 // What one pass changed. Long runs of lines that stayed the same are folded.
 
 const CONTEXT_LINES = 3;
+const KILL_FLAG = /\bkilled (?=(?:[a-z-]+ )*[%$])/g;
+
+const showsKills = () => byId("show-kills").checked;
+
+/** The pass's lines as pairs. One that is the same, or that counts as the same, stands alone. */
+function pairsOf(pass) {
+  const plain = (side) => side?.[0].replace(KILL_FLAG, "");
+  const isQuiet = ([old, now]) => old && now && old[1] === now[1] && plain(old) === plain(now);
+  return showsKills() ? pass.lines : pass.lines.map((pair) => (isQuiet(pair) ? [pair[1]] : pair));
+}
 
 /** How many lines the pass added, changed and removed. */
 function tally(pass) {
-  const pairs = pass.lines.filter(Array.isArray);
+  const pairs = pairsOf(pass).filter((pair) => pair.length > 1);
   const added = pairs.filter(([old]) => !old).length;
   const removed = pairs.filter(([, now]) => !now).length;
   return { added, removed, changed: pairs.length - added - removed };
 }
 
-class Changes {
+/** The passes that have a tab. */
+const busyPasses = (model) => model.passes.filter((pass) => Object.values(tally(pass)).some(Boolean));
+
+function entriesOf(pass) {
+  const entry = (kind, sign, side, other) => (
+    side ? [{ kind, sign, text: side[0], line: side[1], other: other?.[0] ?? "" }] : []);
+  const entries = pairsOf(pass).flatMap(([old, now]) => (now === undefined
+    ? entry("same", " ", old)
+    : [...entry("removed", "-", old, now), ...entry("added", "+", now, old)]));
+  return entries.map((each, index) => ({ ...each, index }));
+}
+
+class Changes extends Sheet {
   constructor(model, pass) {
-    this.model = model;
-    this.scroller = byId("changes");
-    this.sheet = element("div", "sheet");
-    this.scroller.replaceChildren(this.sheet);
+    super(model, byId("changes"));
+    this.all = entriesOf(pass);
     this.rows = [];
     let same = [];
-    for (const line of pass.lines) {
-      if (Array.isArray(line)) {
-        this.addSame(same);
-        same = [];
-        const [old, now] = line;
-        if (old) this.rows.push({ kind: "removed", sign: "-", text: old, other: now });
-        if (now) this.rows.push({ kind: "added", sign: "+", text: now, other: old });
+    for (const entry of this.all) {
+      if (entry.kind === "same") {
+        same.push(entry);
       } else {
-        same.push({ kind: "same", sign: " ", text: line, other: "" });
+        this.rows.push(...Changes.folded(same), entry);
+        same = [];
       }
     }
-    this.addSame(same);
-    this.scroller.scrollTop = 0;
+    this.rows.push(...Changes.folded(same));
+    const longest = highest(this.all.map((entry) => entry.text.length));
+    this.sheet.style.width = `${(longest + 12) * CHARACTER_WIDTH}px`;
   }
 
-  addSame(rows) {
-    const folded = rows.slice(CONTEXT_LINES, -CONTEXT_LINES);
-    if (folded.length > CONTEXT_LINES) {
-      this.rows.push(...rows.slice(0, CONTEXT_LINES), { folded }, ...rows.slice(-CONTEXT_LINES));
-    } else {
-      this.rows.push(...rows);
-    }
+  static folded(entries) {
+    const folded = entries.slice(CONTEXT_LINES, -CONTEXT_LINES);
+    if (folded.length <= CONTEXT_LINES) return entries;
+    const fold = { folded, text: "", index: folded[0].index };
+    return [...entries.slice(0, CONTEXT_LINES), fold, ...entries.slice(-CONTEXT_LINES)];
   }
 
-  render() {
-    this.sheet.style.height = `${this.rows.length * ROW_HEIGHT}px`;
-    showRows(this.scroller, this.sheet, this.rows.length, (number) => this.row(number));
+  get entries() {
+    return this.all;
+  }
+
+  get markedEntry() {
+    return this.rows[this.marked]?.index ?? -1;
+  }
+
+  /** Opens the fold that hides it. */
+  rowOfEntry(entry) {
+    const row = this.rows.findLastIndex((each) => each.index <= entry);
+    this.unfold(row);
+    return row + entry - this.rows[row].index;
+  }
+
+  unfold(number) {
+    const folded = this.rows[number]?.folded;
+    if (folded) this.rows = this.rows.slice(0, number).concat(folded, this.rows.slice(number + 1));
   }
 
   row(number) {
     const { folded, kind, sign, text, other } = this.rows[number];
-    if (folded) {
-      const fold = element("div", "row fold", `  ⋯ ${folded.length} lines stay the same`);
-      fold.onclick = () => {
-        this.rows = this.rows.slice(0, number).concat(folded, this.rows.slice(number + 1));
-        this.render();
-      };
-      return fold;
-    }
+    if (folded) return element("div", "row fold", `  ⋯ ${folded.length} lines stay the same`);
     const words = (line) => line.split(/([ ,]+)/);
-    const known = new Set(words(other));
+    const known = new Set([...words(other), ...(showsKills() ? [] : ["killed"])]);
     const marked = words(text).flatMap((word) => {
       const parts = withRegisters(this.model, word);
       const isNew = other && !known.has(word) && !/^[ ,]*$/.test(word);

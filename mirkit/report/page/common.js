@@ -11,8 +11,10 @@ const highest = (numbers) => numbers.reduce((a, b) => Math.max(a, b), 0);
 class Model {
   constructor(data) {
     Object.assign(this, data);
-    this.rows = data.rows.map(([text, line, block, isLabel, added]) => (
-      { text, line, block, isLabel, added }));
+    this.rows = data.rows.map(([text, line, block, isLabel, marks]) => (
+      { text, line, block, isLabel, marks }));
+    this.lost = new Map(data.lost);
+    this.units = new Map(data.units);
     this.stories = new Map(data.stories);
     this.ranges = new Map();
     this.files = data.files.map((file) => ({ ...file, peak: highest(file.pressure) }));
@@ -22,7 +24,6 @@ class Model {
     }
     this.aliases = new Map(data.aliases);
     this.file = this.files[0];
-    this.marked = data.focus;
     this.pinned = this.hovered = "";
   }
 
@@ -48,11 +49,29 @@ class Model {
     return this.rangeOf(this.litName);
   }
 
-  rowAtLine(line) {
-    const distance = (row) => Math.abs(this.rows[row].line - line);
-    return this.rows.reduce((best, _, row) => (distance(row) < distance(best) ? row : best), 0);
+  /** Of a physical register, however a tuple is spelled; or of the homes of a virtual one. */
+  unitsOf(name) {
+    if (!name.startsWith("$")) {
+      return this.rangeOf(name)?.homes.flatMap((home) => this.unitsOf(home)) ?? [];
+    }
+    const [, stem, first, last] = name.match(/^(.*)\[(\d{1,4}):(\d{1,4})\]$/) ?? [];
+    const parts = stem
+      ? Array.from({ length: last - first + 1 }, (_, offset) => stem + (Number(first) + offset))
+      : name.replaceAll("_", " $").split(" ");
+    return this.units.get(name) ?? parts.flatMap((part) => this.units.get(part) ?? []);
+  }
+
+  /** A test of whether a name stands for this register's value, or lives in this physical one. */
+  kinOf(register) {
+    const range = this.rangeOf(register);
+    const units = new Set(register.startsWith("$") ? this.unitsOf(register) : []);
+    return (name) => name === register
+      || (range !== undefined && this.rangeOf(name) === range)
+      || (units.size > 0 && this.unitsOf(name).some((unit) => units.has(unit)));
   }
 }
+
+const registersIn = (text) => text.match(new RegExp(DATA.register, "g")) ?? [];
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -82,14 +101,9 @@ function withRegisters(model, text, plain, defsEnd = 0) {
     const [name] = found;
     const span = element("span", `reg ${model.rangeOf(name)?.state ?? "absent"}`, name);
     span.classList.toggle("def", found.index < defsEnd);
-    span.classList.toggle("lit", isLit(model, name));
     span.dataset.reg = name;
     return span;
   }, plain);
-}
-
-function isLit(model, name) {
-  return name === model.litName || (model.lit !== undefined && model.rangeOf(name) === model.lit);
 }
 
 /** A cleared drawing context of this size, sharp on any screen. */
@@ -103,16 +117,63 @@ function surface(canvas, width, height) {
   return pen;
 }
 
-/** Puts into `holder` the rows, of `count`, that `scroller` has in sight. Returns their range. */
-function showRows(scroller, holder, count, build, top = 0) {
-  const first = Math.floor(scroller.scrollTop / ROW_HEIGHT);
-  const last = Math.min(count, first + Math.ceil(scroller.clientHeight / ROW_HEIGHT) + 1);
-  const rows = [];
-  for (let number = first; number < last; number++) {
-    const row = build(number);
-    row.style.top = `${top + number * ROW_HEIGHT}px`;
-    rows.push(row);
+/** A long list that holds only the rows in sight, of which one may be marked.
+ *
+ * A subclass has `rows`, each with a `text` and a `line`, and builds the element of one by `row`.
+ * `entries` are what a search goes through.
+ */
+class Sheet {
+  constructor(model, scroller, top = 0) {
+    Object.assign(this, { model, scroller, top, marked: -1, sight: [0, 0] });
+    this.holder = element("div", "");
+    this.sheet = element("div", "sheet", this.holder);
+    scroller.replaceChildren(this.sheet);
+    scroller.scrollTo(0, 0);
   }
-  holder.replaceChildren(...rows);
-  return [first, last];
+
+  get entries() {
+    return this.rows;
+  }
+
+  get markedEntry() {
+    return this.marked;
+  }
+
+  rowOfEntry(entry) {
+    return entry;
+  }
+
+  get pageLength() {
+    return Math.floor((this.scroller.clientHeight - this.top) / ROW_HEIGHT);
+  }
+
+  /** The sheet moves only if the row is not well in sight. -1 marks none. */
+  mark(row) {
+    this.marked = row;
+    this.fit();
+    const offset = row - this.scroller.scrollTop / ROW_HEIGHT;
+    if (row >= 0 && (offset < 1 || offset > this.pageLength - 2)) {
+      this.scroller.scrollTop = (row - this.pageLength / 2) * ROW_HEIGHT;
+    }
+  }
+
+  fit() {
+    this.sheet.style.height = `${this.top + this.rows.length * ROW_HEIGHT}px`;
+  }
+
+  render() {
+    this.fit();
+    const first = Math.floor(this.scroller.scrollTop / ROW_HEIGHT);
+    const last = Math.min(this.rows.length, first + this.pageLength + 3);
+    this.sight = [first, last];
+    this.holder.replaceChildren(...this.rows.slice(first, last).map(({ line }, offset) => {
+      const number = first + offset;
+      const row = this.row(number);
+      row.prepend(element("span", "number", line || ""));
+      row.classList.toggle("marked", number === this.marked);
+      row.dataset.row = number;
+      row.style.top = `${this.top + number * ROW_HEIGHT}px`;
+      return row;
+    }));
+  }
 }

@@ -25,10 +25,9 @@ def describe(explanation: Explanation) -> Json:
         "headline": explanation.headline(),
         "failed": history.failure is not None,
         "focus": explanation.focus(),
-        "rows": [
-            [*row, explanation.fates.spill_code.get(number, [])]
-            for number, row in enumerate(chart.rows)
-        ],
+        "rows": [[*row, _marks(explanation, number)] for number, row in enumerate(chart.rows)],
+        "lost": [[line, stories.of_line(line)] for line in history.lost_lines],
+        "units": _units(explanation),
         "blocks": [block._asdict() for block in chart.blocks],
         "files": [_file(explanation, file) for file in chart.files],
         "sections": explanation.sections(),
@@ -40,6 +39,25 @@ def describe(explanation: Explanation) -> Json:
         ],
         "passes": list(map(_difference, history.differences)),
     }
+
+
+def _marks(explanation: Explanation, row: int) -> list[tuple[str, str]]:
+    name = explanation.history.names.register
+    marks = explanation.fates.marks.get(row, ())
+    return [(mark.kind, name(mark.reg) if mark.reg else "") for mark in marks]
+
+
+def _units(explanation: Explanation) -> list[tuple[str, list[int]]]:
+    """Of each physical register that the page may print, so that a search finds what overlaps."""
+    history = explanation.history
+    function, target = history.function, history.function.target
+    regs = {*history.input.registers.physicals(), *function.registers.physicals()}
+    regs.update(reg for event in history.events for reg in event.registers if is_physical(reg))
+    regs.update(filter(is_physical, explanation.chart.ranges))
+    units = {unit for reg in regs for unit in target.units(reg)}
+    for file in target.hooks(Usage).files.values():
+        regs.update(file.reg_class.registers[file.places[u]] for u in units if u in file.places)
+    return [(function.registers.name(reg), list(target.units(reg))) for reg in sorted(regs)]
 
 
 def _file(explanation: Explanation, file: FileChart) -> Json:
@@ -99,7 +117,7 @@ def _range(explanation: Explanation, live: Range, columns: list[int]) -> Json:
 
 
 def _difference(difference: Difference) -> Json:
-    """A line that is the same is its text, and one that differs is the pair."""
-    lines = [old if old == new else [old, new] for old, new in difference.lines]
+    """A line that is the same stands alone, and one that differs is the pair."""
+    lines = [[old] if old == new else [old, new] for old, new in difference.lines]
     changed = any(old != new for old, new in difference.lines)
     return {"name": difference.pass_name, "lines": lines if changed else []}

@@ -89,8 +89,10 @@ class Graph {
       shape("text", { x, y }, `${block.name} `, shape("tspan", {}, load)));
   }
 
-  /** Scrolls a large graph to a block. */
+  /** Outlines a block, and scrolls a large graph to it. */
   show(block) {
+    this.current = block;
+    this.nodes.forEach((node, place) => node.classList.toggle("current", place === block));
     const { x, y } = this.centres[block];
     const frame = byId("graph");
     frame.scrollTo(x - frame.clientWidth / 2, y - frame.clientHeight / 2);

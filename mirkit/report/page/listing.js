@@ -2,25 +2,24 @@
 
 const NUMBER_WIDTH = 46;
 const LOAD_WIDTH = 30;
-const GUTTER_WIDTH = 14;
 const HEADING_HEIGHT = 22;
 const CHARACTER_WIDTH = 7.3;
-const HUES = [215, 175, 250, 140, 195, 45];
+const HUES = [215, 175, 95, 195, 140]; // none is near the colour of a split, spilled or chosen range
 
-class Listing {
+/** Such as `store of %5, reload of %7`. */
+const markWords = (marks) => marks.map((mark) => mark.filter(Boolean).join(" of ")).join(", ");
+
+class Listing extends Sheet {
   constructor(model) {
-    this.model = model;
-    this.scroller = byId("listing");
+    super(model, byId("listing"), HEADING_HEIGHT);
+    this.rows = model.rows;
     this.canvas = Object.assign(element("canvas", ""), { id: "lanes" });
-    this.holder = element("div", "");
-    this.sheet = element("div", "sheet", element("div", "brim"), this.canvas, this.holder);
-    this.sheet.style.height = `${HEADING_HEIGHT + model.rows.length * ROW_HEIGHT}px`;
-    this.scroller.replaceChildren(this.sheet);
+    this.sheet.prepend(element("div", "brim"), this.canvas);
     this.columnCounts = model.files.map((file) => (
       1 + highest(file.ranges.flatMap((range) => range.lanes.map((lane) => lane.column)))));
     this.longest = highest(model.rows.map((row) => row.text.length));
-    this.gutter = model.rows.some((row) => row.added.length) ? GUTTER_WIDTH : 0;
-    this.sight = [0, 0];
+    const badges = model.rows.map((row) => Listing.badgeText(row.marks).length);
+    this.gutter = highest(badges) * CHARACTER_WIDTH;
   }
 
   /** Shares out the width, and builds the rows that are in sight. */
@@ -36,17 +35,14 @@ class Listing {
     });
     this.width = left + 8;
     this.sheet.style.width = `${this.width + (this.longest + 8) * CHARACTER_WIDTH}px`;
-    const count = this.model.rows.length;
-    this.sight = showRows(this.scroller, this.holder, count, (n) => this.row(n), HEADING_HEIGHT);
-    this.paint();
+    super.render();
   }
 
   row(number) {
-    const { text, line, block, isLabel, added } = this.model.rows[number];
-    const row = element("div", "row", element("span", "number", line || ""));
-    row.dataset.row = number;
-    row.style.paddingLeft = `${this.width + (isLabel ? 0 : 12 + this.gutter)}px`;
-    row.classList.toggle("marked", number === this.model.marked);
+    const { text, block, isLabel, marks } = this.rows[number];
+    const row = element("div", "row");
+    row.style.paddingLeft = `${this.width + this.gutter + (isLabel ? 0 : 12)}px`;
+    if (marks.length) row.append(this.badge(marks));
     if (isLabel) {
       const depth = this.model.blocks[block].loop_depth;
       row.classList.add("label");
@@ -60,17 +56,20 @@ class Listing {
       ...withRegisters(this.model, defs, dimmed, defs.length),
       element("span", "opcode", opcode),
       ...withRegisters(this.model, rest, dimmed));
-    if (added.length) row.append(this.badge(added));
     return row;
   }
 
   /** What allocation adds beside a row: ▲ for what comes before it, and ▼ for stores. */
-  badge(kinds) {
-    const stores = kinds.filter((kind) => kind === "store").length;
-    const marks = [["▲", kinds.length - stores], ["▼", stores]].filter(([, count]) => count);
-    const badge = element("span", "badge", ...marks.map(([mark, n]) => (n > 1 ? mark + n : mark)));
+  static badgeText(marks) {
+    const stores = marks.filter(([kind]) => kind === "store").length;
+    const counts = [["▲", marks.length - stores], ["▼", stores]].filter(([, count]) => count);
+    return counts.map(([sign, count]) => (count > 1 ? sign + count : sign)).join("");
+  }
+
+  badge(marks) {
+    const badge = element("span", "badge", Listing.badgeText(marks));
     badge.style.left = `${this.width - 4}px`;
-    badge.title = kinds.join(", ");
+    badge.title = markWords(marks);
     return badge;
   }
 
@@ -178,9 +177,5 @@ class Listing {
     const found = this.model.files.flatMap((file) => (
       file.ranges.filter((range) => range.lanes.some(isThere(file)))));
     return found[0]?.name ?? "";
-  }
-
-  centre(row) {
-    this.scroller.scrollTop = (row + 2) * ROW_HEIGHT - this.scroller.clientHeight / 2;
   }
 }

@@ -1,0 +1,111 @@
+"""Finds the row of the chart at which each store, reload, recomputation and new copy belongs.
+
+New code stands in a *gap* between two instructions that the allocator was given. A store belongs to
+the row above, and anything else to the row below. But a gap may also have had rows that are gone:
+copies that became stores or reloads, or that moved a register to itself. If one of those writes the
+register that is stored, or reads the one that is brought back, it is the better row.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mirkit.ir import Block, Instruction, is_physical
+from mirkit.report.chart import BlockRows
+from mirkit.report.history import History
+from mirkit.report.spills import spill_accesses
+
+
+class Mark(NamedTuple):
+    """`reg` is the register of the chart that the code serves, or 0 if that is not known."""
+
+    row: int
+    kind: str
+    reg: int
+    is_new: bool
+
+
+def place_marks(history: History) -> Iterator[Mark]:
+    if history.failure is None:
+        placer = _Placer(history)
+        for block in history.function.blocks:
+            yield from placer.marks_of(block)
+
+
+class _Placer:
+    def __init__(self, history: History) -> None:
+        self._added = history.added
+        self._owners = history.owners
+        spilled = (event.registers[0] for event in history.events if event.kind == "spilled")
+        self._spilled = {history.origins.get(reg, reg) for reg in spilled}
+        self._given = {row: instr for instr, row in history.chart.row_of.items()}
+        self._chart = history.chart
+        self._accesses = spill_accesses(history.function)
+        self._names = history.names
+        self._blocks = {each.name: each for each in self._chart.blocks}
+        self._taken: set[Mark] = set()
+
+    def marks_of(self, block: Block) -> Iterator[Mark]:
+        rows = self._blocks.get(self._names.block(block))
+        if rows is None:
+            return
+        above, gap = rows.first, list[Instruction]()
+        for instr in block:
+            row = self._chart.row_of.get(instr)
+            if row is None:
+                gap.append(instr)
+                continue
+            yield from self._in_gap(gap, above, row, rows)
+            above, gap = row, []
+            if instr in self._accesses:
+                yield Mark(row, self._kind_of(instr), 0, is_new=False)
+        yield from self._in_gap(gap, above, rows.last + 1, rows)
+
+    def _in_gap(
+        self, gap: list[Instruction], above: int, below: int, rows: BlockRows
+    ) -> Iterator[Mark]:
+        lost, last = range(above + 1, below), min(below, rows.last)
+        for instr in gap:
+            if not (kind := self._kind_of(instr)):
+                continue
+            reg = self._added.get(instr, 0)
+            if kind == "store":
+                near = self._naming(reg, range(above, below), is_def=True) or [above]
+            else:
+                near = self._naming(reg, range(above + 1, last + 1), is_def=False) or [last]
+            places = list(self._folded(instr, reg, lost)) or [(row, reg) for row in near]
+            marks = [Mark(row, kind, owner, is_new=True) for row, owner in places]
+            mark = next((each for each in marks if each not in self._taken), marks[-1])
+            self._taken.add(mark)
+            yield mark
+
+    def _folded(self, instr: Instruction, reg: int, lost: range) -> Iterator[tuple[int, int]]:
+        """The rows that may have become this store or reload, each with its spilled register."""
+        access = self._accesses.get(instr)
+        for row in lost if access else ():
+            old = self._given[row]
+            if instr.line == old.line if instr.line else _moves_the_same(instr, old):
+                operands = old.defs() if access and access.is_store else old.uses()
+                named = self._spilled.intersection(map(self._owners.get, operands))
+                if named and (reg in named or reg not in self._spilled or instr.line):
+                    yield row, reg if reg in named else min(named)
+
+    def _naming(self, reg: int, rows: range, is_def: bool) -> list[int]:
+        live = self._chart.ranges.get(reg)
+        named = [lane.defs if is_def else lane.uses for lane in live.lanes] if live else []
+        return [row for row in rows if any(row in each for each in named)]
+
+    def _kind_of(self, instr: Instruction) -> str:
+        if access := self._accesses.get(instr):
+            return "store" if access.is_store else "reload"
+        if instr.opcode.is_copy:
+            return "copy"
+        is_repeat = instr in self._added and instr.opcode.name not in ("KILL", "BUNDLE")
+        return "recomputation" if is_repeat else ""
+
+
+def _moves_the_same(access: Instruction, copy: Instruction) -> bool:
+    """Whether a copy has the physical register that is stored or reloaded."""
+    physicals = {each.reg for each in access.reg_operands if is_physical(each.reg)}
+    return copy.opcode.is_copy and any(each.reg in physicals for each in copy.reg_operands)
