@@ -59,8 +59,9 @@ class Campaign:
             self.counts["pairs that llc cannot make"] += 1
             return
         before = self._read(old.decode())
-        if not mirkit.validate(before, self._read(new.decode()))[0]:
-            self.counts["right pairs that are not proved"] += 1
+        if not (verdict := mirkit.validate(before, self._read(new.decode()))[0]):
+            self.counts[f"right pairs that are {verdict.outcome.name.lower()}"] += 1
+            print(f"seed {seed}, {last}, unchanged: {str(verdict).splitlines()[0]}", flush=True)
             return
         from_old, from_new = (
             ("-x=mir", "-filetype=obj", *options, start) for start in _around("start", first, last)
@@ -114,7 +115,8 @@ class Campaign:
         objects[1].write_bytes(compiled)
         if _output([self._arguments.linker, *map(str, objects), "-o", str(program)]) is None:
             return None
-        return _output([f"qemu-{self._arguments.machine}", "-cpu", "max", str(program)])
+        qemu = f"qemu-{self._arguments.machine}"
+        return _output([qemu, "-cpu", self._machine.emulated_cpu, str(program)])
 
 
 def _around(verb: str, first: str, last: str) -> tuple[str, str]:

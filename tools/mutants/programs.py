@@ -19,6 +19,7 @@ class Machine(NamedTuple):
 
     triple: str
     features: str
+    emulated_cpu: str
     system_call: tuple[str, str]
     write: int
     exit: int
@@ -33,6 +34,7 @@ MACHINES = {
     "riscv64": Machine(
         "riscv64-linux-gnu",
         "+m,+a,+f,+d,+zbb",
+        "rv64",
         ("ecall", "={x10},{x17},0,{x11},{x12}"),
         64,
         93,
@@ -44,6 +46,7 @@ MACHINES = {
     "aarch64": Machine(
         "aarch64-linux-gnu",
         "",
+        "max",
         ("svc 0", "={x0},{x8},0,{x1},{x2}"),
         64,
         93,
@@ -55,6 +58,7 @@ MACHINES = {
     "x86_64": Machine(
         "x86_64-linux-gnu",
         "+sse4.2",
+        "max",
         ("syscall", "={rax},0,{rdi},{rsi},{rdx},~{rcx},~{r11}"),
         1,
         60,
@@ -217,7 +221,7 @@ class _Writer:
 
 
 def driver(machine: Machine) -> str:
-    """Calls `@f` on several inputs. Prints its results, its memory and the values held around it."""
+    """Calls `@f` on several inputs. Prints its results, its memory and values held around it."""
     chance, lines, data = Random(0), [], []
     assembly, constraints = machine.system_call
 
