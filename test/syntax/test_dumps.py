@@ -258,6 +258,13 @@ def test_an_older_log_gets_the_implicit_uses_of_today(mirkit, write):
     assert mirkit("validate", "--log", "log", "-mtriple=aarch64").out.startswith("log: 1 proved")
 
 
+def test_an_older_log_s_masks_lack_the_artificial_registers(mirkit, write):
+    call = "BL @g, <regmask $fp $lr $wzr $xzr $b8 and 83 more...>, implicit-def dead $lr"
+    write("log", dump("After P (p)", [call, "RET_ReallyLR"]).replace("$edi, $esi", "$s0"))
+    ran = mirkit("import", "log", "--snapshot=1", "--mtriple=aarch64")
+    assert "BL @g, csr_aarch64_aapcs," in ran.out
+
+
 IR = """
 declare i32 @other(i32)
 define i32 @f(i32 %a, ptr %p, i1 %c) {

@@ -100,6 +100,8 @@ def _fitting_masks(target: Target, first: tuple[str, ...], count: int) -> list[s
     own = "csr_darwin_" if triple.is_darwin else "csr_win_" if triple.is_windows else ""
     for name in sorted(target.register_mask_names(), key=lambda name: not name.startswith(own)):
         preserved = target.register_mask(name).preserved
-        if len(preserved) == count and sorted(preserved)[: len(first)] == wanted:
+        # Older releases had fewer of the registers that only stand for the rest of another.
+        real = [reg for reg in preserved if not target.is_artificial(reg)]
+        if any(len(e) == count and sorted(e)[: len(first)] == wanted for e in (preserved, real)):
             fitting.setdefault(preserved, name)
     return list(fitting.values())

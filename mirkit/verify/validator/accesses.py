@@ -6,7 +6,7 @@ Only the old function's memory operands are believed. The new one's may not clai
 from __future__ import annotations
 
 from mirkit.hooks.semantics import Address, Semantics
-from mirkit.ir import FrameOperand, MemoryOperand, Operand, RegOperand, StackObject
+from mirkit.ir import FrameOperand, MachineFunction, MemoryOperand, Operand, RegOperand, StackObject
 from mirkit.verify.validator.values import UNDEFINED, Computation, Extent
 
 
@@ -25,11 +25,40 @@ def overlap(first: Computation, second: Computation, is_near: bool) -> bool | No
     here, there = semantics.address(first.instr), semantics.address(second.instr)
     if here and there and _base(first, here) == _base(second, there):
         return _meet(here.offset, here.size or _size(one), there.offset, there.size or _size(other))
+    if _is_private(first, here, second) or _is_private(second, there, first):
+        return False
     if one.base and one.base == other.base:
         is_fixed = isinstance(one.base, StackObject) or (is_near and one.base[0] in "%@")
         is_apart = _meet(one.offset, _size(one), other.offset, _size(other)) is False
         return False if is_fixed and is_apart else None
     return False if _are_distinct(_object(one, here), _object(other, there)) else None
+
+
+class PrivateObjects(set[StackObject]):
+    """The local objects whose address is only ever the base of a plain load or store."""
+
+    def __init__(self, function: MachineFunction) -> None:
+        objects, semantics = function.frame.objects, function.target.hooks(Semantics)
+        # Once they have places, the address of one leads to its neighbours.
+        if not any(each.offset or "local-offset" in each.details for each in objects):
+            self.update(each for each in objects if each.size)
+        for instr in function.instructions():
+            named = [each for each in instr.operands if isinstance(each, FrameOperand)]
+            if named and not instr.opcode.name.startswith(("DBG_", "LIFETIME_")):
+                address = semantics.address(instr)
+                self.difference_update(
+                    each.object for each in named if not (address and address.base[0] is each)
+                )
+
+
+def _is_private(step: Computation, address: Address | None, other: Computation) -> bool:
+    """Whether it accesses a local object that `other` has no way to reach."""
+    base = address.base[0] if address else None
+    if not isinstance(base, FrameOperand):
+        return False
+    if any(isinstance(e, FrameOperand) and e.object is base.object for e in other.instr.operands):
+        return False
+    return base.object in step.instr.function.analysis(PrivateObjects)
 
 
 def _size(access: MemoryOperand) -> int:

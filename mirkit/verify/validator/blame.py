@@ -154,8 +154,9 @@ class Blame:
         if counterpart is None:
             names = (form.opcode.name for form in self._matcher.forms(first.form))
             is_same = second.form.opcode.name in names and not self._pairing.has_equal(second)
-        else:
-            is_same = counterpart is first
+        elif not (is_same := counterpart is first) and outline(first.form) == outline(second.form):
+            # A scheduler changes which of several is the nth.
+            is_same = self._has_same_inputs(first, second) or not self._pairing.has_equal(second)
         return (first, second, old.fixed != 0) if is_same else None
 
     def _unlike(self, old: Computation, new: Computation) -> NotProved:

@@ -1,4 +1,4 @@
-"""Holds the new function to what it says is live across an edge, which the verifier does not.
+"""Holds the new function to what it says is live, where the verifier does not.
 
 Later passes reuse a register that is killed, dead or no live-in. So where a successor expects
 such a register, it gets `DISOWNED`, and a proof that needs the value fails.
@@ -7,11 +7,22 @@ such a register, it gets `DISOWNED`, and a proof that needs the value fails.
 from __future__ import annotations
 
 from mirkit.hooks.registers import RegisterHooks
-from mirkit.ir import Block, Property, is_physical
+from mirkit.ir import Block, MachineFunction, Property, is_physical
 from mirkit.target import Target
 from mirkit.verify.validator.lowering import Program
 from mirkit.verify.validator.places import width
 from mirkit.verify.validator.values import DISOWNED, Move
+from mirkit.verify.validator.verdict import note, undecided
+
+
+def check_read_flags(function: MachineFunction) -> None:
+    """Later passes take a read with one of these flags for none, and drop its definition."""
+    for instr in function.instructions():
+        for operand in instr.uses():
+            if operand.is_early_clobber or (operand.is_internal and not instr.is_inside_bundle):
+                flag = "early-clobber" if operand.is_early_clobber else "internal"
+                message = f"no rule tells what '{flag}' means on this operand"
+                raise undecided(note(message, instr, operand.index))
 
 
 def disown(program: Program) -> None:

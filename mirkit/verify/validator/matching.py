@@ -76,8 +76,7 @@ class Matcher:
         if any(index not in new.early_clobbers for index in old.early_clobbers):
             return Obstacle("has lost an early-clobber flag")
         for result in old.results:
-            is_added = result.fixed and result.fixed not in old.form.opcode.implicit_defs
-            if is_added and _writes(old, result.fixed) and not _writes(new, result.fixed):
+            if result.fixed and _has_lost(old, new, result.fixed):
                 name = old.instr.function.registers.name(result.fixed)
                 return Obstacle(f"no longer defines {name}")
         return None
@@ -138,6 +137,14 @@ def _keeps_undefined_alike(pairs: Matching) -> bool:
         if is_free and partners.setdefault(old.place, new.place) != new.place:
             return False
     return True
+
+
+def _has_lost(old: Computation, new: Computation, reg: int) -> bool:
+    if reg not in old.form.opcode.implicit_defs:
+        return _writes(old, reg) and not _writes(new, reg)
+    # Frame lowering saves the return address only if a call says that it overwrites it.
+    olds, news = ({each.reg for each in step.instr.defs()} for step in (old, new))
+    return old.form.opcode.is_call and reg in olds - news
 
 
 def _writes(step: Computation, reg: int) -> bool:

@@ -55,6 +55,9 @@ class Order:
 
     def __init__(self, before: Program, after: Program, flow: Flow) -> None:
         self._flow = flow
+        for program in before, after:
+            # A proof believes nothing that was worked out before the last edit.
+            program.function.discard_analysis(accesses.PrivateObjects)
         self._blocks: list[_Block] = []
         self.effects: dict[Block, list[tuple[Computation, Computation]]] = {}
         """Those of each new block, with their counterparts."""

@@ -13,7 +13,7 @@ from mirkit.verify.validator.doubts import Doubts
 from mirkit.verify.validator.evaluation import Evaluation, add_leftovers
 from mirkit.verify.validator.flow import Flow, outline
 from mirkit.verify.validator.inventory import is_only_loss
-from mirkit.verify.validator.liveness import disown
+from mirkit.verify.validator.liveness import check_read_flags, disown
 from mirkit.verify.validator.lowering import Program, inserts_into_register
 from mirkit.verify.validator.matching import Matcher
 from mirkit.verify.validator.order import Order
@@ -36,6 +36,7 @@ def prove(before: MachineFunction, after: MachineFunction) -> None:
     if inserts_into_register(old):
         _Proof(*_lower(before, after, False)).check()
     _Proof(old, new).check()
+    check_read_flags(after)
 
 
 def _lower(

@@ -123,6 +123,9 @@ cases(
         "a result is dropped": (NEVER_PROVED, "PseudoRET implicit $x10", "PseudoRET"),
         "a mask that claims more": (NEVER_PROVED, "csr_ilp32d_lp64d", "csr_interrupt"),
         "the call overwrites its return address": (NEVER_PROVED, "$x9 =", "$x1 =", "COPY $x9", "COPY $x1", "implicit-def dead $x1, ", ""),
+        "a call hides that it does": (NEVER_PROVED, "implicit-def dead $x1, ", ""),
+        "an argument that is 'internal'": (NEVER_PROVED, "$x1, implicit $x10", "$x1, implicit internal $x10"),
+        "one that is 'early-clobber'": (NEVER_PROVED, "$x1, implicit $x10", "$x1, implicit early-clobber $x10"),
         "the thread pointer as scratch": (NEVER_PROVED, "$x10 = COPY $x11", "$x4 = COPY $x11\n    $x10 = COPY $x4"),
         "even if it is put back": (NEVER_PROVED, *ahead_of("$x10 = COPY $x11", "$x5 = COPY $x2", "$x2 = COPY $x11", "$x2 = COPY $x5")),
     },
@@ -198,6 +201,27 @@ cases(
         "a load rises above its guard": (UNKNOWN, "%2:gpr = LD %0, 8 :: (load (s64))", "", "BEQ", "%2:gpr = LD %0, 8 :: (load (s64))\n      BEQ"),
     },
 )  # fmt: skip
+_LOCAL = "SD $x11, %stack.0, 0 :: (store (s64) into %stack.0)"
+_SECOND = "$x13 = LD $x10, 0 :: (load (s64))"
+for first_line, allowed in ("$x10 = ADDI $x11, 0", RIGHT), ("$x10 = ADDI %stack.0, 0", UNKNOWN):
+    cases(
+        "riscv",
+        f"""
+    liveins: $x11
+    {first_line}
+    {_LOCAL}
+    {_LOAD}
+    {_SECOND}
+    PseudoRET implicit $x12, implicit $x13
+    """,
+        {
+            f"loads pass a local's store, after {first_line}": (
+                allowed,
+                *swap(_LOCAL, _SECOND),
+            )
+        },
+        header="stack:\n  - { id: 0, size: 16, alignment: 8 }\n",
+    )
 
 # Spill slots
 
