@@ -9,6 +9,7 @@ from mirkit.ir import Instruction, RegOperand, is_physical
 from mirkit.verify.validator.locations import Locations
 from mirkit.verify.validator.places import Place, locate, overlap, width, without
 from mirkit.verify.validator.values import Cleared, Move
+from mirkit.verify.validator.verdict import note, undecided
 
 Pairs = list[tuple[Place, Place | None]]
 
@@ -59,7 +60,10 @@ def transfers(instr: Instruction, locations: Locations) -> Pairs:
         return [(whole, None), (part(result, 3), value(2))]
     if name == "EXTRACT_SUBREG":
         return [(whole, value(1) and part(instr.reg_operand(1), 2))]
-    return [(whole, value(1))]
+    origin = value(1)
+    if origin and is_physical(instr.reg(1)) and len(origin) > 1 and width(origin) > width(whole):
+        raise undecided(note("no rule tells which part of a tuple this copy takes", instr))
+    return [(whole, origin)]
 
 
 def add_tails(move: Move, locations: Locations) -> None:

@@ -55,6 +55,7 @@ cases(
     """,
     {
         "a whole register is written again": (RIGHT, *ahead_of("RET", "$x0 = COPY $x1")),
+        "a copy from a pair": (UNKNOWN, *ahead_of("RET", "$x0 = COPY $x0_x1")),
         "W clears the rest of X": (NEVER_PROVED, *ahead_of("RET", "$w0 = COPY $w1")),
         "D clears the rest of Q": (NEVER_PROVED, *ahead_of("RET", "$d0 = COPY $d1")),
         "S clears the rest of Q": (NEVER_PROVED, *ahead_of("RET", "$s0 = FMOVSr $s1")),
