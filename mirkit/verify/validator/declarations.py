@@ -41,7 +41,9 @@ def compare_headers(before: MachineFunction, after: MachineFunction) -> str:
         if old.get(key) != new.get(key) and not (key in _CAUTIOUS and new.get(key)):
             return f"'{key}' differs, and no rule tells what that does"
     for key, value in before.ir.attributes.items():
-        if after.ir.attributes.get(key, value) != value:
+        # llc writes `-mattr` into the attribute, where it makes no difference any more.
+        is_respelled = key == "target-features" and before.target.features == after.target.features
+        if after.ir.attributes.get(key, value) != value and not is_respelled:
             return f"the attribute '{key}' differs"
     return ""
 

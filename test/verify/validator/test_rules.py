@@ -366,6 +366,14 @@ def test_no_header_key_hides_a_fault(key):
     assert verdict_of(before, f"{key}\n{after}").outcome in NEVER_PROVED
 
 
+@pytest.mark.parametrize(("features", "allowed"), [("+m,+m", RIGHT), ("+m,+v", UNKNOWN)])
+def test_features_are_compared_by_what_they_turn_on(features, allowed):
+    module = '--- |\n  define void @f() "target-features"="{}" {{ ret void }}\n...\n---\n'
+    before, after = _TWO_VALUES.texts()
+    verdict = verdict_of(module.format("+m") + before, module.format(features) + after)
+    assert verdict.outcome in allowed
+
+
 def test_liveness_may_not_be_given_up():
     before, after = _TWO_VALUES.texts()
     verdict = verdict_of(before, after.replace("Liveness: true", "Liveness: false"))
