@@ -7,6 +7,7 @@ from mirkit.errors import MirkitError
 
 MAX_SIZE = 1 << 27
 """The most characters that an input may have."""
+_UTF16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")
 
 
 def check_size(text: str, name: str | os.PathLike[str]) -> str:
@@ -15,8 +16,21 @@ def check_size(text: str, name: str | os.PathLike[str]) -> str:
     return text
 
 
+def check_encoding(text: str, name: str | os.PathLike[str]) -> str:
+    """Refuse UTF-16, in which no keyword would be found. Its BOM or its zero bytes give it away."""
+    zeros = [char == "\0" for char in text[:4]]
+    if text.startswith(_UTF16_MARKS) or zeros in ([False, True] * 2, [True, False] * 2):
+        raise MirkitError(f"{name} is UTF-16: save it as UTF-8")
+    return text
+
+
 def read_text(path: str | os.PathLike[str]) -> str:
     """The file's text without its BOM. Line ends stay as they are."""
+    return check_encoding(read_data(path), path)
+
+
+def read_data(path: str | os.PathLike[str]) -> str:
+    """The same, for a file that need not be text."""
     try:
         with open(path, encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
             return check_size(file.read(MAX_SIZE + 1), path)

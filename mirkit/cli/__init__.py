@@ -3,11 +3,12 @@
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 
-from mirkit.errors import Unsupported
-from mirkit.invocation import Invocation, Tool, run_tool
+from mirkit.errors import Unsupported, system_failure
+from mirkit.invocation import Invocation, Stopped, Tool, run_tool, stop_on
 
 _LLVM_STYLE_COMMANDS = ("llc", "filecheck", "validate")
 _INTERRUPTED = 130
@@ -27,34 +28,52 @@ def dispatch(call: Invocation) -> int:
 
 
 def main() -> int:
-    for stream in sys.stdin, sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    _prepare_streams()
     # Machine code is many small objects that all stay alive: looking for garbage often is wasted.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    # `nohup` has the hang-up ignored, and that must stay so.
+    stop_on(*(s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) != signal.SIG_IGN))
     call = Invocation(sys.argv[1:], sys.stdin, sys.stdout, sys.stderr, os.environ)
     try:
         status = run_tool(dispatch, call)
         sys.stdout.flush()
     except Unsupported as error:
-        print(error, file=sys.stderr)
-        return 1
+        return _end(1, str(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except Stopped as stop:
+        return stop.status
     except BrokenPipeError:
-        # Python flushes standard output once more at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
+        return _end(_BROKEN_PIPE)
+    except OSError as error:
+        return _end(1, f"error: {system_failure(error)}")
     except MemoryError:
-        print("error: out of memory", file=sys.stderr)
-        return 1
+        return _end(1, "error: out of memory")
     except Exception as error:
         if os.environ.get("MIRKIT_TRACEBACK"):
             raise
-        print(_internal_error(error), file=sys.stderr)
-        return _INTERNAL_ERROR
+        return _end(_INTERNAL_ERROR, _internal_error(error))
     finally:
         gc.freeze()  # Spares the collection at exit.
+    return status
+
+
+def _prepare_streams() -> None:
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            # The caller closed it. This one has nothing to read, and fails at a write.
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDONLY), mode))
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+
+
+def _end(status: int, message: str = "") -> int:
+    """Say why, if that can still be done. Python flushes the streams once more at exit."""
+    for stream, text in (sys.stdout, ""), (sys.stderr, message and f"{message}\n"):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     return status
 
 

@@ -10,7 +10,8 @@ from mirkit.invocation import Invocation
 from mirkit.version import VERSION
 
 # In the order of the help text. A command finds its `Invocation` in `context.obj`.
-# A module's `prepare`, if it has one, rewrites the arguments before typer sees them.
+# A module's `prepare`, if it has one, rewrites the arguments before typer sees them, and its
+# `with_environment` adds those that variables stand for.
 COMMANDS: dict[str, str] = {
     "run-pass": "run_pass",
     "verify": "verify",
@@ -49,10 +50,10 @@ def _root(
 
 def run_app(call: Invocation) -> int:
     app = typer.Typer(
-        add_completion=False,
+        rich_markup_mode=None,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
     # Only the help text and a misspelt name need every command's module.
@@ -60,14 +61,20 @@ def run_app(call: Invocation) -> int:
     args = call.args
     for name in names:
         module = import_module(f"mirkit.cli.{COMMANDS[name]}")
-        app.command(name)(module.command)
+        summary = " ".join(module.command.__doc__.partition("\n\n")[0].split())
+        app.command(name, short_help=summary)(module.command)
         if args[:1] == [name] and hasattr(module, "prepare"):
             args = module.prepare(args)
+        if args[:1] == [name] and hasattr(module, "with_environment"):
+            args = module.with_environment(call._replace(args=args))
     for name, summary in _DISPATCHED_EARLIER.items():
-        app.command(name, help=summary)(lambda: None)
+        app.command(name, short_help=summary)(lambda: None)
     try:
         with contextlib.redirect_stdout(call.stdout), contextlib.redirect_stderr(call.stderr):
             app(args, prog_name="mirkit", obj=call)
     except SystemExit as stop:
+        # typer and rich make a plain failure of a closed pipe.
+        if isinstance(stop.__context__, BrokenPipeError):
+            raise stop.__context__ from None
         return int(stop.code or 0)
     return 0

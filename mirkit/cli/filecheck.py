@@ -10,6 +10,7 @@ from mirkit.filecheck.failure import describe
 from mirkit.filecheck.matcher import Event
 from mirkit.filecheck.run import Run
 from mirkit.filecheck.source import Source
+from mirkit.files import check_encoding
 from mirkit.invocation import Invocation
 from mirkit.version import VERSION
 
@@ -125,7 +126,8 @@ def _check(call: Invocation, arguments: Arguments, context: int, color: bool) ->
     options = _options(arguments)
     check_path, input_path = arguments.positional[0], arguments.value("input-file", "-")
     run = Run(call.read(check_path), _shown(check_path), options)
-    source = Source(_shown(input_path), call.read(input_path), options.strict_whitespace)
+    data = call.read_data(input_path)
+    source = Source(_shown(input_path), data, options.strict_whitespace)
     events = run.match(source, trace=arguments.flag("v") or arguments.flag("vv"))
     if not arguments.flag("vv"):
         events = [e for e in events if e.error or (e.found and not e.discarded)]
@@ -144,6 +146,12 @@ def _check(call: Invocation, arguments: Arguments, context: int, color: bool) ->
         print(f"\nInput file: {source.name}\nCheck file: {run.checks.name}", file=call.stderr)
         print("\n--dump-input=help explains the marks.\n\nInput was:", file=call.stderr)
         print(dump_input(source, events, kept, context, color), file=call.stderr)
+    if failed:
+        # The input may be any bytes, so its encoding is only offered as a cause.
+        try:
+            check_encoding(data, source.name)
+        except MirkitError as cause:
+            print(cause.render("note"), file=call.stderr)
     return int(failed)
 
 

@@ -13,7 +13,15 @@ Tools = Annotated[
 ]
 Workers = Annotated[
     int | None,
-    typer.Option("--workers", "-j", min=1, help="Processes to use.", show_default="all cores"),
+    typer.Option(
+        "--workers",
+        "--threads",
+        "-j",
+        min=1,
+        metavar="N",
+        help="Processes to use.",
+        show_default="all cores",
+    ),
 ]
 Validate = Annotated[bool, typer.Option("--validate", help="Have llc prove each pass's result.")]
 Dialect = Annotated[str | None, typer.Option(metavar="NAME", help="Give llc this dialect.")]

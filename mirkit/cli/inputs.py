@@ -11,7 +11,7 @@ import typer
 
 from mirkit.cli.llc_options import TARGET_OPTIONS
 from mirkit.files import write_text
-from mirkit.invocation import Invocation
+from mirkit.invocation import Invocation, is_stdin
 
 if TYPE_CHECKING:
     from mirkit.testing.run_lines import Pipeline
@@ -30,7 +30,7 @@ Page = Annotated[
 LlcOptions = Annotated[list[str] | None, typer.Option("--llc", hidden=True)]
 Strict = Annotated[
     bool,
-    typer.Option("--strict", help="With --validate, fail if a pass is undecided or unchecked."),
+    typer.Option("--strict", help="Fail on what llc would refuse, or --validate cannot prove."),
 ]
 
 
@@ -65,7 +65,7 @@ def llc_run_line(path: str, text: str, prefix: str = "") -> Pipeline | None:
         return None
     from mirkit.testing.run_lines import read_run_lines
 
-    if path != "-" and "\u00a0" not in text:
+    if not is_stdin(path) and "\u00a0" not in text:
         lines = read_run_lines(path)
     else:
         with tempfile.TemporaryDirectory() as folder:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+
 from mirkit.cli import llc_options
+from mirkit.cli.liberties import option_liberties, reads_ir, stream_liberties
 from mirkit.cli.llvm_options import Arguments, help_text
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.invocation import Invocation
@@ -11,11 +14,15 @@ from mirkit.pipeline import Context, Observer, PassManager, Registry
 from mirkit.pipeline.observers import Printing, Timing, Verification, format_decision
 from mirkit.pipeline.ranges import BOUNDS, passes_in_range
 from mirkit.syntax import parse_module, print_module
+from mirkit.target.registry import NoTarget
+from mirkit.target.triple import host_triple
 from mirkit.verify.machine import BadMachineCode, check_input
 
 # llc aborts on bad machine code, and LLVM's tests expect that with `not --crash`.
 ABORTED = 134
 
+_NOT_MIR = "mirkit reads MIR, not LLVM IR: lower it with llc -stop-before=PASS"
+_SIGN_OF_MIR = r"(?m)^(?:name:|[^;\n]*\bbody: *\|)"
 _INTRODUCTION = """Usage: mirkit llc [options] FILE
 
 Run machine passes on a MIR file, as llc does. `mirkit passes` lists them, with their options.
@@ -25,12 +32,14 @@ Example:
 """
 
 
-def read_module(call: Invocation, text: str, path: str, arguments: Arguments) -> Module:
+def read_module(
+    call: Invocation, text: str, path: str, arguments: Arguments, default_triple: str = ""
+) -> Module:
     """Parse a file for the target that llc's options name."""
     module = parse_module(
         text,
         "<stdin>" if path == "-" else path,
-        triple=arguments.value("mtriple"),
+        triple=arguments.value("mtriple") or default_triple,
         march=arguments.value("march"),
         cpu=arguments.value("mcpu"),
         features=",".join(arguments.values("mattr")),
@@ -82,9 +91,9 @@ class Compilation:
 
     def run(self, text: str) -> Module:
         """Read and verify the input's text, and run the passes on it."""
-        if self.arguments.value("x", "ir" if self.path.endswith(".ll") else "mir") != "mir":
-            raise Unsupported("mirkit reads MIR, not LLVM IR: lower it with llc -stop-before=PASS")
-        module = read_module(self.call, text, self.path, self.arguments)
+        if (self.arguments.value("x") or ("ir" if self.path.endswith(".ll") else "mir")) != "mir":
+            raise Unsupported(_NOT_MIR)
+        module = self._read(text)
         for warning in check_input(module, self.arguments.flag("lenient")):
             print(f"warning: {warning}", file=self.call.stderr)
         if any(bound in self.arguments for bound in BOUNDS):
@@ -100,6 +109,20 @@ class Compilation:
         if self.arguments.flag("time-passes"):
             print(timing.report(), file=self.call.stderr)
         return module
+
+    def _read(self, text: str, default_triple: str = "") -> Module:
+        module = read_module(self.call, text, self.path, self.arguments, default_triple)
+        self._report(module.liberties)
+        return module
+
+    def _report(self, liberties: list[MirkitError]) -> None:
+        """Tell of what llc would not accept; under `--strict`, refuse it."""
+        if self.call.liberties is not None:
+            self.call.liberties.extend(liberties)
+        if liberties and self.arguments.flag("strict"):
+            raise liberties[0]
+        for liberty in liberties if self.call.liberties is None else ():
+            print(liberty.render("warning"), file=self.call.stderr)
 
     def _run_validated(self, module: Module, observers: list[Observer]) -> None:
         from mirkit.pipeline.validation import Refuted, Validation
@@ -125,8 +148,33 @@ class Compilation:
         return print_module(module, simplify=self.arguments.flag("simplify-mir"))
 
 
+class _StandIn(Compilation):
+    """A command line that the real llc might run too, so it is held to llc's habits."""
+
+    note = ""
+    """What an error is followed by."""
+
+    def _read(self, text: str, default_triple: str = "") -> Module:
+        if reads_ir(self.arguments) and text.strip() and not re.search(_SIGN_OF_MIR, text):
+            raise Unsupported(_NOT_MIR)
+        self._report(option_liberties(self.arguments, self._registry))
+        try:
+            return super()._read(text)
+        except NoTarget:
+            host = host_triple()
+            self.note = f"note: no -mtriple is given, so the target is the host's, {host}\n"
+            return super()._read(text, host)
+
+    def write(self, module: Module) -> None:
+        # At a prompt these are conveniences; and with --validate, the line is not meant for llc.
+        is_demanded = self.arguments.flag("strict") and not self.arguments.flag("validate")
+        if is_demanded or self.call.liberties is not None:
+            self._report(stream_liberties(self.arguments))
+        self.call.write(self.arguments.value("o", "-"), self.text_of(module))
+
+
 def main(call: Invocation) -> int:
-    compilation = Compilation(call)
+    compilation = _StandIn(call)
     if compilation.arguments.flag("help"):
         call.stdout.write(help_text(_INTRODUCTION, llc_options.OPTIONS))
         return 0
@@ -136,11 +184,12 @@ def main(call: Invocation) -> int:
         print(error, file=call.stderr)
         return ABORTED
     except MirkitError as error:
-        if isinstance(error, Unsupported) or error.position is None:
+        if isinstance(error, Unsupported):
             raise
         # llc puts the severity first, and LLVM's tests expect the message right after the column.
         place = error.position
-        print(f"error: {place}: {error.message}\n{place.excerpt()}", file=call.stderr)
+        report = f"error: {place}: {error.message}\n{place.excerpt()}" if place else str(error)
+        call.stderr.write(f"{report}\n{compilation.note}")
         return 1
-    call.write(compilation.arguments.value("o", "-"), compilation.text_of(module))
+    compilation.write(module)
     return 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from mirkit.cli.llvm_options import Arguments, Option, UnknownOption, parse_arguments
@@ -9,7 +10,7 @@ from mirkit.errors import MirkitError
 from mirkit.target.registry import built_in_architectures
 
 TARGET_OPTIONS = (
-    Option("mtriple", "The target's triple. By default, the IR module's.", "TRIPLE"),
+    Option("mtriple", "The target's triple. By default, the IR module's, or the host's.", "TRIPLE"),
     Option("march", "The architecture, in place of the triple's.", "NAME"),
     Option("mcpu", "The processor.", "NAME"),
     Option("mattr", "Features to turn on or off.", "+A,-B", comma_separated=True),
@@ -59,7 +60,7 @@ OPTIONS = (
     Option("verify-regalloc", alias_of="verify-machineinstrs"),
     Option("verify-each", alias_of="verify-machineinstrs"),
     Option("validate", "Prove that each pass kept the function's meaning."),
-    Option("strict", "With --validate, fail if a pass is undecided or unchecked."),
+    Option("strict", "Fail on what the real llc would refuse, or --validate cannot prove."),
     Option("print-before-all", "Print the function before each pass."),
     Option("print-after-all", "Print the function after each pass."),
     Option("print-before", "Print the function before these.", "NAMES", comma_separated=True),
@@ -80,6 +81,7 @@ def parse_llc_arguments(args: list[str]) -> tuple[Arguments, list[str]]:
     """The arguments, and the names among them that only a pass can know."""
     options = list(OPTIONS)
     unknown_names: list[str] = []
+    args = list(_with_levels_attached(args))
     while True:
         try:
             return parse_arguments(args, options), unknown_names
@@ -90,6 +92,13 @@ def parse_llc_arguments(args: list[str]) -> tuple[Arguments, list[str]]:
             unknown_names.append(unknown.name)
             options.append(Option(unknown.name, value="VALUE"))
             args = list(_with_values_attached(unknown.name, args))
+
+
+def _with_levels_attached(args: list[str]) -> Iterator[str]:
+    """llc takes `-O 2` and `-O=2` for `-O2`."""
+    rest = iter(args)
+    for arg in rest:
+        yield arg + next(rest, "") if arg == "-O" else re.sub("^-O=", "-O", arg)
 
 
 def _general_name(name: str) -> str:

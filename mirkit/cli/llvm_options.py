@@ -40,12 +40,16 @@ class UnknownOption(MirkitError):
 
 
 class Arguments:
-    """A parsed command line. Where one value is wanted, the last one given wins."""
+    """A parsed command line. Where one value is wanted, the last one given wins.
 
-    __slots__ = ("given", "positional")
+    `aliases` has the values that were given under an alias, by that name.
+    """
+
+    __slots__ = ("aliases", "given", "positional")
 
     def __init__(self) -> None:
         self.given: dict[str, list[str]] = {}
+        self.aliases: dict[str, list[str]] = {}
         self.positional: list[str] = []
 
     def __contains__(self, name: str) -> bool:
@@ -87,6 +91,8 @@ def parse_arguments(args: Iterable[str], options: Iterable[Option]) -> Arguments
             for value in values:
                 _check_value(option, value)
             parsed.given.setdefault(option.alias_of or option.name, []).extend(values)
+            if option.alias_of:
+                parsed.aliases.setdefault(option.name, []).extend(values)
     return parsed
 
 

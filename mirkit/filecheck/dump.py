@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mirkit.errors import clip_line
 from mirkit.filecheck.failure import scan_start
 from mirkit.filecheck.matcher import Event, Span
 from mirkit.filecheck.nearest import nearest_line
@@ -59,9 +60,12 @@ def dump_input(
         previous = number
         start = source.line_starts[number - 1]
         line = start, source.line_end(start)
-        rows.append(f"{number:>{width - 1}}: {to_text(source.text[start : line[1]])}")
+        shown = clip_line(to_text(source.text[start : line[1]]))[0]
+        rows.append(f"{number:>{width - 1}}: {shown}")
         for mark in marks_by_line[number]:
-            row = f"{mark.label:<{width}} {_underline(mark, source.text, line)}".rstrip()
+            row = (
+                f"{mark.label:<{width}} {_underline(mark, source.text, line, len(shown))}".rstrip()
+            )
             rows.append(paint(row, "error" if mark.is_error else "good", color))
     if previous < last:
         rows.append("...".rjust(width))
@@ -76,10 +80,12 @@ def _around(centres: set[int], context: int, last: int) -> Iterator[int]:
         following = stop
 
 
-def _underline(mark: _Mark, text: str, line: Span) -> str:
+def _underline(mark: _Mark, text: str, line: Span, shown: int) -> str:
+    """What lies beyond the `shown` characters of a clipped line is marked at their end."""
     start, end = mark.span
-    indent = "".join(c if c == "\t" else " " for c in to_text(text[line[0] : start]))
+    indent = "".join(c if c == "\t" else " " for c in to_text(text[line[0] : start])[:shown])
     length = len(to_text(text[max(start, line[0]) : min(end, line[1] + 1)]))
+    length = min(length, shown + 1 - len(indent))
     if start < line[0]:
         return "~" * length
     return f"{indent}{mark.symbol.ljust(length, '~')} {mark.note}"
@@ -111,7 +117,7 @@ def _marks_of(event: Event, label: str, source: Source) -> Iterator[_Mark]:
     symbol = "X" if not event.found else "!" if is_error or event.discarded else "^"
     yield _Mark(label, (start, end), symbol, _verdict(event), is_error)
     for name, value in event.variables:
-        note = to_text(f'with "{name}" equal to "{value}"')
+        note = f'with "{to_text(name)}" equal to "{clip_line(to_text(value))[0]}"'
         yield _Mark(label, (start, start), " ", note, is_error)
     for name, span in event.captures:
         yield _Mark(label, span, "^", f'captured var "{name}"', is_error)

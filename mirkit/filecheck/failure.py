@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from mirkit.errors import clip_line
 from mirkit.filecheck.matcher import Event
 from mirkit.filecheck.source import Location, Source, to_text
 
@@ -32,7 +33,7 @@ class Failure(NamedTuple):
         ]
         place = f"{self.input.file}:{self.input.line}:{self.input.column}"
         for name, value in self.variables.items():
-            parts.append(f'{place}: note: with "{name}" equal to "{value}"')
+            parts.append(f'{place}: note: with "{name}" equal to "{clip_line(value)[0]}"')
         if self.nearest:
             instead = f'has "{self.expected}" here' if self.expected else "does not have this"
             parts.append(

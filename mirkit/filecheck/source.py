@@ -9,6 +9,8 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import NamedTuple
 
+from mirkit.errors import clip_line, clip_words
+
 _BLANKS = re.compile("  +")
 _STYLES = {"place": "1", "error": "1;31", "good": "32", "remark": "1;34", "note": "1;36"}
 
@@ -36,11 +38,11 @@ class Location(NamedTuple):
 
     def annotate(self, severity: str, message: str, color: bool = False) -> str:
         """A compiler-style diagnostic: the place and message, the line, and a marker."""
-        indent = re.sub("[^\t]", " ", self.text[: self.column - 1])
+        line, indent = clip_line(self.text, self.column)
         place = paint(f"{self.file}:{self.line}:{self.column}:", "place", color)
-        marker = paint("^".ljust(self.length, "~"), "good", color)
-        heading = f"{place} {paint(f'{severity}:', severity, color)} {message}"
-        return f"{heading}\n{self.text}\n{indent}{marker}"
+        marker = paint("^".ljust(min(self.length, len(line) - len(indent)), "~"), "good", color)
+        heading = f"{place} {paint(f'{severity}:', severity, color)} {clip_words(message)}"
+        return f"{heading}\n{line}\n{indent}{marker}"
 
 
 class CheckFileError(Exception):

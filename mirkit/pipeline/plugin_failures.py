@@ -5,8 +5,10 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from mirkit.errors import MirkitError, Position
+from mirkit.files import read_text
 
 
 @contextmanager
@@ -21,6 +23,20 @@ def blaming_plugin(kind: type, activity: str) -> Iterator[None]:
         if path is None or kind.__module__.startswith("mirkit."):
             raise
         raise failure_in_plugin(error, path, activity) from error
+
+
+def run_python(path: str, names: dict[str, Any], activity: str) -> None:
+    """Run a user's Python file, with `names` as its globals."""
+    source = read_text(path).encode(errors="surrogateescape")
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), names)
+    except SyntaxError as error:
+        line, column, text = error.lineno or 1, error.offset or 1, (error.text or "").rstrip()
+        raise MirkitError(error.msg, Position(error.filename or path, line, column, text)) from None
+    except MirkitError:
+        raise
+    except Exception as error:
+        raise failure_in_plugin(error, path, activity) from None
 
 
 def failure_in_plugin(error: Exception, path: str, activity: str) -> MirkitError:

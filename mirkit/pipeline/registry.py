@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
-from mirkit.errors import MirkitError, Position, Unsupported, did_you_mean
-from mirkit.files import read_text
+from mirkit.errors import MirkitError, Unsupported, did_you_mean
 from mirkit.pipeline.passes import Context, Pass
-from mirkit.pipeline.plugin_failures import blaming_plugin, failure_in_plugin
+from mirkit.pipeline.plugin_failures import blaming_plugin, failure_in_plugin, run_python
 
 _BUILT_IN_PACKAGE = "mirkit.passes"
 _ENTRY_POINT_GROUP = "mirkit.passes"
+_PLUGIN_MODULE = "mirkit plug-in "
 # The new pass manager's adaptors say nothing where every pass is a machine pass.
 _ADAPTOR = re.compile(r"\b(?:module|cgscc|function|machine-function)\(|\)")
 
@@ -48,10 +50,14 @@ class Registry:
             raise failure_in_plugin(error, reference, f"while '{name}' was loaded") from error
         return found
 
+    def spellings(self, name: str) -> list[str]:
+        """Every name of a built-in pass: its own, then the new pass manager's if that differs."""
+        reference = None if name in self._plugged else self._built_in.get(name)
+        return [each for each, other in self._built_in.items() if other == reference]
+
     def create(self, pipeline: str, context: Context) -> list[Pass]:
         """The passes of a list such as `livevars,greedy<sgpr>`. `none` stands for no pass."""
-        names = [name.strip() for name in _ADAPTOR.sub("", pipeline).split(",")]
-        return [self._create(name, context) for name in names if name != "none"]
+        return [self._create(name, context) for name in pass_names(pipeline) if name != "none"]
 
     def check_options(
         self, names: Collection[str], passes: Iterable[Pass], others: Iterable[str] = ()
@@ -76,6 +82,40 @@ class Registry:
             return kind(context, parameter)
 
 
+def pass_names(pipeline: str) -> list[str]:
+    return [name.strip() for name in _ADAPTOR.sub("", pipeline).split(",")]
+
+
+@contextmanager
+def forgetting_plugins() -> Iterator[None]:
+    """Undo what the block's plug-ins did to imports, as the end of a process would.
+
+    Installed modules stay: they are the same for everyone, and some cannot be loaded twice.
+    """
+    known, search_path = set(sys.modules), list(sys.path)
+    try:
+        yield
+    finally:
+        loaded = sys.modules.keys() - known
+        if any(name.startswith(_PLUGIN_MODULE) for name in loaded):
+            added = tuple(os.path.abspath(each) for each in sys.path if each not in search_path)
+            for name in loaded:
+                if name.partition(".")[0] != "mirkit" and _is_users(sys.modules[name], added):
+                    del sys.modules[name]
+            sys.path[:] = search_path
+            sys.path_importer_cache.clear()
+
+
+def _is_users(module: ModuleType, added_folders: tuple[str, ...]) -> bool:
+    """Whether it comes from outside Python's installation, or from a folder added to the path."""
+    import sysconfig
+
+    installed = tuple(sysconfig.get_path(key) for key in ("stdlib", "purelib", "platlib"))
+    file = getattr(module, "__file__", None)
+    paths = [file] if file else getattr(module, "__path__", ())
+    return any(path.startswith(added_folders) or not path.startswith(installed) for path in paths)
+
+
 def _entry_points() -> dict[str, str]:
     from importlib.metadata import entry_points
 
@@ -83,17 +123,10 @@ def _entry_points() -> dict[str, str]:
 
 
 def _passes_in_file(path: str) -> dict[str, type[Pass]]:
-    module = ModuleType(f"mirkit plug-in {path}")
+    module = ModuleType(_PLUGIN_MODULE + path)
     module.__file__ = path
     sys.modules[module.__name__] = module
-    text = read_text(path)
-    try:
-        exec(compile(text, path, "exec"), module.__dict__)
-    except SyntaxError as error:
-        place = Position(path, error.lineno or 1, error.offset or 1, (error.text or "").rstrip())
-        raise MirkitError(error.msg, place) from None
-    except Exception as error:
-        raise failure_in_plugin(error, path, "while the plug-in was loaded") from None
+    run_python(path, module.__dict__, "while the plug-in was loaded")
     found = {
         value.name: value
         for value in vars(module).values()

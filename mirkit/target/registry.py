@@ -18,6 +18,10 @@ _PLUGINS = "mirkit.targets"
 _GENERATED = ".description"
 
 
+class NoTarget(MirkitError):
+    """Nothing names a target."""
+
+
 class Architecture:
     """A family of processors with one description; a target's package has it as `ARCHITECTURE`.
 
@@ -117,7 +121,7 @@ def find_target(
     elif triple:
         architecture = _architecture_of_triple(triple)
     else:
-        raise MirkitError("no target is given: name one with a triple, as in -mtriple=TRIPLE")
+        raise NoTarget("no target is given: name one with a triple, as in -mtriple=TRIPLE")
     architecture.check_processor(cpu)
     return architecture.target(triple, cpu, features, abi)
 

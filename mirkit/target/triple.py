@@ -1,5 +1,8 @@
 """The parts of a target triple that change machine code."""
 
+import os
+import sys
+
 _VENDORS = ("unknown", "pc", "apple", "amd", "mesa", "scei", "sie", "suse", "w64", "redhat")
 _DARWIN = ("darwin", "macos", "ios", "tvos", "watchos", "xros", "bridgeos", "driverkit")
 _WINDOWS = ("windows", "win32", "mingw", "cygwin")
@@ -37,3 +40,9 @@ class Triple:
     @property
     def is_android(self) -> bool:
         return self.environment.startswith("android")
+
+
+def host_triple() -> str:
+    """This machine's, which llc takes when nothing names another."""
+    system = "apple-darwin" if sys.platform == "darwin" else f"unknown-{sys.platform}-gnu"
+    return f"{os.uname().machine}-{system}"

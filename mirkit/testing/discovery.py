@@ -12,7 +12,9 @@ from lit.LitConfig import LitConfig
 from lit.TestingConfig import TestingConfig
 
 from mirkit.errors import MirkitError
+from mirkit.pipeline.plugin_failures import run_python
 from mirkit.target import architectures
+from mirkit.target.triple import host_triple
 from mirkit.testing.lit_format import InProcessTest
 from mirkit.testing.toolbox import Toolbox
 
@@ -37,6 +39,8 @@ class Finder:
     """Finds tests. Those with no configuration of their own run in the folder `scratch`."""
 
     def __init__(self, tools: Toolbox, scratch: str, params: Mapping[str, str] = {}) -> None:
+        # lit makes the configurations itself, so no subclass can do this.
+        TestingConfig.load_from_path = _load_config
         self.lit_config = _LitConfig(params)
         self._tools = tools
         self._scratch = scratch
@@ -129,16 +133,20 @@ class _LitConfig(LitConfig):  # type: ignore[misc]
         )
 
     def fatal(self, message: str) -> NoReturn:
-        """Of a configuration's traceback, keep the file, the line and the cause."""
-        head, has_traceback, _ = message.partition(", traceback: ")
-        error = sys.exception()
-        if isinstance(error, MirkitError):
-            raise error
-        if not has_traceback or error is None:
-            raise MirkitError(message)
-        frame = error.__traceback__ and error.__traceback__.tb_next
-        line = f", line {frame.tb_lineno}" if frame else ""
-        raise MirkitError(f"{head}{line}: {type(error).__name__}: {error}")
+        raise MirkitError(message)
+
+
+def _load_config(config: TestingConfig, path: str, lit_config: LitConfig) -> None:
+    """In place of lit's loader, which stops at a BOM and answers a mistake with a traceback."""
+    names = {"config": config, "lit_config": lit_config, "__file__": path}
+    try:
+        run_python(
+            path, vars(sys.modules[TestingConfig.__module__]) | names, "in the configuration"
+        )
+    except SystemExit as stop:
+        if stop.args:
+            raise MirkitError(f"{path} exits with {stop.code!r}") from None
+    config.finish(lit_config)
 
 
 class _Targets(frozenset[str]):
@@ -159,7 +167,8 @@ class _DefaultConfig(TestingConfig):  # type: ignore[misc]
         self.excludes = {"Inputs", ".venv"}
         self.substitutions = [("%python", sys.executable)]
         self.targets = _Targets(_target_names())
-        self.target_triple = self.host_triple = ""
+        self.target_triple = self.host_triple = host_triple()
+        self.available_features |= {"default_triple", f"target={self.target_triple}"}
 
     def load_from_path(self, path: str, lit_config: LitConfig) -> None:
         try:

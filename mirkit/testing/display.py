@@ -3,14 +3,29 @@
 import os
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TextIO
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple, TextIO
 
 from lit import Test
 
-from mirkit.tally import UNDECIDED, Tally
+from mirkit.tally import Tally
+from mirkit.testing.lit_format import remarks_on
 
 _REASONS_SHOWN = 20
+_SLOWEST_SHOWN = 20
+
+
+class Style(NamedTuple):
+    """How much is printed. The names are those of the options."""
+
+    quiet: bool = False
+    succinct: bool = False
+    verbose: bool = False
+    show_all: bool = False
+    progress_bar: bool = True
+    time_tests: bool = False
+    listed: Collection[Test.ResultCode] = ()
+    """The verdicts whose tests are always listed."""
 
 
 def name_of(test: Test.Test) -> str:
@@ -22,17 +37,19 @@ def name_of(test: Test.Test) -> str:
 class Display:
     """`options` are those that a user needs to run one of the tests again in the same way."""
 
-    def __init__(self, out: TextIO, options: Sequence[str], quiet: bool, verbose: bool) -> None:
+    def __init__(self, out: TextIO, options: Sequence[str], style: Style) -> None:
         self._out = out
         self._options = options
-        self._quiet = quiet
-        self._verbose = verbose
+        self._style = style
 
     def follow(self, finished: Iterable[Test.Test], total: int) -> None:
-        has_bar = self._out.isatty() and not self._quiet
-        lists_all = self._verbose or not (has_bar or self._quiet)
+        style = self._style
+        has_bar = self._out.isatty() and style.progress_bar and not style.quiet
+        is_wordy = style.verbose or not (has_bar or style.quiet)
+        lists_all = style.show_all or (is_wordy and not style.succinct)
         for test in self._with_bar(finished, total) if has_bar else finished:
-            if test.isFailure() or lists_all or (_is_undecided(test) and not self._quiet):
+            warns = remarks_on(test.result).warnings and not style.quiet
+            if test.isFailure() or lists_all or warns or test.result.code in style.listed:
                 erase_bar = "\r\x1b[K" if has_bar else ""
                 print(erase_bar + self._entry(test), file=self._out, flush=True)
 
@@ -40,16 +57,23 @@ class Display:
         lines = []
         reasons = Counter(_reason(t) for t in tests if t.result.code is Test.UNSUPPORTED)
         if reasons:
-            shown = reasons.most_common(None if self._verbose else _REASONS_SHOWN)
+            shown = reasons.most_common(None if self._style.verbose else _REASONS_SHOWN)
             lines += ["", "Unsupported:", *(f"{count:6}  {reason}" for reason, count in shown)]
             if rest := reasons.total() - sum(count for _, count in shown):
                 lines.append(f"{rest:6}  for other reasons, which --verbose lists")
+        if self._style.time_tests:
+            slowest = sorted(tests, key=lambda test: -(test.result.elapsed or 0))[:_SLOWEST_SHOWN]
+            times = [f"{test.result.elapsed or 0:8.2f} s  {name_of(test)}" for test in slowest]
+            lines += ["", "Slowest:", *times]
         if failed := [test for test in tests if test.isFailure()]:
             lines += ["", "Failed:", *(f"  {name_of(test)}" for test in failed)]
         codes = Counter(test.result.code.label.lower() for test in tests)
         counts = ", ".join(f"{count} {label}" for label, count in codes.most_common())
         lines += ["", f"{counts or 'no tests in this shard'} in {seconds:.2f} s"]
-        if tallies := [tally for test in tests if (tally := _tally(test))]:
+        remarks = [remarks_on(test.result) for test in tests]
+        if count := sum(each.takes_liberties for each in remarks):
+            lines.append(f"warning: {count} of them did what LLVM's own tools would not")
+        if tallies := [each.tally for each in remarks if each.tally]:
             total = Tally()
             for tally in tallies:
                 total.add(tally)
@@ -60,12 +84,14 @@ class Display:
         heading = f"{test.result.code.name}: {name_of(test)}"
         if test.result.code is Test.UNSUPPORTED:
             return f"{heading} ({_reason(test)})"
-        if not test.isFailure():
-            return f"{heading}\n{test.result.output}" if _is_undecided(test) else heading
+        remarks = remarks_on(test.result)
+        parts = [heading, remarks.transcript if self._style.show_all else ""]
+        parts += [
+            test.result.output if test.isFailure() or self._style.show_all else remarks.warnings
+        ]
+        entry = "\n".join(part.rstrip() for part in parts if part)
         again = shlex.join(["mirkit", "test", *self._options, name_of(test)])
-        return "\n".join(
-            filter(None, [heading, test.result.output.rstrip(), f"To reproduce: {again}\n"])
-        )
+        return f"{entry}\nTo reproduce: {again}\n" if test.isFailure() else entry
 
     def _with_bar(self, finished: Iterable[Test.Test], total: int) -> Iterator[Test.Test]:
         from rich import progress
@@ -86,15 +112,6 @@ class Display:
             for test in finished:
                 yield test
                 bar.update(task, advance=1, refresh=True)
-
-
-def _tally(test: Test.Test) -> Tally | None:
-    return getattr(test.result, "tally", None)
-
-
-def _is_undecided(test: Test.Test) -> bool:
-    tally = _tally(test)
-    return tally is not None and bool(tally.passes[UNDECIDED])
 
 
 def _reason(test: Test.Test) -> str:

@@ -2,17 +2,32 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from lit import Test, TestRunner
 from lit.formats import ShTest
 
 from mirkit.errors import MirkitError, Unsupported
-from mirkit.tally import REFUTED
+from mirkit.files import read_text
+from mirkit.tally import REFUTED, UNDECIDED, Tally
 from mirkit.testing.run_lines import RunLine, as_one_word, expand_script, position_of
 from mirkit.testing.shell import Shell, TimedOut, time_limit
 from mirkit.testing.stages import BrokenCommand
 from mirkit.testing.toolbox import Toolbox
+
+
+class Remarks(NamedTuple):
+    """What is known of a test beside its verdict. `warnings` are part of its output too."""
+
+    transcript: str = ""
+    """The RUN lines that passed, with what they printed."""
+    warnings: str = ""
+    takes_liberties: bool = False
+    tally: Tally | None = None
+
+
+def remarks_on(result: Test.Result) -> Remarks:
+    return getattr(result, "remarks", Remarks())
 
 
 class InProcessTest(ShTest):  # type: ignore[misc]
@@ -37,6 +52,8 @@ class InProcessTest(ShTest):  # type: ignore[misc]
                 test, require_script=not self.preamble_commands
             )
             if isinstance(script, Test.Result):
+                if script.code is Test.UNRESOLVED:
+                    read_text(test.getSourcePath())  # This says if the encoding hid the RUN lines.
                 return script
             lines = self.run_lines(test, script)
         except (MirkitError, OSError, ValueError) as error:
@@ -45,8 +62,9 @@ class InProcessTest(ShTest):  # type: ignore[misc]
             return Test.Result(Test.PASS)
         result = self._attempt(test, lines)
         for _ in range(test.allowed_retries if result.code is Test.FAIL else 0):
-            if self._attempt(test, lines).code is Test.PASS:
-                return Test.Result(Test.FLAKYPASS)
+            if (retry := self._attempt(test, lines)).code is Test.PASS:
+                retry.code = Test.FLAKYPASS
+                return retry
         return result
 
     def run_lines(self, test: Test.Test, script: Sequence[Any]) -> list[RunLine]:
@@ -74,19 +92,29 @@ class InProcessTest(ShTest):  # type: ignore[misc]
 
     def _attempt(self, test: Test.Test, lines: list[RunLine]) -> Test.Result:
         shell = self.shell(test)
-        result = self._run_script(test, shell, lines)
-        if (tally := shell.tally) is not None:
-            # A `not` before llc must not hide what validation found.
-            is_strict = "--strict" in self.tools.llc_options
-            is_failure = tally.passes[REFUTED] or (is_strict and tally.has_gaps)
-            reports = [each for each in tally.reports if each not in result.output]
-            if result.code is not Test.UNSUPPORTED:
-                code = Test.FAIL if is_failure and result.code is Test.PASS else result.code
-                result = Test.Result(code, result.output + printable("\n".join([*reports, ""])))
-            result.tally = tally
+        transcript: list[str] = []
+        result = self._run_script(test, shell, lines, transcript)
+        if result.code is Test.UNSUPPORTED:
+            result.remarks = Remarks(tally=shell.tally)
+            return result
+        tally, liberties = shell.tally or Tally(), shell.warnings(test.getSourcePath())
+        # A `not` before llc must not hide what was found.
+        is_strict = "--strict" in self.tools.llc_options
+        is_failure = tally.passes[REFUTED] or (is_strict and (tally.has_gaps or liberties))
+        if is_failure and result.code is Test.PASS:
+            result.code = Test.FAIL
+        reports = [each for each in tally.reports if each not in result.output]
+        warnings = printable("\n".join([*liberties, *reports, ""]))
+        result.output += warnings
+        shown = warnings if liberties or tally.passes[UNDECIDED] else ""
+        result.remarks = Remarks(
+            printable("".join(transcript)), shown, bool(liberties), shell.tally
+        )
         return result
 
-    def _run_script(self, test: Test.Test, shell: Shell, lines: list[RunLine]) -> Test.Result:
+    def _run_script(
+        self, test: Test.Test, shell: Shell, lines: list[RunLine], transcript: list[str]
+    ) -> Test.Result:
         seconds = test.config.maxIndividualTestTime
         line = None
         try:
@@ -96,6 +124,7 @@ class InProcessTest(ShTest):  # type: ignore[misc]
                     if not outcome.passed:
                         code, log = Test.FAIL, outcome.log
                         break
+                    transcript.append(f"$ {shell.spell(line)}\n{outcome.log}")
                 else:
                     return Test.Result(Test.PASS)
         except Unsupported as error:

@@ -1,5 +1,6 @@
 """A lit test as a pytest item."""
 
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import pytest
 from lit import Test
 
+from mirkit.testing.lit_format import remarks_on
 from mirkit.testing.runner import run_test
 
 
@@ -26,6 +28,8 @@ class _LitItem(pytest.Item):
         result = run_test(self.parent.test, self.parent.lit_config)
         if result.code is Test.UNSUPPORTED:
             raise pytest.skip.Exception(result.output, _use_item_location=True)
+        if not result.code.isFailure and (text := remarks_on(result).warnings):
+            warnings.warn_explicit(text.rstrip(), UserWarning, str(self.path), 1)
         if result.code is Test.XFAIL:
             pytest.xfail("XFAIL")
         if result.code.isFailure:

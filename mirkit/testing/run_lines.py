@@ -1,5 +1,7 @@
 """A test's RUN lines, parsed by lit: their pipelines, llc's arguments and FileCheck's prefixes."""
 
+import glob
+import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -11,12 +13,19 @@ from mirkit.files import read_text
 
 # A substituted path must stay one word. While the line is parsed, the characters that mean
 # something to the shell or to later substitutions are moved to a private plane of Unicode.
-_HIDE = {ord(char): 0xF0000 + ord(char) for char in " \t\u00a0'\"\\|&;<>*?%"}
+_HIDE = {ord(char): 0xF0000 + ord(char) for char in " \t\u00a0'\"\\|&;<>*?[%"}
 _REVEAL = {hidden: plain for plain, hidden in _HIDE.items()}
+_REVEAL_IN_GLOB = {hidden: glob.escape(chr(plain)) for hidden, plain in _REVEAL.items()}
 
 
 class Glob(str):
-    """A word with an unquoted `*` or `?`."""
+    """A word with an unquoted `*` or `?`. In its `pattern`, a substituted path is plain text."""
+
+    pattern = ""
+
+    def files(self, folder: str) -> list[str]:
+        """As in lit, the paths are absolute, and a glob that matches nothing stands for itself."""
+        return sorted(glob.glob(os.path.join(glob.escape(folder), self.pattern))) or [str(self)]
 
 
 class Redirect(NamedTuple):
@@ -39,9 +48,13 @@ class Command(NamedTuple):
         """The program without its folder or version: `llc` for `/opt/bin/llc-22`."""
         if self.words[:2] == ["mirkit", "llc"]:
             return "llc"
-        if self.words[:2] == ["mirkit", "filecheck"]:
-            return "FileCheck"
-        return re.sub(r"^.*/|-\d+$", "", self.words[0])
+        name = re.sub(r"^.*/|-\d+$", "", self.words[0])
+        is_filecheck = name == "filecheck" or self.words[:2] == ["mirkit", "filecheck"]
+        return "FileCheck" if is_filecheck else name
+
+    @property
+    def is_negated(self) -> bool:
+        return "not" in self.wrappers or "!" in self.wrappers
 
     @property
     def args(self) -> list[str]:
@@ -102,11 +115,14 @@ def read_run_lines(path: str, features: Collection[str] = ()) -> list[RunLine]:
 def read_script(path: str) -> list[Any]:
     """lit's RUN, DEFINE and REDEFINE directives, whatever the test REQUIRES."""
     try:
-        return list(TestRunner._parseKeywords(path, require_script=False)["RUN:"] or [])
+        script = list(TestRunner._parseKeywords(path, require_script=False)["RUN:"] or [])
     except OSError as error:
         raise MirkitError(f"cannot read '{path}': {error.strerror}") from None
     except ValueError as error:
         raise MirkitError(f"{path}: {error}") from None
+    if not script:
+        read_text(path)  # This says if the encoding hid the directives.
+    return script
 
 
 def expand_script(
@@ -175,10 +191,12 @@ def _command(parsed: Any) -> Command:
 def _word(token: Any) -> str:
     if isinstance(token, tuple):
         raise ValueError(f"syntax error near '{token[0]}'")
-    word = str(token)
-    if not word.isascii():
-        word = word.translate(_REVEAL)
-    return Glob(word) if isinstance(token, ShCommands.GlobItem) else word
+    written = str(token)
+    word = written if written.isascii() else written.translate(_REVEAL)
+    if isinstance(token, ShCommands.GlobItem):
+        word = Glob(word)
+        word.pattern = written.translate(_REVEAL_IN_GLOB)
+    return word
 
 
 def _program_index(words: list[str]) -> int:

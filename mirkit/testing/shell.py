@@ -1,21 +1,23 @@
 """The shell that executes parsed RUN lines. Its folder and variables last for one test."""
 
 import contextlib
+import os
 import shlex
 import signal
 import threading
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from lit import ShCommands, TestRunner
+from lit import TestRunner
 from lit.ShellEnvironment import InternalShellError, ShellEnvironment, updateEnv
 
+from mirkit.errors import MirkitError, Unsupported, system_failure
 from mirkit.tally import Tally
-from mirkit.testing.run_lines import Command, Glob, Pipeline, RunLine
+from mirkit.testing.builtins import shell_builtin, with_limits, with_script
+from mirkit.testing.run_lines import Command, Glob, Pipeline, RunLine, position_of
 from mirkit.testing.stages import BrokenCommand, Call, Process, Stream, text_of
 from mirkit.testing.toolbox import Toolbox, is_llc
 
-_LIT_BUILTINS = frozenset({"cd", "pushd", "popd", "export", "mkdir", "rm", ":"})
 _LOG_LIMIT = 20_000
 
 
@@ -32,17 +34,23 @@ class Outcome(NamedTuple):
 
 
 class Shell:
-    """`tally` counts the proofs, if the tools have every llc validate."""
+    """`tally` counts the proofs, if the tools have every llc validate.
+
+    `liberties` has, for a RUN line's number, what worked here but would not in LLVM.
+    """
 
     def __init__(
         self, tools: Toolbox, folder: str, environ: Mapping[str, str], pipefail: bool = True
     ) -> None:
         self.tally = Tally() if "--validate" in tools.llc_options else None
+        self.liberties: dict[int, list[MirkitError]] = {}
+        self._line = 0
         self._tools = tools
         self._state = ShellEnvironment(folder, environ)
         self._pipefail = pipefail
 
     def run_line(self, line: RunLine) -> Outcome:
+        self._line = line.line
         outcome = Outcome(passed=True)
         for pipeline in line.pipelines:
             if pipeline.operator == ";" or outcome.passed == (pipeline.operator == "&&"):
@@ -53,17 +61,17 @@ class Shell:
         """Run one pipeline. Raises `Unsupported` or `BrokenCommand` where there is no verdict."""
         try:
             with contextlib.chdir(self._state.cwd), contextlib.ExitStack() as cleanup:
-                if len(commands) == 1 and commands[0].words[0] in _LIT_BUILTINS:
-                    return self._run_builtin(commands[0])
+                if self._state.umask >= 0:
+                    cleanup.callback(os.umask, os.umask(self._state.umask))
                 stages = []
                 stream: Stream = stdin
                 for command in commands:
-                    stages.append(self._start(command, stream, cleanup))
+                    stages.append(self._start(command, stream, cleanup, len(commands) == 1))
                     stream = stages[-1].output
                 output = text_of(stream)
                 return self._judge(commands, [stage.wait() for stage in stages], output)
         except OSError as error:
-            raise BrokenCommand(f"cannot use '{error.filename}': {error.strerror}") from None
+            raise BrokenCommand(system_failure(error)) from None
         except InternalShellError as error:
             raise BrokenCommand(error.message) from None
 
@@ -72,6 +80,16 @@ class Shell:
         return "".join(
             (f" {pipeline.operator} " if index else "") + self._spell_pipeline(pipeline)
             for index, pipeline in enumerate(line.pipelines)
+        )
+
+    def warnings(self, path: str) -> list[str]:
+        """Each liberty of the test at `path` once, at its own place or else at its RUN line."""
+        return list(
+            dict.fromkeys(
+                (each.position or position_of(path, line)).annotate("warning", each.message)
+                for line, liberties in self.liberties.items()
+                for each in liberties
+            )
         )
 
     def _spell_pipeline(self, pipeline: Pipeline) -> str:
@@ -85,35 +103,37 @@ class Shell:
         return " | ".join(stages)
 
     def _start(
-        self, command: Command, source: Stream, cleanup: contextlib.ExitStack
+        self, command: Command, source: Stream, cleanup: contextlib.ExitStack, is_alone: bool
     ) -> Call | Process:
         state = self._state
         if "env" in command.wrappers:
             state = ShellEnvironment(state.cwd, state.env)
             settings = [word for word in _without_negations(command) if word != "env"]
-            updateEnv(state, ["env", *settings])
-        tool, words = self._tools.resolve(self._expand(command))
+            updateEnv(state, ["env", *self._with_files_read(command, settings)])
+        written, limits = self._expand(command), self._state.ulimit
+        liberties = self.liberties.setdefault(self._line, [])
+        tool, words = self._tools.resolve(written)
+        if tool is not None and limits:
+            raise Unsupported(f"ulimit cannot hold for '{words[0]}', which runs in-process")
+        if tool is None and written[0] not in self._tools.commands:
+            tool = shell_builtin(words[0], state) if is_alone else None
+            words = with_script(words, liberties)
         if tool is None:
-            return Process(words, command.redirects, source, state.env, cleanup)
-        tally = self.tally if is_llc(words) else None
-        return Call(tool, words, command.redirects, source, state.env, tally)
+            words, environ = with_limits(words, state.env, limits)
+            return Process(words, command.redirects, source, environ, cleanup)
+        findings = (self.tally, liberties) if is_llc(words) else (None, None)
+        return Call(tool, words, command.redirects, source, state.env, *findings)
 
     def _expand(self, command: Command) -> list[str]:
         words: list[str] = []
         for word in command.words:
-            if isinstance(word, Glob):
-                words += sorted(ShCommands.GlobItem(word).resolve(self._state.cwd))
-            elif "%{readfile:" in word:
-                words += TestRunner._expandLateSubstitutions(command, [word], self._state.cwd)
-            else:
-                words.append(word)
-        return words
+            words += word.files(self._state.cwd) if isinstance(word, Glob) else [word]
+        return self._with_files_read(command, words)
 
-    def _run_builtin(self, command: Command) -> Outcome:
-        pipeline = ShCommands.Pipeline([ShCommands.Command(self._expand(command), [])])
-        results: list[TestRunner.ShellCommandResult] = []
-        status, _ = TestRunner.executeShCmd(pipeline, self._state, results)
-        return self._judge([command], [(status, "".join(each.stderr for each in results))], "")
+    def _with_files_read(self, command: Command, words: list[str]) -> list[str]:
+        if not any("%{readfile:" in word for word in words):
+            return words
+        return list(TestRunner._expandLateSubstitutions(command, words, self._state.cwd))
 
     def _judge(self, commands: list[Command], ends: list[tuple[int, str]], output: str) -> Outcome:
         passed, log = True, ""
@@ -150,17 +170,20 @@ def _without_negations(command: Command) -> list[str]:
 
 
 def _complaint(command: Command, status: int) -> str:
-    """Why this status fails the command, if it does. A plain `not` does not accept a crash."""
-    result, expectation = status, ""
-    wrappers = command.wrappers[::-1]
-    for index, wrapper in enumerate(wrappers):
-        if wrapper == "not" and index and wrappers[index - 1] == "--crash":
-            result, expectation = int(result >= 0), ", but 'not --crash' expects a crash"
-        elif wrapper == "not":
-            result, expectation = int(result <= 0), ", but 'not' expects an error exit"
-        elif wrapper == "!":
-            result, expectation = int(result == 0), ", but '!' expects a failure"
-    if result == 0:
+    """Why this status fails the command, if it does. A lone `not` does not accept a crash."""
+    negations = [word for word in command.wrappers if word in ("not", "!", "--crash")]
+    if "--crash" in negations:
+        # Each negation around `not --crash` inverts it, and one inside it hides the crash.
+        at = negations.index("--crash")
+        passed = (status < 0 and at == len(negations) - 1) == (at % 2 == 1)
+        expectation = ", but 'not --crash' expects a crash" if at % 2 else ""
+    elif negations == ["not"]:
+        passed, expectation = status > 0, ", but 'not' expects an error exit"
+    elif len(negations) % 2:
+        passed, expectation = status != 0, f", but '{' '.join(negations)}' expects a failure"
+    else:
+        passed, expectation = status == 0, ""
+    if passed:
         return ""
     ending = f"crashed (signal {-status})" if status < 0 else f"exited with status {status}"
     return f"'{command.words[0]}' {ending}{expectation}\n"

@@ -15,10 +15,11 @@ import traceback
 from collections.abc import Mapping
 from typing import Any, TextIO
 
-from mirkit.errors import MirkitError, Unsupported
-from mirkit.invocation import Invocation, Tool, run_tool
+from mirkit.errors import MirkitError, Unsupported, system_failure
+from mirkit.invocation import STREAM_FILES, Invocation, Tool, run_tool
+from mirkit.pipeline.registry import forgetting_plugins
 from mirkit.tally import Tally
-from mirkit.testing.run_lines import Redirect
+from mirkit.testing.run_lines import Glob, Redirect
 
 # What an in-process tool returns where LLVM's would abort.
 _ABORTED = 128 + signal.SIGABRT
@@ -46,11 +47,13 @@ class Call:
         source: Stream,
         environ: Mapping[str, str],
         tally: Tally | None = None,
+        liberties: list[MirkitError] | None = None,
     ) -> None:
         pipe, log = io.StringIO(), io.StringIO()
         with contextlib.ExitStack() as files:
             streams = _redirect([io.StringIO(text_of(source)), pipe, log], redirects, files)
-            self._status = _call(tool, words[0], Invocation(words[1:], *streams, environ, tally))
+            call = Invocation(words[1:], *streams, environ, tally, liberties)
+            self._status = _call(tool, words[0], call)
         self.output: Stream = pipe.getvalue()
         self._log = log.getvalue()
 
@@ -89,7 +92,7 @@ class Process:
                 env=environ,
                 process_group=0,
             )
-        cleanup.callback(self._kill)
+            cleanup.callback(self._kill)
 
     def wait(self) -> tuple[int, str]:
         """The exit status, negative after a crash, and what went to standard error."""
@@ -99,17 +102,24 @@ class Process:
 
     def _kill(self) -> None:
         if self._process.returncode is None:
-            os.killpg(self._process.pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
 
 
 def _call(tool: Tool, name: str, call: Invocation) -> int:
     try:
-        # A plug-in pass may simply print.
-        with contextlib.redirect_stdout(call.stdout), contextlib.redirect_stderr(call.stderr):
+        with (
+            forgetting_plugins(),
+            # A plug-in pass may simply print.
+            contextlib.redirect_stdout(call.stdout),
+            contextlib.redirect_stderr(call.stderr),
+        ):
             return run_tool(tool, call)
     except Unsupported:
         raise
+    except OSError as error:
+        raise BrokenCommand(f"'{name}' {system_failure(error)}") from None
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
     except Exception:
@@ -130,6 +140,12 @@ def _redirect(
     """Standard input, output and error after the redirections, which apply from left to right."""
 
     def opened(path: str, mode: str) -> Any:
+        if isinstance(path, Glob):
+            path, *others = path.files(os.getcwd())
+            if others:
+                raise BrokenCommand(f"cannot redirect to both '{path}' and '{others[0]}'")
+        if path in STREAM_FILES:
+            return streams[STREAM_FILES[path]]
         return files.enter_context(open(path, mode, **_AS_TEXT))
 
     for stream, operator, target in redirects:

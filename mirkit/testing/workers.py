@@ -8,12 +8,15 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import TypeVar
 
+from mirkit.invocation import stop_on
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+_STOPS = signal.SIGTERM, signal.SIGINT
 
 
 def in_workers(
@@ -21,8 +24,11 @@ def in_workers(
     jobs: Sequence[Job],
     count: int,
     spoils_worker: Callable[[Result], bool] = lambda _: False,
-) -> Iterator[tuple[Job, Result | None]]:
-    """Yield each job with its result as it finishes; the result is None if its worker died."""
+) -> Generator[tuple[Job, Result | None], None, None]:
+    """Yield each job with its result as it finishes; the result is None if its worker died.
+
+    Closing the generator stops the workers, and waits until they have cleaned up.
+    """
     waiting = list(reversed(range(len(jobs))))
     workers: dict[Connection, int] = {}
     running: dict[Connection, int] = {}
@@ -49,9 +55,9 @@ def in_workers(
             yield job, result
     finally:
         for channel, process in workers.items():
-            channel.close()
-            if channel in running:
-                os.kill(process, signal.SIGINT)
+            if not channel.closed:
+                channel.close()
+                os.kill(process, signal.SIGTERM)
         for process in workers.values():
             os.waitpid(process, 0)
 
@@ -59,15 +65,19 @@ def in_workers(
 def _fork(work: Callable[[int], object], workers: dict[Connection, int]) -> Connection:
     ours, theirs = Pipe()
     sys.stdout.flush()
+    # A signal waits until the worker can clean up, and until the caller knows of the worker.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
     process = os.fork()
     if process:
         theirs.close()
         workers[ours] = process
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return ours
     try:
+        stop_on(*_STOPS)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         for channel in ours, *workers:
             channel.close()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         # Passes make many small objects and little garbage; frequent collections only cost time.
         gc.freeze()
         gc.set_threshold(100_000)
