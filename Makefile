@@ -1,14 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+FLOORS := .venv/floors
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-floors lint clean
 
 demo: $(READY)
 	$(BIN)/mirkit run-pass register-coalescer examples/pair.mir -simplify-mir --validate --check
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto
+
+# The tests again, with the oldest version of each dependency that pyproject.toml allows.
+test-floors:
+	$(PYTHON) -m venv --clear $(FLOORS)
+	$(FLOORS)/bin/pip install --quiet --disable-pip-version-check --editable . filecheck pytest-xdist \
+		$$(sed -nE 's/^ +"([a-z]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml)
+	$(FLOORS)/bin/pytest -q -n auto $(TESTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

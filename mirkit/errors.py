@@ -61,6 +61,15 @@ class MirkitError(Exception):
             return f"{severity}: {self.message}"
         return self.position.annotate(severity, self.message)
 
+    def render_as_llc(self) -> str:
+        """llc puts the severity first, and LLVM's tests expect the message after the column."""
+        place = self.position
+        return f"error: {place}: {self.message}\n{place.excerpt()}" if place else str(self)
+
+
+class Detour(MirkitError):
+    """llc would not refuse this, but it would do something else than mirkit does."""
+
 
 class Unsupported(MirkitError):
     """The input may be sound, but needs something that mirkit lacks; the message names it."""

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from mirkit.cli.help import PlainCommand
 from mirkit.invocation import Invocation
 from mirkit.version import VERSION
 
@@ -62,7 +63,7 @@ def run_app(call: Invocation) -> int:
     for name in names:
         module = import_module(f"mirkit.cli.{COMMANDS[name]}")
         summary = " ".join(module.command.__doc__.partition("\n\n")[0].split())
-        app.command(name, short_help=summary)(module.command)
+        app.command(name, cls=PlainCommand, short_help=summary)(module.command)
         if args[:1] == [name] and hasattr(module, "prepare"):
             args = module.prepare(args)
         if args[:1] == [name] and hasattr(module, "with_environment"):

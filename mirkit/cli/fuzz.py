@@ -21,7 +21,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def command(
     context: typer.Context,
-    passes: Annotated[str, typer.Argument(metavar="PASS[,PASS]", help="See `mirkit passes`.")],
+    passes: inputs.Passes,
     seed: Annotated[int, typer.Option(metavar="S", min=0, help="The first function's seed.")] = 0,
     count: Annotated[int, typer.Option(metavar="N", min=1, help="How many functions.")] = 100,
     size: Annotated[int, typer.Option(metavar="N", min=1, help="Statements in each, about.")] = 30,

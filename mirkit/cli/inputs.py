@@ -16,6 +16,20 @@ from mirkit.invocation import Invocation, is_stdin
 if TYPE_CHECKING:
     from mirkit.testing.run_lines import Pipeline
 
+
+def _completed_passes(incomplete: str) -> list[str]:
+    from mirkit.pipeline import Registry
+
+    earlier, comma, _ = incomplete.rpartition(",")
+    return [earlier + comma + name for name in Registry().names() if "<" not in name]
+
+
+Passes = Annotated[
+    str,
+    typer.Argument(
+        metavar="PASS[,PASS]", help="See `mirkit passes`.", autocompletion=_completed_passes
+    ),
+]
 File = Annotated[str, typer.Argument(metavar="FILE", help="A MIR file, or - for standard input.")]
 Triple = Annotated[str, typer.Option("--mtriple", metavar="TRIPLE", help="Such as amdgcn.")]
 Processor = Annotated[str, typer.Option("--mcpu", metavar="NAME", help="Such as gfx900.")]

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from mirkit.cli.llc_options import input_path
 from mirkit.cli.llvm_options import Arguments
-from mirkit.errors import MirkitError
+from mirkit.errors import Detour, MirkitError
 from mirkit.pipeline.registry import Registry, pass_names
 
 _DENORMAL_MODES = ("ieee", "preserve-sign", "positive-zero", "dynamic")
@@ -51,7 +51,7 @@ _FLAGS = (
 # For each option: a regex of its values, and the words for them.
 _VALUES = {
     **{name: ("|".join(words), f"one of {', '.join(words)}") for name, words in _CHOICES.items()},
-    **dict.fromkeys(_NUMBERS, ("[0-9]+|0[xX][0-9a-fA-F]+", "a whole number")),
+    **dict.fromkeys(_NUMBERS, ("[0-9]{1,10}|0[xX][0-9a-fA-F]{1,8}", "a 32-bit number")),
     **dict.fromkeys(_FLAGS, ("|[01]|[tT]rue|TRUE|[fF]alse|FALSE", "true or false")),
 }
 _NOT_IN_NEW_MANAGER = ("none", "instruction-select", "regallocbasic")
@@ -59,7 +59,10 @@ _NOT_IN_NEW_MANAGER = ("none", "instruction-select", "regallocbasic")
 
 def option_liberties(arguments: Arguments, registry: Registry) -> list[MirkitError]:
     """The values and the names of passes that llc would stop at."""
-    return [MirkitError(text) for text in (*_values(arguments), *_passes(arguments, registry))]
+    found = [MirkitError(text) for text in (*_values(arguments), *_passes(arguments, registry))]
+    if len(_new_pipelines(arguments)) > 1:
+        found.append(Detour("llc runs only the last -passes: join them with commas"))
+    return found
 
 
 def stream_liberties(arguments: Arguments) -> list[MirkitError]:
@@ -67,10 +70,14 @@ def stream_liberties(arguments: Arguments) -> list[MirkitError]:
     path, found = input_path(arguments), []
     if reads_ir(arguments):
         source = "standard input" if path == "-" else f"'{os.path.basename(path)}'"
-        found.append(f"llc reads {source} as LLVM IR: add '-x mir'")
+        found.append(MirkitError(f"llc reads {source} as LLVM IR: add '-x mir'"))
     if path != "-" and "o" not in arguments and arguments.value("filetype") != "null":
-        found.append("llc writes a file beside its input here, not standard output: add '-o -'")
-    return [MirkitError(text) for text in found]
+        found.append(Detour("llc writes a file here, not standard output: add '-o -'"))
+    return found
+
+
+def is_mir(text: str) -> bool:
+    return bool(re.search(r"(?m)^(?:name:|[^;\n]*\bbody: *\|)", text))
 
 
 def reads_ir(arguments: Arguments) -> bool:
@@ -86,15 +93,18 @@ def _values(arguments: Arguments) -> Iterator[str]:
                 yield f"llc takes {wanted} for '-{name}', not '{value}'"
 
 
+def _new_pipelines(arguments: Arguments) -> list[str]:
+    return [*arguments.aliases.get("passes", ()), *arguments.aliases.get("p", ())]
+
+
 def _passes(arguments: Arguments, registry: Registry) -> Iterator[str]:
-    new = [*arguments.aliases.get("passes", ()), *arguments.aliases.get("p", ())]
-    legacy = list(arguments.values("run-pass"))
+    new, legacy = _new_pipelines(arguments), list(arguments.values("run-pass"))
     for pipeline in new:
         legacy.remove(pipeline)
     if legacy and (new or arguments.flag("enable-new-pm")):
         yield f"llc cannot use -run-pass together with {'-passes' if new else '-enable-new-pm'}"
-    if len(new) > 1:
-        yield "llc runs only the last -passes: join them with commas"
+    if any(re.search(r"\s", pipeline) for pipeline in (*new, *legacy)):
+        yield "llc takes no blank in a list of passes"
     for name in (name for pipeline in new for name in pass_names(pipeline)):
         *others, wanted = registry.spellings(name) or [name]
         if name in _NOT_IN_NEW_MANAGER:
@@ -106,7 +116,5 @@ def _passes(arguments: Arguments, registry: Registry) -> Iterator[str]:
         # This one exists under -run-pass too, though there it verifies the IR.
         if name in others and name != "verify":
             yield f"under -run-pass, llc calls '{name}' '{wanted}'"
-        elif name != name.strip():
-            yield f"llc takes no blank around the name '{name.strip()}'"
         elif re.search("[<()]", name):
             yield f"llc knows '{name}' only under -passes"

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from mirkit.cli import llc_options
-from mirkit.cli.liberties import option_liberties, reads_ir, stream_liberties
+from mirkit.cli.liberties import is_mir, option_liberties, reads_ir, stream_liberties
 from mirkit.cli.llvm_options import Arguments, help_text
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.invocation import Invocation
@@ -22,7 +20,6 @@ from mirkit.verify.machine import BadMachineCode, check_input
 ABORTED = 134
 
 _NOT_MIR = "mirkit reads MIR, not LLVM IR: lower it with llc -stop-before=PASS"
-_SIGN_OF_MIR = r"(?m)^(?:name:|[^;\n]*\bbody: *\|)"
 _INTRODUCTION = """Usage: mirkit llc [options] FILE
 
 Run machine passes on a MIR file, as llc does. `mirkit passes` lists them, with their options.
@@ -155,7 +152,7 @@ class _StandIn(Compilation):
     """What an error is followed by."""
 
     def _read(self, text: str, default_triple: str = "") -> Module:
-        if reads_ir(self.arguments) and text.strip() and not re.search(_SIGN_OF_MIR, text):
+        if reads_ir(self.arguments) and text.strip() and not is_mir(text):
             raise Unsupported(_NOT_MIR)
         self._report(option_liberties(self.arguments, self._registry))
         try:
@@ -186,10 +183,7 @@ def main(call: Invocation) -> int:
     except MirkitError as error:
         if isinstance(error, Unsupported):
             raise
-        # llc puts the severity first, and LLVM's tests expect the message right after the column.
-        place = error.position
-        report = f"error: {place}: {error.message}\n{place.excerpt()}" if place else str(error)
-        call.stderr.write(f"{report}\n{compilation.note}")
+        call.stderr.write(f"{error.render_as_llc()}\n{compilation.note}")
         return 1
     compilation.write(module)
     return 0

@@ -107,9 +107,10 @@ def _general_name(name: str) -> str:
 
 
 def _with_values_attached(name: str, args: list[str]) -> Iterator[str]:
-    """A pass's option is a flag unless `=` or a number follows it."""
+    """A pass's option is a flag unless `=` or a number follows it, or it names a model."""
     for arg, following in zip(args, [*args[1:], ""], strict=True):
-        is_flag = arg in (f"-{name}", f"--{name}") and not following.isdecimal()
+        has_value = following.isdecimal() or name in ("code-model", "relocation-model")
+        is_flag = arg in (f"-{name}", f"--{name}") and not has_value
         yield f"{arg}=" if is_flag else arg
 
 

@@ -21,7 +21,7 @@ def prepare(args: list[str]) -> list[str]:
 
 def command(
     context: typer.Context,
-    passes: Annotated[str, typer.Argument(metavar="PASS[,PASS]", help="See `mirkit passes`.")],
+    passes: inputs.Passes,
     file: inputs.File,
     output: Annotated[str, typer.Option("-o", metavar="OUT", help="Write the result here.")] = "-",
     mtriple: inputs.Triple = "",

@@ -3,11 +3,13 @@
 import typer
 
 from mirkit.cli import inputs
+from mirkit.cli.liberties import option_liberties
 from mirkit.cli.llc import read_module
 from mirkit.cli.llc_options import parse_llc_arguments
 from mirkit.errors import MirkitError
-from mirkit.invocation import Invocation
+from mirkit.invocation import Invocation, is_stdin
 from mirkit.ir import Property
+from mirkit.pipeline import Registry
 from mirkit.verify.machine import Problem, verify
 
 prepare = inputs.accept_llc_options
@@ -26,8 +28,8 @@ def command(
     """Check that every function of a MIR file is well formed. Exits with 1 if one is not.
 
     Without --mtriple, the target is that of the file's RUN line, or else of its IR module.
-    What mirkit reads but llc refuses, such as an unknown key, gets a warning, and is a problem
-    with --strict.
+    What mirkit accepts but llc does not, in the MIR or in a RUN line, gets a warning, and is a
+    problem with --strict.
 
     Example: mirkit verify test.mir --mtriple riscv64
     """
@@ -39,9 +41,14 @@ def command(
         inputs.with_target(call, args, inputs.llc_run_line(file, text))
     )
     module = read_module(call, text, file, arguments)
-    problems = list(module.liberties) if strict else []
-    for liberty in module.liberties:
-        print(liberty if strict else _warning(liberty), file=call.stderr)
+    liberties = [*option_liberties(arguments, Registry([])), *module.liberties]
+    if "RUN:" in text and not is_stdin(file):
+        from mirkit.cli.file_liberties import llc_calls, run_line_liberties
+
+        liberties += run_line_liberties(file, text, list(llc_calls(file)))
+    problems = list(liberties) if strict else []
+    for liberty in liberties:
+        print(liberty.render("error" if strict else "warning"), file=call.stderr)
     checked = 0
     for function in module:
         if function.opaque_names or Property.FAILED_ISEL in function.properties:
@@ -59,11 +66,6 @@ def command(
 
 def _located(problem: Problem) -> MirkitError:
     return MirkitError(f"in '{problem.function.name}': {problem.title}", problem.position)
-
-
-def _warning(fault: MirkitError) -> str:
-    place = fault.position
-    return place.annotate("warning", fault.message) if place else f"warning: {fault.message}"
 
 
 def _count(number: int, noun: str) -> str:

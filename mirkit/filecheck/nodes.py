@@ -9,10 +9,9 @@ When more text follows the window, its last position is *open*: whatever reaches
 So an answer that does not include that position holds for the whole text.
 """
 
-import itertools
 import re
 import string
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 ALL_BYTES = frozenset(map(chr, range(256)))
@@ -43,8 +42,12 @@ class Node:
         raise NotImplementedError
 
     def python(self) -> str:
-        """The node in the syntax of `re`, under MULTILINE and ASCII."""
+        """The node in the syntax of `re`, under MULTILINE. Only the plainest nodes need it."""
         raise NotImplementedError
+
+    def descendants(self) -> Iterator["Node"]:
+        """The node, and then those inside it from left to right."""
+        yield self
 
 
 def walk(nodes: Sequence[Node], window: Window, positions: int, forward: bool) -> int:
@@ -127,8 +130,6 @@ class Anchor(Node):
         return positions & (edges | window.open_end)
 
     def python(self) -> str:
-        if self.of_word:
-            return r"\b(?=\w)" if self.is_start else r"\b(?<=\w)"
         return "^" if self.is_start else "$"
 
 
@@ -146,14 +147,11 @@ class Group(Node):
             reached |= walk(branch, window, positions, forward)
         return reached
 
-    def python(self) -> str:
-        return f"(?P<group>{'|'.join(map(python_of, self.branches))})"
-
-
-def number_groups(source: str) -> str:
-    """Give the groups in the result of `python` the names that back-references use."""
-    numbers = itertools.count(1)
-    return re.sub(r"(?<=\(\?P<group)", lambda _: str(next(numbers)), source)
+    def descendants(self) -> Iterator[Node]:
+        yield self
+        for branch in self.branches:
+            for child in branch:
+                yield from child.descendants()
 
 
 class Repeat(Node):
@@ -179,14 +177,15 @@ class Repeat(Node):
         most = "" if self.most is None else self.most
         return f"(?:{self.body.python()}){{{self.least},{most}}}"
 
+    def descendants(self) -> Iterator[Node]:
+        yield self
+        yield from self.body.descendants()
+
 
 class BackReference(Node):
-    """What a group matched. Sets of positions cannot express it, so `re` runs these patterns."""
+    """What a group matched. Sets of positions cannot express it, so `references` runs these."""
 
     __slots__ = ("number",)
 
     def __init__(self, number: int) -> None:
         self.number = number
-
-    def python(self) -> str:
-        return f"(?P=group{self.number})"

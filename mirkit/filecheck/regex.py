@@ -69,7 +69,7 @@ class Regex:
 
     def __init__(self, branches: Sequence[Sequence[Node]]) -> None:
         self.branches = branches
-        inner = list(_descendants(Group(branches)))[1:]
+        inner = list(Group(branches).descendants())[1:]
         self.group_count = sum(isinstance(node, Group) for node in inner)
         self.refers_back = any(isinstance(node, BackReference) for node in inner)
         self.spans_lines = any(isinstance(node, Byte) and "\n" in node.members for node in inner)
@@ -86,16 +86,6 @@ class Regex:
             head.append(last)
         if all(isinstance(node, Byte) for node in head):
             self.greedy = re.compile(python_of(self.steps), re.MULTILINE)
-
-
-def _descendants(node: Node) -> Iterator[Node]:
-    yield node
-    if isinstance(node, Repeat):
-        yield from _descendants(node.body)
-    elif isinstance(node, Group):
-        for branch in node.branches:
-            for child in branch:
-                yield from _descendants(child)
 
 
 def _flattened(node: Node) -> Iterator[Node]:

@@ -7,15 +7,14 @@ Three searches give the same answer at different costs:
 2. The others run on sets of positions (see `nodes`), over a window that grows until the answer
    cannot change. Going backwards from everywhere gives the leftmost start, and forwards from that
    the longest end. Then each step in turn takes the most that lets the rest reach that end.
-3. A row with a back-reference goes to `re`, which is asked for a longer match until it has none.
+3. A row with a back-reference goes to `references`.
 
 The edges of the searched range count as the edges of a line.
 """
 
-import re
 from collections.abc import Sequence
 
-from mirkit.filecheck.nodes import Group, Node, Window, number_groups, python_of, single_byte, walk
+from mirkit.filecheck.nodes import Group, Node, Window, single_byte, walk
 from mirkit.filecheck.regex import Regex
 
 _FALSE_STARTS = 8
@@ -56,7 +55,9 @@ def search(row: Row, text: str, start: int, end: int, ignore_case: bool) -> Edge
                 return None
             earliest += 1
     if any(isinstance(part, Hole) and part.regex.refers_back for part in row):
-        return _search_by_backtracking(row, text, start, end, ignore_case)
+        from mirkit.filecheck.references import Referring
+
+        return Referring([_with_groups(part, ignore_case) for part in row]).search(text, start, end)
     return _search_by_sets(row, text, start, earliest, end, ignore_case)
 
 
@@ -165,28 +166,7 @@ def _divide(parts: list[Sequence[Node]], window: Window, first: int, last: int) 
     return edges
 
 
-def _search_by_backtracking(
-    row: Row, text: str, start: int, end: int, ignore_case: bool
-) -> Edges | None:
-    marked = "".join(f"{_python(part, ignore_case)}(?P<end{n}>)" for n, part in enumerate(row))
-    source, text = number_groups(marked), text[start:end]
-    flags = re.MULTILINE | re.ASCII | re.DOTALL
-    try:
-        match = re.search(source, text, flags)
-    except re.error:
-        # It refers to a group that is still open, and so can never match.
-        return None
-    if match is None:
-        return None
-    while longer := re.compile(f"{source}(?<=.{{{match.end() + 1}}})", flags).match(
-        text, match.start()
-    ):
-        match = longer
-    return [start + match.start(), *(start + match.end(f"end{n}") for n in range(len(row)))]
-
-
-def _python(part: str | Hole, ignore_case: bool) -> str:
+def _with_groups(part: str | Hole, ignore_case: bool) -> Sequence[Node]:
     if isinstance(part, str):
-        return python_of(_steps(part, ignore_case))
-    branches = part.regex.branches
-    return Group(branches).python() if part.numbered else python_of(branches[0])
+        return _steps(part, ignore_case)
+    return [Group(part.regex.branches)] if part.numbered else part.regex.branches[0]

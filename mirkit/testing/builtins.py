@@ -1,15 +1,14 @@
 """The commands that lit's shell has built in. lit's own code runs them."""
 
 import getopt
-import os
 import sys
 
-import lit
 from lit import ShCommands, TestRunner
 from lit.ShellEnvironment import ShellEnvironment
 
 from mirkit.errors import MirkitError
 from mirkit.invocation import Invocation, Tool
+from mirkit.testing.run_lines import Command, Glob
 
 # These are built in only where they stand alone, and not in a pipeline.
 _IN_SHELL = (
@@ -44,6 +43,23 @@ def shell_builtin(name: str, state: ShellEnvironment) -> Tool | None:
     return run if name in _IN_SHELL else None
 
 
+def misuses(command: Command, is_alone: bool) -> list[MirkitError]:
+    """What lit would not do with a built-in command. In a pipeline, `echo` is the system's."""
+    name = command.words[0]
+    if name not in _IN_SHELL or (name == "echo" and not is_alone):
+        return []
+    only_prints = all(
+        operator in (">", ">>") and stream in (None, 1) for stream, operator, _ in command.redirects
+    )
+    faults = {
+        "stand in a pipeline": not is_alone,
+        "follow 'env'": "env" in command.wrappers,
+        "take this redirection": name == "echo" and not only_prints,
+        "take a glob": name == "echo" and any(isinstance(word, Glob) for word in command.words),
+    }
+    return [MirkitError(f"lit's own '{name}' cannot {what}") for what, it in faults.items() if it]
+
+
 def with_script(words: list[str], liberties: list[MirkitError]) -> list[str]:
     """The command line with lit's `cat` or `diff`. What that refuses goes to the system's."""
     name, *args = words
@@ -67,4 +83,4 @@ def with_limits(
 
 
 def _script(name: str) -> list[str]:
-    return [sys.executable, "-IS", os.path.join(lit.__path__[0], "builtin_commands", f"{name}.py")]
+    return [sys.executable, "-Pm", f"lit.builtin_commands.{name}"]

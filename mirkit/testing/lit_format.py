@@ -11,7 +11,7 @@ from mirkit.errors import MirkitError, Unsupported
 from mirkit.files import read_text
 from mirkit.tally import REFUTED, UNDECIDED, Tally
 from mirkit.testing.run_lines import RunLine, as_one_word, expand_script, position_of
-from mirkit.testing.shell import Shell, TimedOut, time_limit
+from mirkit.testing.shell import Shell, TimedOut, shortened, time_limit
 from mirkit.testing.stages import BrokenCommand
 from mirkit.testing.toolbox import Toolbox
 
@@ -97,7 +97,10 @@ class InProcessTest(ShTest):  # type: ignore[misc]
         if result.code is Test.UNSUPPORTED:
             result.remarks = Remarks(tally=shell.tally)
             return result
-        tally, liberties = shell.tally or Tally(), shell.warnings(test.getSourcePath())
+        tally, liberties = (
+            shell.tally or Tally(),
+            shell.warnings(test.getSourcePath(), result.output),
+        )
         # A `not` before llc must not hide what was found.
         is_strict = "--strict" in self.tools.llc_options
         is_failure = tally.passes[REFUTED] or (is_strict and (tally.has_gaps or liberties))
@@ -124,7 +127,8 @@ class InProcessTest(ShTest):  # type: ignore[misc]
                     if not outcome.passed:
                         code, log = Test.FAIL, outcome.log
                         break
-                    transcript.append(f"$ {shell.spell(line)}\n{outcome.log}")
+                    said = shortened(outcome.output) + outcome.log
+                    transcript.append(f"$ {shell.spell(line)}\n{said}")
                 else:
                     return Test.Result(Test.PASS)
         except Unsupported as error:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from lit import TestRunner
 from lit.ShellEnvironment import InternalShellError, ShellEnvironment, updateEnv
 
-from mirkit.errors import MirkitError, Unsupported, system_failure
+from mirkit.errors import Detour, MirkitError, Unsupported, system_failure
+from mirkit.invocation import Invocation, Tool, run_tool
 from mirkit.tally import Tally
-from mirkit.testing.builtins import shell_builtin, with_limits, with_script
+from mirkit.testing.builtins import misuses, shell_builtin, with_limits, with_script
 from mirkit.testing.run_lines import Command, Glob, Pipeline, RunLine, position_of
 from mirkit.testing.stages import BrokenCommand, Call, Process, Stream, text_of
 from mirkit.testing.toolbox import Toolbox, is_llc
@@ -82,13 +83,14 @@ class Shell:
             for index, pipeline in enumerate(line.pipelines)
         )
 
-    def warnings(self, path: str) -> list[str]:
-        """Each liberty of the test at `path` once, at its own place or else at its RUN line."""
+    def warnings(self, path: str, said: str = "") -> list[str]:
+        """Each liberty that is not `said` yet, at its own place or else at its RUN line."""
         return list(
             dict.fromkeys(
                 (each.position or position_of(path, line)).annotate("warning", each.message)
                 for line, liberties in self.liberties.items()
                 for each in liberties
+                if each.message not in said
             )
         )
 
@@ -118,11 +120,14 @@ class Shell:
         if tool is None and written[0] not in self._tools.commands:
             tool = shell_builtin(words[0], state) if is_alone else None
             words = with_script(words, liberties)
+            liberties += misuses(command, is_alone)
         if tool is None:
             words, environ = with_limits(words, state.env, limits)
             return Process(words, command.redirects, source, environ, cleanup)
-        findings = (self.tally, liberties) if is_llc(words) else (None, None)
-        return Call(tool, words, command.redirects, source, state.env, *findings)
+        if not is_llc(words):
+            return Call(tool, words, command.redirects, source, state.env)
+        tool = _refusing(tool, liberties) if command.is_negated else tool
+        return Call(tool, words, command.redirects, source, state.env, self.tally, liberties)
 
     def _expand(self, command: Command) -> list[str]:
         words: list[str] = []
@@ -141,8 +146,8 @@ class Shell:
             complaint = _complaint(command, status)
             counts = self._pipefail or command is commands[-1]
             passed = passed and not (complaint and counts)
-            log += _shortened(errors) + complaint
-        return Outcome(passed, output, log if passed else _shortened(output) + log)
+            log += shortened(errors) + complaint
+        return Outcome(passed, output, log if passed else shortened(output) + log)
 
 
 @contextlib.contextmanager
@@ -163,6 +168,22 @@ def time_limit(seconds: float, error: type[BaseException] = TimedOut) -> Iterato
     finally:
         signal.setitimer(signal.ITIMER_REAL, *timer)
         signal.signal(signal.SIGALRM, handler)
+
+
+def _refusing(llc: Tool, liberties: list[MirkitError]) -> Tool:
+    """An llc under `not`. Where only its leniency would fail the test, it refuses as LLVM's does."""
+
+    def run(call: Invocation) -> int:
+        taken: list[MirkitError] = []
+        status = run_tool(llc, call._replace(liberties=taken))
+        if not taken or isinstance(taken[0], Detour) or (status and "--strict" not in call.args):
+            liberties.extend(taken)
+        elif not status:
+            print(taken[0].render_as_llc(), file=call.stderr)
+            return 1
+        return status
+
+    return run
 
 
 def _without_negations(command: Command) -> list[str]:
@@ -189,7 +210,7 @@ def _complaint(command: Command, status: int) -> str:
     return f"'{command.words[0]}' {ending}{expectation}\n"
 
 
-def _shortened(text: str) -> str:
+def shortened(text: str) -> str:
     if len(text) > _LOG_LIMIT:
         return f"{text[:_LOG_LIMIT]}\n[{len(text) - _LOG_LIMIT} more characters]\n"
     return text if not text or text.endswith("\n") else text + "\n"

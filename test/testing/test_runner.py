@@ -142,7 +142,7 @@ def test_broken_configuration(mirkit, write):
     write("t.mir", "# RUN: true\n")
     ran = mirkit("test", ".")
     assert ran.status == 2
-    assert "line 2: AttributeError" in ran.err
+    assert "lit.cfg.py:2:1: error: AttributeError" in ran.err
 
 
 @pytest.mark.parametrize("shards", [1, 3, 9])

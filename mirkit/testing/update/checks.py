@@ -1,13 +1,15 @@
 """Choosing a prefix for each function of each RUN line, and writing its check lines.
 
 A prefix can check a function only if every RUN line that enables it prints the same patterns.
-Each RUN line uses the first of its prefixes that can, so common prefixes are listed first.
+Of those that can, a RUN line uses the one that most RUN lines enable, and then the first listed.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from mirkit.testing.update.layout import Slot, indent_of, lay_out
+from mirkit.testing.update.note import Options
 from mirkit.testing.update.patterns import Patterns, unquoted
 
 
@@ -20,16 +22,28 @@ class Run(NamedTuple):
 
 
 class Checked(NamedTuple):
-    """A test's new lines, the checks among them, and each function that a RUN line cannot check."""
+    """A test's new lines, the checks among them, and the functions that did not get theirs."""
 
     lines: list[str]
     checks: list[str]
     conflicts: list[tuple[Run, str]]
+    """A RUN line has no prefix for these."""
+    unprinted: list[str]
+    """The test has these, but no RUN line prints them."""
+    unplaced: list[str]
+    """llc prints these, but the test has no place for their checks."""
 
 
-def write_checks(lines: list[str], runs: Sequence[Run], print_fixed_stack: bool) -> Checked:
-    layout = lay_out(lines, {prefix for run in runs for prefix in run.prefixes})
-    result = Checked([], [], [])
+def write_checks(lines: list[str], runs: Sequence[Run], options: Options) -> Checked:
+    uses = Counter(prefix for run in runs for prefix in set(run.prefixes))
+    runs = [run._replace(prefixes=sorted(run.prefixes, key=lambda p: -uses[p])) for run in runs]
+    layout = lay_out(lines, uses, options)
+    printed = {name: each.body for run in runs for name, each in run.functions.items()}
+    placed = [unquoted(slot.function) for slot in layout.slots]
+    known = {*placed, *layout.left_alone}
+    # llc prints an empty body for a function that has only IR.
+    unplaced = [name for name, body in printed.items() if name not in known and any(body)]
+    result = Checked([], [], [], [name for name in placed if name not in printed], unplaced)
     copied = 0
     for slot in layout.slots:
         result.lines.extend(layout.lines[copied : slot.line])
@@ -45,7 +59,7 @@ def write_checks(lines: list[str], runs: Sequence[Run], print_fixed_stack: bool)
             else:
                 chosen.setdefault(prefix, run.functions[name])
         for number, (prefix, patterns) in enumerate(chosen.items()):
-            checks = _check_lines(slot, prefix, patterns, print_fixed_stack)
+            checks = _check_lines(slot, prefix, patterns, options)
             if number:
                 result.lines.append(" " * indent_of(checks[0]) + ";")
             result.lines.extend(checks)
@@ -59,20 +73,22 @@ def _agree(runs: Sequence[Run], prefix: str, function: str) -> bool:
     return all(other == first for other in others)
 
 
-def _check_lines(slot: Slot, prefix: str, patterns: Patterns, print_fixed_stack: bool) -> list[str]:
+def _check_lines(slot: Slot, prefix: str, patterns: Patterns, options: Options) -> list[str]:
     # Checks that stand inside a function's only block leave out its label.
-    body = patterns.body[1:] if slot.inside_block else patterns.body
+    has_label = any(line.lstrip().startswith("bb.") for line in patterns.body[:1])
+    body = patterns.body[1:] if slot.inside_block and has_label else patterns.body
     margin = indent_of(body[0]) if body else 4
     check = " " * min(max(margin, slot.least_indent), slot.most_indent) + f"; {prefix}"
     lines = [f"{check}-LABEL: name: {patterns.name}"]
-    if print_fixed_stack:
+    if options.print_fixed_stack:
         lines.append(f"{check}: fixedStack:")
         lines += [f"{check}-NEXT: {line}" for line in patterns.fixed_stack]
     directive = check
     for line in body:
         if line.strip():
             lines.append(f"{directive}: {line[margin:]}".rstrip())
-            directive = f"{check}-NEXT"
+            # What a filter keeps need not be next to each other.
+            directive = check if options.filters else f"{check}-NEXT"
         elif line:
             # llc indents its blank lines, so CHECK-EMPTY would not match them.
             lines.append(f"{check}-NEXT: {{{{{line}$}}}}")

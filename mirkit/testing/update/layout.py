@@ -2,17 +2,23 @@
 
 Checks go at the top of an IR function or of a MIR body, or, in a MIR function of one block,
 after that block's label and lists. Inside a function or a MIR document, old checks of the
-prefixes being written are dropped, as are the lone `;` lines between them.
+prefixes being written are dropped, as are the lone `;` lines between them. A function that the
+options leave out, or that follows `UTC_ARGS: --disable`, stays as it is.
 """
 
 import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from mirkit.testing.update.patterns import function_name
+from mirkit.testing.update.note import Options
+from mirkit.testing.update.patterns import function_name, unquoted
 
 _IR_FUNCTION = re.compile(r'\s*define\s[^@]*@("[^"]*"|[\w.$-]+)\s*\(')
 _CHECK = re.compile(r"\s*(?://|[;#])\s*([^:]+?)(?:-NEXT|-NOT|-DAG|-LABEL|-SAME|-EMPTY)?:")
+_DOCUMENT_START = re.compile(r"---(\s|$)")
+# After the end of a document, or at the top of the file, the next one needs no `---`.
+_BARE_DOCUMENT = re.compile(r"(name|body):")
+SWITCH = re.compile(r"\s*[;#].*\bUTC_ARGS:(.*)")
 _NAME = re.compile(r" *name:")
 _BODY = re.compile(r" *body: *\|")
 _BLOCK_LABEL = re.compile(r" *bb\.\d.*:$")
@@ -32,22 +38,36 @@ class Slot(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """A test without its old checks."""
+    """A test without its old checks, and the functions that are left alone on purpose."""
 
     lines: list[str]
     slots: list[Slot]
+    left_alone: list[str]
 
 
-def lay_out(lines: list[str], prefixes: Collection[str]) -> Layout:
-    layout = Layout([], [])
+def lay_out(lines: list[str], prefixes: Collection[str], options: Options) -> Layout:
+    layout = Layout([], [], [])
+    is_enabled = options.is_enabled
     for kind, section in _sections(lines):
-        if kind != "other":
-            section = [line for line in section if not _is_old_check(line, prefixes)]
-            slot = _ir_slot(section) if kind == "ir" else _mir_slot(section)
-            if slot is not None:
-                layout.slots.append(slot._replace(line=len(layout.lines) + slot.line))
-        layout.lines.extend(section)
+        bare = [line for line in section if line.strip() != ";" and not is_check(line, prefixes)]
+        slot = _ir_slot(bare) if kind == "ir" else _mir_slot(bare) if kind == "document" else None
+        name = unquoted(slot.function) if slot else ""
+        is_enabled = _switched(is_enabled, bare[: slot.line] if slot else [])
+        is_chosen = is_enabled and (not options.functions or name in options.functions)
+        if slot and is_chosen:
+            layout.slots.append(slot._replace(line=len(layout.lines) + slot.line))
+        elif slot:
+            layout.left_alone.append(name)
+        layout.lines.extend(bare if is_chosen and kind != "other" else section)
+        is_enabled = _switched(is_enabled, section)
     return layout
+
+
+def _switched(is_enabled: bool, lines: list[str]) -> bool:
+    for line in lines:
+        if switch := SWITCH.match(line):
+            is_enabled = {"--enable": True, "--disable": False}.get(switch[1].strip(), is_enabled)
+    return is_enabled
 
 
 def indent_of(line: str) -> int:
@@ -58,7 +78,9 @@ def _sections(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
     """Cut the file into IR functions, YAML documents, and other text."""
     kind, start = "other", 0
     for index, line in enumerate(lines):
-        opens_document = line.startswith("---") and not line[3:].strip("| ")
+        opens_document = _DOCUMENT_START.match(line) or (
+            kind == "other" and _BARE_DOCUMENT.match(line)
+        )
         if opens_document or (kind == "other" and _IR_FUNCTION.match(line)):
             yield kind, lines[start:index]
             kind, start = "document" if opens_document else "ir", index
@@ -68,9 +90,9 @@ def _sections(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
     yield kind, lines[start:]
 
 
-def _is_old_check(line: str, prefixes: Collection[str]) -> bool:
+def is_check(line: str, prefixes: Collection[str]) -> bool:
     check = _CHECK.match(line)
-    return check[1] in prefixes if check else line.strip() == ";"
+    return check is not None and check[1] in prefixes
 
 
 def _ir_slot(lines: list[str]) -> Slot | None:

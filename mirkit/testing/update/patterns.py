@@ -10,6 +10,7 @@ A name is a stem that ends in no digit, and a count, so two registers never shar
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _DOCUMENT = re.compile(r"^--- *\n(name:.*(?:\n(?!\.\.\.$|---).*)*)", re.M)
@@ -49,7 +50,9 @@ class Patterns(NamedTuple):
     body: list[str]
 
 
-def function_patterns(output: str) -> dict[str, Patterns]:
+def function_patterns(
+    output: str, filters: Sequence[tuple[str, re.Pattern[str]]] = ()
+) -> dict[str, Patterns]:
     """The patterns of each function in llc's output, by name."""
     functions = {}
     for document in _DOCUMENT.findall(output):
@@ -58,12 +61,29 @@ def function_patterns(output: str) -> dict[str, Patterns]:
             continue
         stack = _FIXED_STACK.search(document, 0, body.start())
         name = function_name(document.partition("\n")[0])
+        lines = document[body.end() :].rstrip().split("\n")
+        # A register whose definition is filtered out keeps its number.
+        lines = list(_filtered(lines, filters)) if filters else lines
         functions[unquoted(name)] = Patterns(
             literal(name),
             literal(stack[1]).splitlines() if stack else [],
-            _name_registers(literal(document[body.end() :]).rstrip().split("\n")),
+            _name_registers([literal(line) for line in lines]),
         )
     return functions
+
+
+def _filtered(lines: list[str], filters: Sequence[tuple[str, re.Pattern[str]]]) -> Iterator[str]:
+    """The first filter that matches a line decides. If none does, a `--filter` drops the line."""
+    ends = [regex for option, regex in filters if option == "--filter-out-after"]
+    choices = [
+        (regex, option == "--filter") for option, regex in filters if option != "--filter-out-after"
+    ]
+    keeps_others = not any(keeps for _, keeps in choices)
+    for line in filter(str.strip, lines):
+        if next((keeps for regex, keeps in choices if regex.search(line)), keeps_others):
+            yield line
+        if any(regex.search(line) for regex in ends):
+            return
 
 
 def function_name(line: str) -> str:

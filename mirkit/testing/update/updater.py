@@ -7,20 +7,22 @@ the new checks are tried on the output that it gave.
 import os
 import re
 import tempfile
+from bisect import bisect_left
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from lit import Test
+from lit import Test, TestRunner
 
-from mirkit.errors import MirkitError, Unsupported
+from mirkit.errors import MirkitError, Position, Unsupported, clip_line, did_you_mean
 from mirkit.files import read_text, write_text
 from mirkit.testing.lit_format import InProcessTest, failure_report
 from mirkit.testing.run_lines import Command, RunLine, position_of, read_script
 from mirkit.testing.shell import Outcome, Shell
 from mirkit.testing.update.checks import Checked, Run, write_checks
-from mirkit.testing.update.note import with_note
+from mirkit.testing.update.layout import SWITCH, indent_of, is_check
+from mirkit.testing.update.note import Options, Setting, with_note
 from mirkit.testing.update.patterns import function_patterns
 
-_METADATA_NUMBER = re.compile(r"!\d+\b")
 _ADDRESS = re.compile(r"<0x[0-9a-f]{6,}>")
 
 
@@ -31,22 +33,39 @@ class Update(NamedTuple):
     new: str
     errors: list[str]
     warnings: list[str]
+    lack: str = ""
+    """Why the test cannot run here, if that is what the errors are about."""
 
 
-def regenerate(test: Test.Test, print_fixed_stack: bool = False) -> Update:
-    """After an error `new` is `old`, except that a conflict only leaves its function unchecked."""
+def regenerate(test: Test.Test, settings: Sequence[Setting] = ()) -> Update:
+    """After an error `new` is `old`, unless the error only leaves a function unchecked."""
     old = ""
     try:
         old = read_text(test.getSourcePath())
-        return _Updater(test).update(old, print_fixed_stack)
+        return _Updater(test).update(old, settings)
     except _RunFailed as failure:
-        return Update(old, old, [failure.message], [])
+        return Update(old, old, [failure.message], [], failure.lack or _excuse(test))
     except MirkitError as error:
         return Update(old, old, [str(error)], [])
 
 
+def _excuse(test: Test.Test) -> str:
+    """What lit would say, if the test is not meant to pass here."""
+    try:
+        script = TestRunner.parseIntegratedTestScript(test)
+        if isinstance(script, Test.Result):
+            return str(script.output)
+        return "it is expected to fail" if test.isExpectedToFail() else ""
+    except ValueError:
+        return ""
+
+
 class _RunFailed(MirkitError):
-    """The message is a whole report."""
+    """The message is a whole report. `lack` is what mirkit lacks, if that is the cause."""
+
+    def __init__(self, report: str, lack: str = "") -> None:
+        super().__init__(report)
+        self.lack = lack
 
 
 class _Updater:
@@ -58,24 +77,75 @@ class _Updater:
             raise MirkitError(f"{self._path}: its lit configuration does not use lit's own shell")
         self._run_lines = self._format.run_lines(test, read_script(self._path))
         self._outputs: dict[int, str] = {}
-        self._used_own_llc = False
 
-    def update(self, old: str, print_fixed_stack: bool) -> Update:
-        lines = [line.rstrip() for line in old.removesuffix("\n").split("\n")]
-        lines, print_fixed_stack = with_note(self._path, lines, print_fixed_stack)
-        runs = self._collect_runs()
+    def update(self, old: str, settings: Sequence[Setting]) -> Update:
+        written = [line.rstrip() for line in old.removesuffix("\n").split("\n")]
+        lines, options = with_note(self._path, written, settings)
+        self._check_switches(written)
+        shell = self._format.shell(self._test)
+        runs = self._collect_runs(shell, options)
         if not runs:
             raise MirkitError(f"{self._path}: no RUN line pipes MIR from llc into FileCheck %s")
-        checked = write_checks(lines, runs, print_fixed_stack)
-        line_end = "\r\n" if old.partition("\n")[0].endswith("\r") else "\n"
-        new = line_end.join(checked.lines) + line_end
+        printed = {name for run in runs for name in run.functions}
+        for name in sorted({*options.functions} - printed):
+            hint = did_you_mean(name, printed)
+            raise MirkitError(f"{self._path}: no RUN line prints a function '{name}'{hint}")
+        checked = write_checks(lines, runs, options)
         errors = self._conflict_messages(checked)
+        warnings = [*shell.warnings(self._path), *self._warnings(checked)]
+        for name in checked.unplaced:
+            if re.search(
+                rf"""(?m)^[^;#\n]*(name: *|define .*@)['"]?{re.escape(name)}(?![\w.$])""", old
+            ):
+                errors.append(f"{self._path}: error: found no place for the checks of '{name}'")
+            else:
+                warnings.append(f"{self._path}: warning: llc makes '{name}', which gets no checks")
+        # The functions that were not asked for may be out of date, and must not stand in the way.
+        whole = options._replace(functions=())
         try:
-            self._try_checks(new)
+            self._try_checks(
+                (write_checks(lines, runs, whole) if options.functions else checked).lines
+            )
         except _RunFailed as failure:
             note = "note: these were the new checks, and line numbers refer to them"
-            return Update(old, old, [*errors, f"{failure.message}\n{note}"], [])
-        return Update(old, new, errors, self._warnings(checked))
+            report = self._clash(written, runs, whole) or f"{failure.message}\n{note}"
+            return Update(old, old, [*errors, report], [], failure.lack or _excuse(self._test))
+        line_end = "\r\n" if old.partition("\n")[0].endswith("\r") else "\n"
+        return Update(old, line_end.join([*checked.lines, ""]), errors, warnings)
+
+    def _check_switches(self, lines: list[str]) -> None:
+        for number, line in enumerate(lines[1:], 2):
+            switch = SWITCH.match(line)
+            if (
+                switch
+                and switch[1].strip() not in ("--enable", "--disable")
+                and "NOTE:" not in line
+            ):
+                message = "after the first line, UTC_ARGS may only be --enable or --disable"
+                raise MirkitError(message, Position(self._path, number, switch.start(1) + 1, line))
+
+    def _clash(self, lines: list[str], runs: list[Run], options: Options) -> str:
+        """Name the first hand-written check that the new ones fail with, if they pass without."""
+        prefixes = {prefix for run in runs for prefix in run.prefixes}
+        suspects = [index for index, line in enumerate(lines) if is_check(line, prefixes)]
+
+        def fails_with(count: int) -> bool:
+            dropped = set(suspects[count:])
+            kept = [line for index, line in enumerate(lines) if index not in dropped]
+            try:
+                self._try_checks(write_checks(kept, runs, options).lines)
+            except _RunFailed:
+                return True
+            return False
+
+        if not suspects or fails_with(0):
+            return ""
+        index = suspects[bisect_left(range(1, len(suspects)), True, key=fails_with)]
+        return (
+            f"{self._path}:{index + 1}:{indent_of(lines[index]) + 1}: error: the hand-written "
+            f"'{clip_line(lines[index].strip())[0]}' clashes with the generated checks: "
+            "remove it, or give it a prefix and a RUN line of its own"
+        )
 
     def _is_own_check(self, command: Command) -> bool:
         return command.name == "FileCheck" and self._path in command.args
@@ -85,20 +155,18 @@ class _Updater:
         if len(line.pipelines) != 1 or len(line.pipelines[0].commands) < 2:
             return False
         *_, llc, check = line.pipelines[0].commands
-        negated = {"not", "!"} & {*llc.wrappers, *check.wrappers}
+        negated = llc.is_negated or check.is_negated
         return llc.name == "llc" and self._is_own_check(check) and not negated
 
-    def _collect_runs(self) -> list[Run]:
-        shell = self._format.shell(self._test)
+    def _collect_runs(self, shell: Shell, options: Options) -> list[Run]:
         generating = [index for index, line in enumerate(self._run_lines) if self._generates(line)]
         runs = []
         # The lines in between may prepare llc's input.
         for index, line in enumerate(self._run_lines[: max(generating, default=-1) + 1]):
             output = self._run(shell, self._without_checks(line)).output
-            if index in generating and (functions := function_patterns(output)):
-                *_, llc, check = line.pipelines[0].commands
+            if index in generating and (functions := function_patterns(output, options.filters)):
+                check = line.pipelines[0].commands[-1]
                 self._outputs[index] = output
-                self._used_own_llc |= self._format.tools.resolve(llc.words)[0] is not None
                 runs.append(Run(line.line, check.check_prefixes, functions))
         return runs
 
@@ -109,16 +177,17 @@ class _Updater:
         ]
         return line._replace(pipelines=[each for each in pipelines if each.commands])
 
-    def _try_checks(self, text: str) -> None:
+    def _try_checks(self, lines: list[str]) -> None:
         shell = self._format.shell(self._test)
         with tempfile.TemporaryDirectory() as folder:
             draft = os.path.join(folder, os.path.basename(self._path))
-            write_text(draft, text)
+            write_text(draft, "\n".join([*lines, ""]))
             for index, line in enumerate(self._run_lines):
                 try:
                     self._run(shell, self._reading(draft, line), self._outputs.get(index))
                 except _RunFailed as failure:
-                    raise _RunFailed(failure.message.replace(draft, self._path)) from None
+                    failure.message = failure.message.replace(draft, self._path)
+                    raise
 
     def _reading(self, draft: str, line: RunLine) -> RunLine:
         """The line with FileCheck taking its checks from `draft`."""
@@ -132,17 +201,19 @@ class _Updater:
 
     def _run(self, shell: Shell, line: RunLine, known_output: str | None = None) -> Outcome:
         """Run the line, or only its last command if what the others print is known."""
+        lack = ""
         try:
             if known_output is None:
                 outcome = shell.run_line(line)
             else:
                 outcome = shell.run(line.pipelines[0].commands[-1:], known_output)
         except Unsupported as error:
+            lack = error.message
             outcome = Outcome(False, log=f"{error}\nnote: --llc-binary names another compiler")
         except MirkitError as error:
             outcome = Outcome(False, log=str(error))
         if not outcome.passed:
-            raise _RunFailed(failure_report(self._path, shell, line, outcome.log).rstrip())
+            raise _RunFailed(failure_report(self._path, shell, line, outcome.log).rstrip(), lack)
         return outcome
 
     def _conflict_messages(self, checked: Checked) -> list[str]:
@@ -160,12 +231,10 @@ class _Updater:
 
     def _warnings(self, checked: Checked) -> list[str]:
         text = "\n".join(checked.checks)
-        warnings = []
-        if self._used_own_llc and (number := _METADATA_NUMBER.search(text)):
-            warnings.append(
-                f"{self._path}: warning: a check has the metadata number {number[0]}; "
-                "llc renumbers metadata and mirkit does not, so it may fail with llc"
-            )
+        warnings = [
+            f"{self._path}: warning: '{name}' gets no checks, because no RUN line prints it"
+            for name in checked.unprinted
+        ]
         if address := _ADDRESS.search(text):
             warnings.append(
                 f"{self._path}: warning: a check has the address {address[0]}, "
