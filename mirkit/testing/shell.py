@@ -171,7 +171,7 @@ def time_limit(seconds: float, error: type[BaseException] = TimedOut) -> Iterato
 
 
 def _refusing(llc: Tool, liberties: list[MirkitError]) -> Tool:
-    """An llc under `not`. Where only its leniency would fail the test, it refuses as LLVM's does."""
+    """An llc under `not`. Where only its leniency would fail the test, it refuses as LLVM's."""
 
     def run(call: Invocation) -> int:
         taken: list[MirkitError] = []

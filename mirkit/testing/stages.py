@@ -11,8 +11,9 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TextIO
 
 from mirkit.errors import MirkitError, Unsupported, system_failure
@@ -84,6 +85,7 @@ class Process:
             pipe = files.enter_context(os.fdopen(write_end, "w"))
             feed = files.enter_context(_file_holding(source) if isinstance(source, str) else source)
             stdin, stdout, stderr = _redirect([feed, pipe, self._log], redirects, files)
+            files.enter_context(_signals_deferred())
             self._process = subprocess.Popen(
                 [program, *words[1:]],
                 stdin=stdin,
@@ -105,6 +107,26 @@ class Process:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
+
+
+@contextlib.contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """A stop must wait until a new child is known. Blocking signals would block the child's too."""
+    arrived: list[int] = []
+    stops = signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGALRM
+    handlers = {
+        stop: signal.signal(stop, lambda number, _: arrived.append(number))
+        for stop in stops
+        if callable(signal.getsignal(stop))
+        and threading.current_thread() is threading.main_thread()
+    }
+    try:
+        yield
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
+        for number in arrived:
+            signal.raise_signal(number)
 
 
 def _call(tool: Tool, name: str, call: Invocation) -> int:

@@ -91,3 +91,25 @@ def test_command(tmp_path, args, text, status, message):
     call = Invocation([str(path), *args], io.StringIO(text), io.StringIO(), errors, {})
     assert run_tool(main, call) == status
     assert message in errors.getvalue() if message else not errors.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "value"),
+    [
+        ("[[X:(a+)+]] [[X]]b", "a" * 40, None),
+        ("[[X:(a+)+]] [[X]]b", f"{'a' * 40} {'a' * 41}b", None),
+        ("[[X:(a+)+]] [[X]]b", f"{'a' * 40} {'a' * 30}b", "a" * 30),
+        ("[[X:a|ab]][[X]]", "abab", "ab"),
+        ("[[X:[a-z]+]], [[X]]", "xab, abc", "ab"),
+        ("[[X:%[0-9]+]] = {{.*}}[[X]]{{$}}", "%1 = %2\n" * 300 + "%3 = %3", "%3"),
+    ],
+)
+def test_a_variable_used_on_its_own_line(pattern, text, value):
+    result = filecheck(f"CHECK: {pattern}", text)
+    assert (result.passed, result.variables.get("X")) == (value is not None, value)
+
+
+def test_such_a_pattern_has_a_limit(monkeypatch):
+    monkeypatch.setattr("mirkit.filecheck.references.MOST_STATES", 1000)
+    with pytest.raises(CheckFileError, match="more than 1,000 steps"):
+        filecheck("CHECK: [[X:a*]][[Y:a*]] [[X]][[Y]]b", f"{'a' * 40} {'a' * 41}b")
