@@ -16,9 +16,10 @@ occupy different lanes. So the test compares values, not ranges. One copy goes t
     merging     joins the live intervals and their lanes, with `pruning`; `rewriting` the operands
     remat       computes a cheap value again in place of a copy that cannot be joined
     rescues     removes such a copy by a local rewrite, such as commuting its source
+    settling    at the end, mends what undefined values have left for the verifier to find
 
-The live intervals are right after each copy. Decisions are made in LLVM's order, so that the text
-comes out the same.
+The live intervals cover every use after each copy. Decisions are made in LLVM's order, so that
+the text comes out the same.
 """
 
 from typing import ClassVar

@@ -19,7 +19,7 @@ from .merging import join_virtual
 from .pair import Pair, is_move, pair_of
 from .remat import Rematerializer
 from .reserved import join_reserved
-from .rewriting import settle_lanes
+from .settling import settle
 
 
 class Outcome(NamedTuple):
@@ -49,7 +49,8 @@ class Joiner:
         self._tries: Counter[int] = Counter()
         self._heirs = Heirs(editor)
         self._narrowed: set[int] = set()
-        self._joined: set[int] = set()
+        self._changed: set[int] = set()
+        self._dropped: set[int] = set()
 
     def join(self, copy: Instruction) -> Outcome:
         if not self._step.is_traced:
@@ -63,13 +64,7 @@ class Joiner:
     def finish(self) -> None:
         """Leave the code well formed, and widen the classes that only copies had made narrow."""
         editor = self._editor
-        for reg in editor.registers.virtuals():
-            if reg in editor.intervals and editor.registers.tracks_lanes(reg):
-                settle_lanes(editor, reg)
-        # A partial definition that has become `undef` may have cut its register in two.
-        for reg in sorted(self._joined):
-            if reg in editor.intervals:
-                editor.intervals.split_components(editor.intervals[reg])
+        settle(editor, self._changed, self._dropped)
         for reg in sorted(self._narrowed):
             is_widened = not editor.registers.is_unreferenced(reg) and widen_class(
                 editor.function, reg
@@ -93,10 +88,15 @@ class Joiner:
         if all(operand.is_dead for operand in copy.defs()):
             editor.erase_dead([copy])
             return Outcome("erased", "nothing reads its result")
+        slot = editor.indexes[copy]
         if trivial.remove_undefined_copy(editor, copy):
+            self._dropped.add(slot)
+            self._changed |= {pair.kept, pair.gone}
             return Outcome("erased", "it copies an undefined value", is_progress=False)
         if pair.kept == pair.gone:
             trivial.remove_identity_copy(editor, copy)
+            self._dropped.add(slot)
+            self._changed.add(pair.kept)
             return Outcome("erased", "it copies a register to itself")
         return self._join_virtual(pair)
 
@@ -132,7 +132,7 @@ class Joiner:
         except Interference as conflict:
             return self._rescue(pair, conflict.describe(editor) if self._step.is_traced else "")
         self._heirs.note_join(pair, is_flipped)
-        self._joined.add(pair.kept)
+        self._changed.add(pair.kept)
         if self._orders.is_proper_subclass(editor.registers.class_of(pair.kept)):
             self._narrowed.add(pair.kept)
         if not self._step.is_traced:

@@ -106,7 +106,7 @@ def hoist_from_join(editor: Editor, copy: Instruction) -> bool:
         return False
     if b.overlaps_span(start, indexes[copy] + EARLY):
         return False
-    needy = [each for each in block.predecessors if not _ends_with_reverse(editor, each, a, b)]
+    needy = [each for each in block.predecessors if not _ends_with_reverse(editor, each, copy)]
     if len(needy) == 2:
         return False
     for predecessor in needy:
@@ -128,14 +128,16 @@ def hoist_from_join(editor: Editor, copy: Instruction) -> bool:
     return True
 
 
-def _ends_with_reverse(editor: Editor, block: Block, a: LiveInterval, b: LiveInterval) -> bool:
+def _ends_with_reverse(editor: Editor, block: Block, copy: Instruction) -> bool:
+    b, a = editor.intervals[copy.reg(0)], editor.intervals[copy.reg(1)]
     end = editor.indexes.ends[block]
     value = a.value_before(end)
     origin = editor.definition(value)
     if value is None or origin is None or not is_full_copy(origin) or origin.block is not block:
         return False
-    is_reverse = origin.reg(1) == b.reg and not origin.reg_operand(1).is_undef
-    return is_reverse and not _changes(b, value.slot, end)
+    # After an `undef` read `b` may have no value, which only another such read can do without.
+    lacks_value = origin.reg_operand(1).is_undef and not copy.reg_operand(1).is_undef
+    return origin.reg(1) == b.reg and not lacks_value and not _changes(b, value.slot, end)
 
 
 def _changes(interval: LiveInterval, start: int, end: int) -> bool:

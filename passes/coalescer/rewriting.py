@@ -25,18 +25,7 @@ def rewrite(editor: Editor, old: int, new: int, index: int) -> bool:
 def mark_undefined_reads(editor: Editor, interval: LiveInterval) -> bool:
     """For after a join has left some lanes without a value. The result is that of `rewrite`."""
     readers = (operand for operand in editor.registers.operands(interval.reg) if operand.reads)
-    return sum(_mark_if_undefined(editor, interval, each, each.subreg) for each in readers) > 0
-
-
-def settle_lanes(editor: Editor, reg: int) -> None:
-    """The verifier wants subranges wherever a part is named, and a live one wherever it is read."""
-    parts = [each for each in editor.registers.operands(reg) if each.subreg]
-    if not editor.intervals[reg].subranges and any(each.is_def or each.reads for each in parts):
-        editor.intervals.compute(reg)
-    interval = editor.intervals[reg]
-    uses = [each for each in parts if each.reads and not each.is_def]
-    if sum(_mark_if_undefined(editor, interval, use, use.subreg) for use in uses):
-        editor.shrink(interval)
+    return sum(mark_if_undefined(editor, interval, each, each.subreg) for each in readers) > 0
 
 
 def _rewrite_instruction(
@@ -55,7 +44,7 @@ def _rewrite_instruction(
         elif part and not operand.is_undef and editor.registers.tracks_lanes(interval.reg):
             if not interval.subranges:
                 track_lanes(editor, interval, index)
-            is_overlong |= _mark_if_undefined(editor, interval, operand, part)
+            is_overlong |= mark_if_undefined(editor, interval, operand, part)
         operand.substitute(interval.reg, index, target)
     return is_overlong
 
@@ -68,7 +57,7 @@ def track_lanes(editor: Editor, interval: LiveInterval, index: int) -> None:
         interval.add_subrange(everything & ~lanes)
 
 
-def _mark_if_undefined(
+def mark_if_undefined(
     editor: Editor, interval: LiveInterval, operand: RegOperand, part: int
 ) -> bool:
     """True if the operand reads no live lane, and was what kept the main range alive."""

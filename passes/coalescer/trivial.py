@@ -53,6 +53,7 @@ def remove_identity_copy(editor: Editor, copy: Instruction) -> None:
     interval, slot = editor.intervals[copy.reg(0)], editor.indexes[copy]
     around = interval.query(slot)
     lost_lanes = 0
+    is_unread = any(live.query(slot).is_dead_def for live in (interval, *interval.subranges))
     if around.value_defined is not None and around.value_in is not None:
         interval.merge_values(around.value_defined, around.value_in)
         for subrange in interval.subranges:
@@ -70,4 +71,5 @@ def remove_identity_copy(editor: Editor, copy: Instruction) -> None:
             lanes = editor.intervals.builder.lanes_of(operand)
             if operand.reads and not operand.is_def and lanes & lost_lanes:
                 operand.is_undef = not lanes & interval.lanes_at(editor.indexes[operand.instr])
+    if lost_lanes or is_unread:
         editor.intervals.shrink_to_uses(interval)
