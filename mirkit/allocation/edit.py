@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from mirkit.allocation.copies import operands_naming
+from mirkit.allocation.folding import fold_load
 from mirkit.allocation.state import AllocationState
 from mirkit.allocation.weights import UNSPILLABLE
 from mirkit.analysis import LiveInterval, LiveRange, Value
 from mirkit.analysis.dead_defs import DeadDefEliminator
 from mirkit.analysis.slot_indexes import REGISTER, same_instruction
 from mirkit.hooks.constraints import widen_class
-from mirkit.hooks.folding import Folding
 from mirkit.ir import Instruction, effects, is_physical, is_virtual
 from mirkit.syntax.schema import Flow
 
@@ -124,7 +124,7 @@ class RangeEdit(DeadDefEliminator):
             return False
         if not self.state.recomputer.has_operands_at(load, self.intervals.indexes[user]):
             return False
-        folded = self.function.target.hooks(Folding).fold_load(user, uses, load)
+        folded = fold_load(user, uses, load)
         if folded is not None:
             self.replace(user, folded)
             load.reg_operands[0].is_dead = True

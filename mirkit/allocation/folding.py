@@ -8,17 +8,28 @@ from __future__ import annotations
 from mirkit.hooks.allocation import AllocationHooks
 from mirkit.hooks.folding import Folding
 from mirkit.hooks.spills import Spills
-from mirkit.ir import Instruction, RegOperand, StackObject
+from mirkit.ir import (
+    FrameOperand,
+    ImmOperand,
+    Instruction,
+    MemoryOperand,
+    RegOperand,
+    StackObject,
+    stack_maps,
+)
 
 
 def fold_into_slot(
     instr: Instruction, operands: list[RegOperand], slot: StackObject
 ) -> Instruction | None:
     """`operands` are all those of `instr` that name the register."""
+    target = instr.function.target
+    if instr.opcode.name in stack_maps.OPCODES:
+        access = target.hooks(Folding).slot_access(operands, slot)
+        return _record_slot(instr, operands, slot, (access,))
     chosen = _foldable(instr, operands)
     if not chosen:
         return None
-    target = instr.function.target
     folded = target.hooks(Folding).fold_slot(instr, chosen, slot)
     if folded is None and len(chosen) == 1 and target.hooks(AllocationHooks).copy_operands(instr):
         folded = _fold_copy(instr, chosen[0], slot)
@@ -31,11 +42,41 @@ def fold_into_slot(
 def fold_load(
     instr: Instruction, operands: list[RegOperand], load: Instruction
 ) -> Instruction | None:
+    if instr.opcode.name in stack_maps.OPCODES:
+        source = instr.function.target.hooks(Spills).stack_load(load)
+        if source is None or any(operand.is_def for operand in operands):
+            return None
+        return _record_slot(instr, operands, source[1], load.memory_operands)
     chosen = _foldable(instr, operands)
     if not chosen or any(operand.is_def for operand in chosen):
         return None
     folded = instr.function.target.hooks(Folding).fold_load(instr, chosen, load)
     return _without_implicit(folded, operands[0].reg)
+
+
+def _record_slot(
+    instr: Instruction,
+    operands: list[RegOperand],
+    slot: StackObject,
+    accesses: tuple[MemoryOperand, ...],
+) -> Instruction | None:
+    """Have a stack map name the slot. A pointer is relocated there, so its result goes."""
+    if instr.is_bundled or not all(map(stack_maps.is_recorded, operands)):
+        return None
+    function, folded = instr.function, instr.copy()
+    target, spill_size = function.target, function.registers.class_of(operands[0].reg).spill_size
+    for operand in sorted(operands, key=lambda each: -each.index):
+        index, part = operand.index, operand.subreg
+        size, offset = spill_size, 0
+        if part:
+            size, offset = target.subreg_size(part) // 8, target.subreg_offset(part) // 8
+        folded.remove_operand(index)
+        marker = ImmOperand(stack_maps.INDIRECT)
+        place = marker, ImmOperand(size), FrameOperand(slot), ImmOperand(offset)
+        for each in () if operand.is_def else reversed(place):
+            folded.insert_operand(index, each)
+    folded.memory_operands += accesses
+    return instr.insert_before(folded)
 
 
 def _foldable(instr: Instruction, operands: list[RegOperand]) -> list[RegOperand]:

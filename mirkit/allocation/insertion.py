@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mirkit.analysis import LiveRange, SlotIndexes
+from mirkit.analysis.slot_indexes import DEAD
 from mirkit.hooks.allocation import AllocationHooks
 from mirkit.ir import Block, Instruction, MachineFunction, effects
 
@@ -43,7 +44,9 @@ class InsertionPoints:
             for instr in reversed(block):
                 if (throws and instr.opcode.is_call) or instr.opcode.name == "INLINEASM_BR":
                     # A value that is defined below the call does not take the exceptional edge.
-                    if value is not None and not indexes[instr] <= value.slot < indexes.ends[block]:
+                    # A pointer that a statepoint relocates does.
+                    below = indexes[instr] + (DEAD if instr.opcode.name == "STATEPOINT" else 0)
+                    if value is not None and not below <= value.slot < indexes.ends[block]:
                         return instr.bundle_head()
                     break
         return block.first_terminator()

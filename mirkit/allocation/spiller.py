@@ -27,7 +27,7 @@ from mirkit.analysis import LiveInterval, Value
 from mirkit.analysis.slot_indexes import REGISTER
 from mirkit.errors import Unsupported
 from mirkit.hooks.spills import Spills
-from mirkit.ir import Instruction, RegOperand, StackObject, is_virtual, use
+from mirkit.ir import Instruction, RegOperand, StackObject, is_virtual, stack_maps, use
 
 
 class Spill:
@@ -79,13 +79,17 @@ class Spill:
                     self._spilled.append(sibling)
 
     def _is_snippet(self, interval: LiveInterval, reg: int) -> bool:
-        if len(interval.values) > 2 or self._intervals.local_block(interval) is None:
+        if self._intervals.local_block(interval) is None:
+            return False
+        makers = (self._indexes.instruction_at(value.slot) for value in interval.values)
+        if sum(maker is None or maker.opcode.name != "STATEPOINT" for maker in makers) > 2:
             return False
         others = [
             instr
             for instr in self._users(interval.reg)
             if not copy_partner(instr, reg, self._state.hooks)
             and not self._accesses_slot(instr, interval.reg)
+            and not _only_records(instr, interval.reg)
         ]
         return len(others) < 2
 
@@ -210,3 +214,8 @@ class Spill:
                 elif self._spills.stack_store(instr) == (interval.reg, self.slot):
                     self._hoister.forget(instr)
                     self._dead.append(disarm(instr))
+
+
+def _only_records(instr: Instruction, reg: int) -> bool:
+    is_statepoint = instr.opcode.name == "STATEPOINT"
+    return is_statepoint and all(map(stack_maps.is_recorded, operands_naming(instr, reg)))

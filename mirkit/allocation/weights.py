@@ -8,7 +8,7 @@ llc computes weights in single precision, and ties between them are common, so t
 from __future__ import annotations
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from struct import Struct
 from typing import Final
 
@@ -18,6 +18,7 @@ from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.analysis.slot_indexes import INSTRUCTION_DISTANCE
 from mirkit.hooks.allocation import AllocationHooks
 from mirkit.ir import Instruction, MachineFunction, RegOperand, is_physical, is_virtual
+from mirkit.ir.stack_maps import is_recorded
 
 UNSPILLABLE: Final = math.inf
 _SINGLE: Final = Struct("f")
@@ -125,7 +126,8 @@ class SpillWeights:
             slot, end = indexes.next_index(segment.start) & ~3, segment.end & ~3
             while slot < end and indexes.instruction_at(slot) is None:
                 slot = indexes.next_index(slot)
-            # A call that defines the value, as a statepoint does, needs it in a register anyway.
-            if slot < end or bisect_right(calls, segment.start) < bisect_left(calls, segment.end):
+            if slot < end or bisect_left(calls, segment.start) < bisect_left(calls, segment.end):
                 return False
-        return True
+        # A statepoint can take it from the slot, and so needs no register for it at all.
+        operands = self._registers.uses(interval.reg)
+        return not any(o.instr.opcode.name == "STATEPOINT" and is_recorded(o) for o in operands)

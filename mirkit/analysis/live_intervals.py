@@ -17,7 +17,7 @@ from mirkit.analysis.reaching import RangeExtender
 from mirkit.analysis.slot_indexes import DEAD, REGISTER, SlotIndexes, same_instruction
 from mirkit.analysis.unit_ranges import UnitRanges
 from mirkit.description import RegisterMask
-from mirkit.ir import Block, Instruction, MachineFunction, MaskOperand
+from mirkit.ir import Block, Instruction, MachineFunction, MaskOperand, RegOperand, stack_maps
 
 
 class LiveIntervals:
@@ -91,12 +91,22 @@ class LiveIntervals:
         return block if live.end < self.indexes.ends[block] else None
 
     def masks_across(self, live: LiveRange) -> set[RegisterMask]:
-        """The register masks of the calls that the range is live across."""
+        """The register masks of the calls that the range is live across, or read during."""
         found: set[RegisterMask] = set()
         for segment in live.segments if self.masks else ():
             first = bisect_left(self.mask_slots, segment.start)
-            found.update(self.masks[first : bisect_left(self.mask_slots, segment.end, first)])
+            end = bisect_left(self.mask_slots, segment.end, first)
+            if self.mask_slots[end : end + 1] == [segment.end]:
+                end += self._is_read_during_call(live, segment.end)
+            found.update(self.masks[first:end])
         return found
+
+    def _is_read_during_call(self, live: LiveRange, slot: int) -> bool:
+        call = self.indexes.instruction_at(slot)
+        if call is None or not isinstance(live, LiveInterval):
+            return False
+        operands = stack_maps.read_during_call(call)
+        return any(isinstance(each, RegOperand) and each.reg == live.reg for each in operands)
 
     # Changes
 

@@ -61,7 +61,7 @@ class Rounds:
         if self._reporter.is_traced:
             self._report_colors(coloring, ceiling)
         self._rewrite(coloring.graph)
-        return set(self._code.slots.values())
+        return {*self._code.slots.values(), *self._code.record_slots}
 
     def _find_coloring(self) -> tuple[Coloring, list[list[Node]]]:
         number = 0
@@ -89,7 +89,8 @@ class Rounds:
             self._code.tidy(regs)
             return True
         plans = planner.plans(make_room(planner, coloring, failed))
-        if (not plans or planner.mode is Mode.BLUNT) and self._isolate(failed):
+        is_stuck = not plans or planner.mode is Mode.BLUNT
+        if is_stuck and (self._code.record_in_slots(regs) or self._isolate(failed)):
             return True
         return self._apply(plans, _FRAGMENTED)
 

@@ -6,7 +6,7 @@ code right; the register is renamed only afterwards, where its life has fallen i
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from mirkit.allocation.copies import after_bundle, operands_naming
 from mirkit.allocation.folding import fold_into_slot
@@ -14,7 +14,8 @@ from mirkit.allocation.insertion import InsertionPoints
 from mirkit.analysis import LiveIntervals, Loops
 from mirkit.hooks.remat import Remat
 from mirkit.hooks.spills import Spills
-from mirkit.ir import Instruction, MachineFunction, StackObject
+from mirkit.ir import Block, Instruction, MachineFunction, StackObject
+from mirkit.ir.stack_maps import is_recorded
 
 from .planning import EarlierSpills, Plan, reload_point
 
@@ -28,6 +29,7 @@ class SpillCode:
         self._spills = function.target.hooks(Spills)
         self._remat = function.target.hooks(Remat)
         self.slots: dict[int, StackObject] = {}
+        self.record_slots: list[StackObject] = []
         self.originals: dict[int, int] = {}
         self._written: set[Instruction] = set()
         self._repeated: set[Instruction] = set()
@@ -68,6 +70,41 @@ class SpillCode:
                 )
                 self._repeated.update((model, twin))
                 self._written.add(twin)
+
+    def record_in_slots(self, regs: list[int]) -> bool:
+        """Have the stack maps that record these registers record slots. True if there were any."""
+        count = len(self.record_slots)
+        for reg in regs:
+            for instr in self._registers.instructions(reg):
+                if not instr.is_bundled and all(map(is_recorded, operands_naming(instr, reg))):
+                    self._record(instr, reg)
+        if len(self.record_slots) > count:
+            self.tidy(regs)
+        return len(self.record_slots) > count
+
+    def _record(self, instr: Instruction, reg: int) -> None:
+        block, rc, operands = (
+            instr.block,
+            self._registers.class_of(reg),
+            operands_naming(instr, reg),
+        )
+        reloads: list[tuple[Block, Instruction | None]] = []
+        if any(operand.is_def and not operand.is_dead for operand in operands):
+            pads = [each for each in block.successors if each.is_landing_pad]
+            if pads and not all(each.predecessors == [block] for each in pads):
+                return
+            # The relocated pointer is wanted whether the call returns or unwinds.
+            is_last_call = not any(each.opcode.is_call for each in _following(instr))
+            points = InsertionPoints(self._function)
+            reloads = [(pad, points.first_instruction(pad, reg)) for pad in pads if is_last_call]
+            reloads.append((block, instr.next))
+        slot = self._spills.create_slot(self._function, rc)
+        self.record_slots.append(slot)
+        self._spills.store(block, instr, reg, False, slot, rc)
+        fold_into_slot(instr, operands, slot)
+        instr.erase()
+        for place, before in reloads:
+            self._spills.reload(place, before, reg, slot, rc)
 
     def tidy(self, regs: list[int]) -> None:
         """Call it once these registers' operands have changed."""
@@ -123,3 +160,9 @@ class SpillCode:
         if fold_into_slot(user, operands_naming(user, reg), self.slots[reg]) is not None:
             for instr in instrs:
                 instr.erase()
+
+
+def _following(instr: Instruction) -> Iterator[Instruction]:
+    while instr.next is not None:
+        instr = instr.next
+        yield instr

@@ -124,15 +124,18 @@ def test_linear_scan_puts_an_interval_into_the_hole_of_another():
 
 
 @pytest.mark.parametrize("allocator", ["linear-scan", "regallocbasic", "greedy", "regalloc"])
-def test_a_statepoint_with_no_saved_register_left_is_an_error_and_no_hang(allocator):
+def test_a_statepoint_with_no_saved_register_left_relocates_in_a_slot(allocator):
     function = function_of(
         "%0:gr64 = MOV64rm $rsp, 1, $noreg, 0, $noreg",
         "%0:gr64 = STATEPOINT 0, 0, 0, &g, 2, 0, 2, 0, 2, 0, 2, 1, %0(tied-def 0), 2, 0, 2, 1, 0, 0, csr_64",
         "MOV64mr $rsp, 1, $noreg, 0, $noreg, %0",
         triple="x86_64",
     )
-    with pytest.raises(OutOfRegisters, match="clobbered by a call"):
-        allocated(function, allocator, limit=3)
+    mirkit.run_passes(function, allocator, options={"stress-regalloc": 3}, verify=True)
+    (call,) = (str(each) for each in function.instructions() if each.opcode.is_call)
+    assert call.startswith(
+        "STATEPOINT 0, 0, 0, &g, 2, 0, 2, 0, 2, 0, 2, 1, 1, 8, %stack.0, 0, 2, 0"
+    )
 
 
 def test_an_undefined_input_stays_out_of_an_early_clobber_result():
@@ -228,3 +231,27 @@ def test_an_undefined_lane_is_not_defined_over_an_argument_that_is_still_needed(
 def test_what_earlier_rounds_leave_is_still_allocated(triple, seed):
     (target,) = fuzz_targets(triple)
     assert Campaign("regalloc", options={"stress-regalloc": ["8"]}).run(target, seed) is None
+
+
+def test_a_statepoint_records_slots_when_no_register_outlasts_it():
+    text = """
+name: f
+tracksRegLiveness: true
+frameInfo: { adjustsStack: true, hasCalls: true }
+body: |
+  bb.0:
+    successors: %bb.1, %bb.2
+    liveins: $rdi
+    %0:gr64 = COPY $rdi
+    %0 = STATEPOINT 0, 0, 0, &g, 2, 0, 2, 0, 2, 0, 2, 1, %0(tied-def 0), 2, 0, 2, 1, 0, 0, csr_noregs
+    JMP_1 %bb.1
+  bb.1:
+    RET 0, implicit %0
+  bb.2 (landing-pad):
+    RET 0, implicit %0
+"""
+    function = mirkit.loads(text, triple="x86_64")["f"]
+    mirkit.run_passes(function, "regalloc", verify=True)
+    entry, _, pad = ([instr.opcode.name for instr in block] for block in function.blocks)
+    assert (entry, pad) == (["MOV64mr", "STATEPOINT", "MOV64rm", "JMP_1"], ["MOV64rm", "RET"])
+    assert "2, 1, 1, 8, %stack.0, 0, 2, 0" in str(function.blocks[0].first.next)
