@@ -53,6 +53,10 @@ class Assignment:
         """Record that the new register `part` takes over some of `reg`."""
         self._originals[part] = self.original(reg)
 
+    def detach(self, reg: int) -> None:
+        """Make it an original, because it no longer holds a whole value of its own one."""
+        self._originals.pop(reg, None)
+
     def resolve(self, reg: int) -> int:
         """A physical register itself; a virtual one's physical register, or 0."""
         return reg if reg < FIRST_VIRTUAL else self.physical.get(reg, 0)

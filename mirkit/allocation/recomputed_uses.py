@@ -58,10 +58,17 @@ def _recompute(edit: RangeEdit, instr: Instruction, operands: list[RegOperand]) 
     state.registers.constrain(fresh, state.registers.class_of(reg))
     twin, _ = state.recomputer.repeat(model, instr.block, instr, fresh)
     twin.debug_location = instr.debug_location
-    for operand in operands:
-        if not operand.is_def:
-            operand.set_reg(fresh)
-            operand.is_kill = True
+    readers = [operand for operand in operands if not operand.is_def]
+    part = readers[0].subreg if len(readers) == 1 and not instr.is_bundled else 0
+    # As in llc, the value of a register that has been split is computed whole.
+    is_unsplit = model.reg(0) == reg and not model.reg_operands[0].subreg
+    if part and is_unsplit and (rc := state.recomputer.remat.narrow(twin, part)):
+        state.registers.set_class(fresh, rc)
+        state.assignment.detach(fresh)
+        readers[0].subreg = 0
+    for operand in readers:
+        operand.set_reg(fresh)
+        operand.is_kill = True
     return True
 
 

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from mirkit.description import RegisterClass
 from mirkit.hooks.registers import is_constant_physical
 from mirkit.ir import Block, Instruction, RegOperand, effects, is_physical, is_virtual
 from mirkit.target import Hooks
@@ -41,6 +42,13 @@ class Remat(Hooks):
     def is_ignorable_use(self, operand: RegOperand) -> bool:
         """Whether the result is good whatever this physical register holds."""
         return False
+
+    def narrow(self, twin: Instruction, part: int) -> RegisterClass | None:
+        """Make a repeated instruction compute only that part of its result, if it can.
+
+        Returns the class of the smaller result.
+        """
+        return None
 
     def rematerialize(
         self,
