@@ -11,6 +11,7 @@ from mirkit.invocation import Invocation, is_stdin
 from mirkit.ir import Property
 from mirkit.pipeline import Registry
 from mirkit.verify.machine import Problem, verify
+from mirkit.verify.machine.stale_flags import stale_flags
 
 prepare = inputs.accept_llc_options
 
@@ -28,8 +29,8 @@ def command(
     """Check that every function of a MIR file is well formed. Exits with 1 if one is not.
 
     Without --mtriple, the target is that of the file's RUN line, or else of its IR module.
-    What mirkit accepts but llc does not, in the MIR or in a RUN line, gets a warning, and is a
-    problem with --strict.
+    What mirkit accepts but llc does not, in the MIR or in a RUN line, gets a warning. So does a
+    `killed` or `dead` flag on a value that is still needed. With --strict they are problems.
 
     Example: mirkit verify test.mir --mtriple riscv64
     """
@@ -56,9 +57,13 @@ def command(
             print(f"note: '{function.name}' {reason}, and is not checked", file=call.stderr)
         else:
             checked += 1
-            for problem in verify(function):
+            found = verify(function)
+            for problem in found:
                 problems.append(_located(problem))
                 print(problems[-1], *problem.details, sep="\n", file=call.stderr)
+            for stale in map(_located, [] if found else stale_flags(function)):
+                problems += [stale] * strict
+                print(stale.render("error" if strict else "warning"), file=call.stderr)
     print(f"{module.filename}: {_count(len(problems), 'problem')} in {_count(checked, 'function')}")
     if problems:
         raise typer.Exit(1)
