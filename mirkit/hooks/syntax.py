@@ -26,6 +26,8 @@ class SyntaxHooks(Hooks):
     """The keys of `machineFunctionInfo`, as `mirkit.syntax.schema` describes them."""
     register_flags: ClassVar[tuple[str, ...]] = ()
     """The words that `flags:` may give a virtual register."""
+    stack_ids: ClassVar[tuple[str, ...]] = ()
+    """The words that `stack-id:` may be, beside `default` and `noalloc`."""
     custom_memory: ClassVar[tuple[str, ...]] = ()
     """The names that may follow `custom` in a memory operand."""
     optional_implicits: ClassVar[tuple[str, ...]] = ()

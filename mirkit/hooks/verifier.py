@@ -15,6 +15,7 @@ Check = Callable[[Instruction], str | None]
 
 class InstructionChecks(Hooks):
     module: ClassVar[str] = "verifier"
+    stack_grows_up: ClassVar[bool] = False
 
     def checks_for(self, opcode: Opcode) -> list[Check]:
         """The checks that apply to an opcode. Only the first that fails is reported.

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import Any, Final
 
 from mirkit import ir
-from mirkit.description import Opcode
+from mirkit.description import Opcode, RegisterMask
 from mirkit.description.lazy import Lazy
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import FIRST_VIRTUAL, ImmOperand, Instruction, MachineFunction, RegOperand, flags
@@ -20,6 +20,7 @@ _ATTACHMENTS: Final = (
     *("cfi-type", "deactivation-symbol"),
 )
 _SUBREG_OPERAND: Final = {"EXTRACT_SUBREG": 2, "INSERT_SUBREG": 3, "SUBREG_TO_REG": 3}
+_LISTED_REGISTERS: Final = 33
 
 
 class InstructionPrinter:
@@ -159,6 +160,15 @@ class InstructionPrinter:
         text = (is_annotated and self._hooks.format_immediate(instr, index, value)) or str(value)
         return self._target_flags(operand.target_flags) + text if operand.target_flags else text
 
+    def _listed_mask(self, mask: RegisterMask) -> str:
+        regs = sorted(mask.preserved)
+        rest = len(regs) - _LISTED_REGISTERS
+        words = [
+            *map(self.physical, regs[:_LISTED_REGISTERS]),
+            *[f"and {rest} more..."] * (rest > 0),
+        ]
+        return f"<regmask{''.join(' ' + word for word in words)}>"
+
     def _other(self, operand: ir.Operand) -> str:
         if isinstance(operand, ir.BlockOperand):
             return f"{self._target_flags(operand.target_flags)}{operand.block}"
@@ -175,6 +185,8 @@ class InstructionPrinter:
             )
         if isinstance(operand, ir.MaskOperand):
             mask = operand.mask
+            if self._verbose:
+                return self._listed_mask(mask)
             return (
                 mask.name
                 or f"CustomRegMask({','.join(map(self.physical, sorted(mask.preserved)))})"

@@ -9,6 +9,7 @@ from mirkit.syntax.schema import Optional, Schema
 
 
 class AArch64Syntax(SyntaxHooks):
+    stack_ids = ("scalable-vector", "scalable-predicate-vector")
     info_schema: ClassVar[Schema] = {
         "hasRedZone": Optional(False),
         "stackSizeZPR": Optional(0),

@@ -14,8 +14,12 @@ from mirkit.ir import FrameOperand, ImmOperand, Instruction
 _OFFSETS = (
     (r"(LDR|STR|PRFM)[A-Z]*ui", range(4096)),
     (r"(LDUR|STUR|PRFUM|LDAPUR|STLUR)[A-Z]*i", range(-256, 256)),
-    (r"(LDR|STR)[A-Z]+(pre|post)|(LDR|STR)_[PZ]XI|STZ?2?Gi", range(-256, 256)),
-    (r"(LD|ST)N?P[A-Z]+(i|pre|post)|STGPi", range(-64, 64)),
+    (r"(LDR|STR)([BDHSWX]|BB|HH)(pre|post)|LDRQpost|STRQpre", range(-256, 256)),
+    (r"(LDR|STR)_[PZ]XI|LDG|STZ?2?G(i|PreIndex|PostIndex)", range(-256, 256)),
+    (r"(LDR|STR)_(PP|ZZ)XI\w*", range(-256, 255)),
+    (r"(LDR|STR)_ZZZXI", range(-256, 254)),
+    (r"(LDR|STR)_ZZZZXI\w*", range(-256, 253)),
+    (r"((LD|ST)N?P[DQSWX]|STGP)(i|pre|post)", range(-64, 64)),
     (r"(LD|ST)(NT|NF)?[1-4]S?[BHWD](_[HSD])?_IMM|(LD|ST)NT1[BHWD]_ZRI", range(-8, 8)),
     (r"LD1RS?[BHWD](_[HSD])?_IMM", range(64)),
 )

@@ -23,6 +23,7 @@ _DELAY_MNEMONIC = re.compile(r"id0_(\w+?)(?:_skip_(\w+?)_id1_(\w+))?")
 class AmdgpuSyntax(SyntaxHooks):
     info_schema = function_info.SCHEMA
     register_flags = ("WWM_REG",)
+    stack_ids = ("sgpr-spill",)
     custom_memory = ("GWSResource",)
     annotated_opcodes = ("S_DELAY_ALU",)
 

@@ -17,6 +17,7 @@ def _policy(bits: int) -> str:
 
 class RISCVSyntax(SyntaxHooks):
     info_schema: ClassVar[Schema] = {"varArgsFrameIndex": 0, "varArgsSaveSize": 0}
+    stack_ids = ("scalable-vector",)
     former_flags: ClassVar[dict[str, str]] = {"riscv-plt": "riscv-call"}
     annotated_opcodes = ("PseudoV", "VSET", "PseudoSF_", "PseudoRI_", "PseudoTH_", "PseudoNDS_")
 

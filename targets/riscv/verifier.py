@@ -51,8 +51,9 @@ _VALUES: dict[int, Container[int]] = {
     63: _NonZero(_signed(16)), 64: _signed(20), 65: _signed(26),
     66: (*range(1, 32), *range(0xFFFE0, 1 << 20)), 67: _unsigned(10), 68: _unsigned(11),
     69: range(11), 73: range(4, 16), 74: range(5, 16), 75: range(0, 49, 16),
-    _ROUNDING_MODE: (0, 1, 2, 3, 4, _DYNAMIC_ROUNDING), 77: (1,), 80: range(4), 81: range(3, 7),
-    82: (0,), 86: _unsigned(20), 87: _unsigned(20), 88: _signed(12), 89: _signed(32),
+    _ROUNDING_MODE: (0, 1, 2, 3, 4, _DYNAMIC_ROUNDING), 77: (1,), 78: range(6),
+    79: (0, 1, 2, 4, 5, 6, 7), 80: range(4), 81: range(3, 7), 82: (0,), 85: (1, 2, 4),
+    86: _unsigned(20), 87: _unsigned(20), 88: _signed(12), 89: _signed(32),
     _LENGTH: range(-1, 32),
 }  # fmt: skip
 

@@ -16,3 +16,18 @@ def test_strict_refuses_an_unknown_key(mirkit, write):
     ran = mirkit("verify", "f.mir", "--mtriple", "riscv64", "--strict")
     assert ran.err.startswith(f"f.mir:2:1: error: {UNKNOWN_KEY}\n")
     assert (ran.status, ran.out) == (1, "f.mir: 1 problem in 1 function\n")
+
+
+def test_a_stale_flag_is_a_warning_and_a_problem_when_strict(mirkit, write):
+    write("f.mir", "name: f\nbody: |\n  bb.0:\n    $x5 = COPY killed $x6\n    $x7 = COPY $x6\n")
+    ran = mirkit("verify", "f.mir", "--mtriple", "riscv64")
+    message = "in 'f': $x6 is marked killed, but $x6 is read on line 5"
+    assert ran.status == 0
+    assert ran.err.startswith(f"f.mir:4:16: warning: {message}\n")
+    assert mirkit("verify", "f.mir", "--mtriple", "riscv64", "--strict").status == 1
+
+
+def test_a_kind_of_stack_that_the_target_lacks(mirkit, write):
+    write("f.mir", "name: f\nstack: [{id: 0, size: 4, stack-id: sgpr-spill}]\nbody: |\n  bb.0:\n")
+    assert "StackID is not supported" in mirkit("verify", "f.mir", "--mtriple", "riscv64").err
+    assert mirkit("verify", "f.mir", "--mtriple", "amdgcn").err == ""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mirkit.analysis.order import walk
 from mirkit.description import Opcode
+from mirkit.hooks.verifier import InstructionChecks
 from mirkit.ir import Block, ImmOperand, Instruction, MachineFunction, Property, StackObject
 from mirkit.verify.machine.problems import Findings
 
@@ -83,19 +84,15 @@ def _check_neighbours(
 
 def check_stack_protector(function: MachineFunction, guard: StackObject, found: Findings) -> None:
     """Only once the frame is laid out. Spill slots cannot overflow, and may lie above the guard."""
-    if guard.offset == 0:
+    if not function.frame.info.get("stackSize"):
         return
+    grows_up = function.target.hooks(InstructionChecks).stack_grows_up
     for item in function.frame.objects:
-        if (
-            item is guard
-            or item.is_dead
-            or item.kind != "default"
-            or item.stack_id != guard.stack_id
-        ):
+        if item is guard or item.is_dead or item.kind != "default" or item.stack_id != "default":
             continue
         if guard.offset < item.offset + item.size and item.offset < guard.offset + guard.size:
             found.in_function("Stack protector overlaps with another stack object")
             return
-        if item.offset >= guard.offset:
+        if item.offset <= guard.offset if grows_up else item.offset >= guard.offset:
             found.in_function("Stack protector is not the top-most object on the stack")
             return

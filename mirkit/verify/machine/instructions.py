@@ -38,6 +38,8 @@ class OpcodeRules:
             found.at("Too few operands", instr, detail)
         if instr.flags & flags.NO_CONVERGENT and not opcode.is_convergent:
             found.at("NoConvergent flag expected only on convergent instructions.", instr)
+        if opcode.is_debug and _lacks_location(instr):
+            found.at("Missing DebugLoc for debug instruction", instr)
         if instr.debug_number and opcode.is_meta:
             found.at("Metadata instruction should not have a value tracking number", instr)
         for access in instr.memory_operands:
@@ -54,3 +56,8 @@ class OpcodeRules:
                     break
             if self.standard is not None:
                 self.standard(instr, found)
+
+
+def _lacks_location(instr: Instruction) -> bool:
+    is_whole_value = instr.opcode.name.startswith("DBG_VALUE") and len(instr.operands) == 4
+    return is_whole_value and not instr.debug_location

@@ -147,6 +147,12 @@ class _IntervalCheck:
             yield "No live segment at use", self.interval
         if self.interval.subranges and not operand.is_def and not any(reaches[1:]):
             yield "No live subrange at use", self.interval
+        if origin and self.interval.subranges:
+            arriving = sum(
+                part.lanes for part, live in zip(parts, reaches[1:], strict=True) if live
+            )
+            if self.intervals.builder.lanes_of(operand) & ~arriving:
+                yield "Not all lanes of PHI source live at use", self.interval
 
     def _def_faults(self, operand: RegOperand, live: LiveRange) -> Iterator[str]:
         slot = register_slot(self.indexes[operand.instr], operand.is_early_clobber)

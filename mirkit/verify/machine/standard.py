@@ -109,11 +109,6 @@ def _reg_sequence(instr: Instruction, found: Findings) -> None:
             found.at("Invalid subreg result for REG_SEQUENCE", instr)
 
 
-def _debug_value(instr: Instruction, found: Findings) -> None:
-    if len(instr.operands) == 4 and not instr.debug_location:
-        found.at("Missing DebugLoc for debug instruction", instr)
-
-
 def _inline_asm(instr: Instruction, found: Findings) -> None:
     operands = instr.operands
     if len(operands) < 2:
@@ -155,8 +150,6 @@ RULES: dict[str, Rule] = {
     "COPY_LANEMASK": _copy_lanes,
     "INSERT_SUBREG": _insert_subreg,
     "REG_SEQUENCE": _reg_sequence,
-    "DBG_VALUE": _debug_value,
-    "DBG_VALUE_LIST": _debug_value,
     "INLINEASM": _inline_asm,
     "INLINEASM_BR": _inline_asm_branch,
     "STATEPOINT": _statepoint,

@@ -1,22 +1,12 @@
-"""The operands of a STATEPOINT.
-
-After the results come an identifier, a number of bytes, a count of arguments, the callee and the
-arguments. Then follow constants, each behind a marker: the calling convention, flags, and the
-counts that lead the lists of deoptimisation values, GC pointers, GC allocas and GC map entries.
-"""
+"""A STATEPOINT has the layout of `mirkit.ir.stack_maps`, and its results are GC pointers."""
 
 from __future__ import annotations
 
-from mirkit.ir import ImmOperand, Instruction, Operand, RegOperand
+from mirkit.ir import ImmOperand, Instruction, RegOperand
+from mirkit.ir.stack_maps import CONSTANT, ENTRY_SIZES, entry_starts, first_recorded, number_at
 from mirkit.verify.machine.problems import Findings
 
-_CONSTANT_MARKER = 2
-# How many operands an entry of a list has, by the marker that leads it: direct, indirect, constant.
-_ENTRY_SIZES = {0: 3, 1: 4, _CONSTANT_MARKER: 2}
-
-
-def _value(operand: Operand) -> int:
-    return operand.value if isinstance(operand, ImmOperand) else -1
+_MALFORMED = "stack map constant to STATEPOINT not well formed!"
 
 
 def check_statepoint(instr: Instruction, found: Findings) -> None:
@@ -25,28 +15,26 @@ def check_statepoint(instr: Instruction, found: Findings) -> None:
     if len(head) < 3 or not all(isinstance(operand, ImmOperand) for operand in head):
         found.at("meta operands to STATEPOINT not constant!", instr)
         return
-    index = len(results) + 4 + max(_value(head[2]), 0)
+    index = first_recorded(instr)
     lists = []
     for leads_list in False, False, True, True, True, False:
-        pair = instr.operands[index : index + 2]
-        if len(pair) < 2:
+        if index + 1 >= len(instr.operands):
             found.at("stack map constant to STATEPOINT is out of range!", instr)
-            return
-        if _value(pair[0]) != _CONSTANT_MARKER or not isinstance(pair[1], ImmOperand):
-            found.at("stack map constant to STATEPOINT not well formed!", instr)
-        index += 2
-        if leads_list:
-            lists.append(_entries(instr, index, _value(pair[1])))
-            index = lists[-1].stop
-    _check_results(results, lists[1], found)
+            continue
+        starts = entry_starts(instr, index + 1) if leads_list else [index + 2]
+        is_constant = isinstance(instr.operands[index + 1], ImmOperand)
+        has_stray_number = any(_is_stray_number(instr, start) for start in starts[:-1])
+        if number_at(instr, index) != CONSTANT or not is_constant or has_stray_number:
+            found.at(_MALFORMED, instr)
+        lists.append(range(starts[0], starts[-1]))
+        index = starts[-1]
+    if len(lists) > 3:
+        _check_results(results, lists[3], found)
 
 
-def _entries(instr: Instruction, start: int, count: int) -> range:
-    index = start
-    while count > 0 and index < len(instr.operands):
-        index += _ENTRY_SIZES.get(_value(instr.operands[index]), 1)
-        count -= 1
-    return range(start, index)
+def _is_stray_number(instr: Instruction, index: int) -> bool:
+    operand = instr.operands[index]
+    return isinstance(operand, ImmOperand) and operand.value not in ENTRY_SIZES
 
 
 def _check_results(results: list[RegOperand], pointers: range, found: Findings) -> None:

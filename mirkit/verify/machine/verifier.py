@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 
 from mirkit.analysis import LiveIntervals, SlotIndexes, reserved_registers
@@ -139,8 +140,13 @@ class _Verifier:
                 check_intervals(intervals, self.found)
 
     def _check_debug_numbers(self) -> None:
-        seen = set()
-        for instr in self.numbered:
-            if instr.debug_number in seen and "!DISubprogram(" in self.function.module.ir_text:
-                self.found.at("Instruction has a duplicated value tracking number", instr)
-            seen.add(instr.debug_number)
+        firsts = {instr.debug_number: instr for instr in reversed(self.numbered)}
+        if len(firsts) < len(self.numbered) and _has_debug_info(self.function):
+            for instr in self.numbered:
+                if firsts[instr.debug_number] is not instr:
+                    self.found.at("Instruction has a duplicated value tracking number", instr)
+
+
+def _has_debug_info(function: MachineFunction) -> bool:
+    header = rf'^\s*define [^@]*@"?{re.escape(function.name)}"?\([^{{]*!dbg '
+    return re.search(header, function.module.ir_text, re.MULTILINE) is not None

@@ -12,9 +12,13 @@ from . import alu, memory, operands
 
 
 class AMDGPUChecks(InstructionChecks):
+    stack_grows_up = True
+
     def checks_for(self, opcode: Opcode) -> list[Check]:
         if opcode.is_copy:
             return [operands.copy_direction]
+        if opcode.name == "G_AMDGPU_WAVE_ADDRESS":
+            return [operands.wave_address]
         # The opcodes that all targets share have no flags.
         return list(self._checks(opcode)) if opcode.target_flags else []
 

@@ -23,7 +23,7 @@ from mirkit.ir import (
 from mirkit.target import Target
 
 from .. import encoding
-from ..encoding import SGPR, files_of, fits_inline
+from ..encoding import SGPR, class_of, files_of, fits_inline
 from .operands import immediate
 
 _WIDE_SHIFTS = (
@@ -34,6 +34,9 @@ _WIDE_SHIFTS = (
     "V_LSHR_B64",
     "V_ASHR_I64",
 )
+# The two halves of a dual-issue instruction share the bus.
+_SOURCES = ("src0", "src1", "src2", "src3", "src0X", "vsrc1X", "src0Y", "vsrc1Y")
+_LANE_MOVES = ("V_READLANE_", "V_WRITELANE_", "SI_RESTORE_S32_FROM_VGPR", "SI_SPILL_S32_TO_VGPR")
 _IMPLICIT_ON_BUS = ("vcc", "vcc_lo", "vcc_hi", "m0", "flat_scr")
 _RELATIVE_MOVES = (
     "V_MOVRELS_B32_e32",
@@ -58,10 +61,12 @@ def checks_for(target: Target, opcode: Opcode) -> Iterator[Check]:
         yield _short_constant
     if name in _RELATIVE_MOVES:
         yield _relative_move
-    if target.register("exec") in opcode.implicit_uses and flags & encoding.VALU:
+    if flags & encoding.VALU and not name.startswith(_LANE_MOVES):
         yield partial(_reads_exec, target.register("exec"))
     if name == "V_ACCVGPR_WRITE_B32_e64" and not target.has_feature("gfx90a-insts"):
         yield _accumulator_write
+    if flags & encoding.SALU and target.has_feature("gfx1250-insts"):
+        yield _scratch_base
 
 
 def _is_literal(instr: Instruction, index: int) -> bool:
@@ -73,7 +78,7 @@ def _is_literal(instr: Instruction, index: int) -> bool:
 
 
 def _bus_limit(target: Target, opcode: Opcode) -> int:
-    is_wide_shift = opcode.name.startswith(_WIDE_SHIFTS) and "_ADD_" not in opcode.name
+    is_wide_shift = opcode.name.startswith(_WIDE_SHIFTS) and "_pseudo" not in opcode.name
     return 2 if target.has_feature("gfx10-insts") and not is_wide_shift else 1
 
 
@@ -94,8 +99,7 @@ def _uses_bus(target: Target, reg: int) -> bool:
 class _ConstantBus:
     def __init__(self, target: Target, opcode: Opcode) -> None:
         self.target = target
-        indices = (opcode.operand_index(f"src{number}") for number in range(4))
-        self.sources = [index for index in indices if index >= 0]
+        self.sources = [index for index in map(opcode.operand_index, _SOURCES) if index >= 0]
         self.fixed_literal = opcode.operand_index("imm")
         self.limit = _bus_limit(target, opcode)
         self.implicit = {target.register(name) for name in _IMPLICIT_ON_BUS}
@@ -201,6 +205,17 @@ def _reads_exec(mask: int, instr: Instruction) -> str | None:
         if operand.reg == mask and operand.is_implicit and not operand.is_def:
             return None
     return "VALU instruction does not implicitly read exec mask"
+
+
+def _scratch_base(instr: Instruction) -> str | None:
+    """A 64-bit operation reads the wrong value from it."""
+    target, result = instr.function.target, instr.named("sdst")
+    if not any(each.reg == target.register("src_flat_scratch_base_hi") for each in instr.uses()):
+        return None
+    rc = class_of(instr.function, result.reg) if isinstance(result, RegOperand) else None
+    if (rc and rc.size == 64) or instr.opcode.name in ("S_BITCMP0_B64", "S_BITCMP1_B64"):
+        return "Instruction cannot read flat_scratch_base_hi"
+    return None
 
 
 def _accumulator_write(instr: Instruction) -> str | None:

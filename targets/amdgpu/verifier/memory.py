@@ -13,7 +13,9 @@ from .. import encoding
 from ..encoding import AGPR, class_of, files_of
 from .operands import immediate
 
-_DIMENSIONS = 8
+# By `dim`: 1D, 2D, 3D, cube, 1D array, 2D array, 2D multisampled, and an array of those.
+_COORDINATES = (1, 2, 3, 3, 2, 3, 3, 4)
+_GRADIENTS = (2, 4, 6, 4, 2, 4, 4, 4)
 _SCALE_OFFSET = 1 << 11
 
 
@@ -29,11 +31,13 @@ def checks_for(target: Target, opcode: Opcode) -> Iterator[Check]:
         yield _global_data_share
     if flags & encoding.IMAGE:
         yield _image_dimension
+    if flags & encoding.IMAGE and opcode.operand_index("dim") >= 0:
+        yield _image_address
     if (opcode.may_load or opcode.may_store) and not flags & encoding.SPILL:
         yield _same_file if has("gfx90a-insts") else _no_accumulators
     if has("vgpr-align2") and flags & (encoding.GWS | encoding.IMAGE):
         yield _aligned_address
-    if opcode.operand_index("cpol") >= 0 and not has("gfx1250-insts"):
+    if opcode.operand_index("cpol") >= 0 and not (has("gfx1250-insts") and _may_scale(opcode)):
         yield _offset_scaling
 
 
@@ -54,7 +58,32 @@ def _image_result(instr: Instruction) -> str | None:
 
 
 def _image_dimension(instr: Instruction) -> str | None:
-    return None if 0 <= immediate(instr, "dim") < _DIMENSIONS else "dim is out of range"
+    return None if 0 <= immediate(instr, "dim") < len(_COORDINATES) else "dim is out of range"
+
+
+def _image_address(instr: Instruction) -> str | None:
+    opcode, target = instr.opcode, instr.function.target
+    indices = [i for i, each in enumerate(opcode.operands) if each.name.startswith("vaddr")]
+    classes = filter(None, (target.operand_class(opcode, index) for index in indices))
+    needed = _address_words(instr)
+    # No class of registers lies between 12 and 16 words.
+    needed = 16 if needed > 12 and len(indices) == 1 else needed
+    return None if sum(rc.size // 32 for rc in classes) == needed else "bad vaddr size"
+
+
+def _address_words(instr: Instruction) -> int:
+    """The opcode's name lists what its address holds beside the coordinates."""
+    has, parts = instr.function.target.has_feature, set(instr.opcode.name.split("_"))
+    dimension = immediate(instr, "dim")
+    is_packed = (
+        immediate(instr, "r128") if has("r128-a16") else has("a16") and immediate(instr, "a16")
+    )
+    count = 1 if "RESINFO" in parts else _COORDINATES[dimension] + bool(parts & {"L", "CL", "MIP"})
+    gradients = _GRADIENTS[dimension] if parts & {"D", "CD"} else 0
+    if "G16" in parts or (is_packed and not has("g16")):
+        # Those along each of the two axes start a word.
+        gradients = 2 * ((gradients // 2 + 1) // 2)
+    return len(parts & {"O", "C", "B"}) + gradients + ((count + 1) // 2 if is_packed else count)
 
 
 def _scalar_store(instr: Instruction) -> str | None:
@@ -74,10 +103,23 @@ def _global_data_share(instr: Instruction) -> str | None:
     return "GDS is not supported on this subtarget" if immediate(instr, "gds") else None
 
 
+def _may_scale(opcode: Opcode) -> bool:
+    """Whether it adds an offset in a register to a base."""
+    if opcode.target_flags & encoding.SMRD:
+        return "BUFFER" not in opcode.name
+    has_base = opcode.name.startswith("SCRATCH_") or opcode.operand_index("saddr") >= 0
+    return (
+        bool(opcode.target_flags & encoding.FLAT)
+        and has_base
+        and opcode.operand_index("vaddr") >= 0
+    )
+
+
 def _offset_scaling(instr: Instruction) -> str | None:
-    if immediate(instr, "cpol") & _SCALE_OFFSET:
-        return "Subtarget does not support offset scaling"
-    return None
+    if not immediate(instr, "cpol") & _SCALE_OFFSET:
+        return None
+    culprit = "Instruction" if instr.function.target.has_feature("gfx1250-insts") else "Subtarget"
+    return f"{culprit} does not support offset scaling"
 
 
 def _in_accumulators(instr: Instruction) -> list[bool | None]:

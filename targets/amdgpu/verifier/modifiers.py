@@ -31,8 +31,12 @@ def sub_dword(instr: Instruction) -> str | None:
 def _sources(instr: Instruction) -> str | None:
     function = instr.function
     for operand in map(instr.named, ("vdst", "src0", "src1", "src2")):
-        is_vector = isinstance(operand, RegOperand) and files_of(function, operand.reg) & VGPR
-        if operand is not None and not is_vector and not function.target.has_feature("sdwa-scalar"):
+        if operand is None:
+            continue
+        if function.target.has_feature("sdwa-scalar"):
+            if not isinstance(operand, RegOperand):
+                return "Only reg allowed as operands in SDWA instructions on GFX9+"
+        elif not (isinstance(operand, RegOperand) and files_of(function, operand.reg) & VGPR):
             return "Only VGPRs allowed as operands in SDWA instructions on VI"
     return None
 

@@ -45,6 +45,12 @@ def copy_direction(instr: Instruction) -> str | None:
     return None
 
 
+def wave_address(instr: Instruction) -> str | None:
+    source = instr.operands[1]
+    is_physical = isinstance(source, RegOperand) and source.reg < FIRST_VIRTUAL
+    return None if is_physical else "pseudo expects only physical SGPRs"
+
+
 @cache
 def _is_aligned(target: Target, rc: RegisterClass, subreg: int) -> bool:
     """Whether that part of each register in the class starts at an even vector register."""

@@ -69,3 +69,18 @@ def test_a_value_that_does_not_leave_its_block(function):
     live = interval(function, 1)
     live.remove_span(live.start + 1, indexes.ends[function.blocks[0]])
     assert "Register not marked live out of predecessor" in titles(function)
+
+
+@pytest.mark.parametrize(
+    ("phi", "expected"),
+    [
+        ("%1:vreg_64 = PHI %0, %bb.0", {"Not all lanes of PHI source live at use"}),
+        ("%1:vgpr_32 = PHI %0.sub1, %bb.0", set()),
+    ],
+)
+def test_a_phi_needs_every_lane_that_it_names(phi, expected):
+    head = "name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n"
+    text = f"{head}    undef %0.sub1:vreg_64 = IMPLICIT_DEF\n  bb.1:\n    {phi}\n"
+    function = mirkit.loads(text, triple="amdgcn", cpu="gfx900")["f"]
+    function.analysis(LiveIntervals)
+    assert titles(function) == expected

@@ -1,5 +1,7 @@
 """Control flow, PHIs, liveness and call frames."""
 
+import pytest
+
 import mirkit
 from mirkit.verify.machine import verify
 
@@ -167,3 +169,61 @@ def test_a_long_chain_of_blocks_needs_no_recursion():
     blocks = "".join(f"  bb.{n}:\n    %{n}:gpr = ADD %0, %{n - 1}\n" for n in range(1, 3000))
     text = f"name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    %0:gpr = COPY $x0\n{blocks}"
     assert verify(mirkit.loads(text, triple="riscv64", verify=False)["f"]) == []
+
+
+@pytest.mark.parametrize(
+    ("triple", "size", "guard", "title"),
+    [
+        ("amdgcn", 32, 16, "Stack protector is not the top-most object on the stack"),
+        ("amdgcn", 32, 0, ""),
+        ("aarch64", 32, 4, "Stack protector overlaps with another stack object"),
+        ("aarch64", 0, 4, ""),
+    ],
+)
+def test_the_guard_is_on_top_once_the_frame_has_a_size(expect, triple, size, guard, title):
+    header = (
+        f"noPhis: true #{f' ! {title}' if title else ''}\n"
+        f"frameInfo: {{stackSize: {size}, stackProtector: '%stack.0'}}\n"
+        f"stack: [{{id: 0, size: 8, offset: {guard}}}, {{id: 1, size: 8, offset: 8}}]"
+    )
+    expect("bb.0:\n", triple, header=header)
+
+
+@pytest.mark.parametrize(
+    ("operands", "title"),
+    [
+        ("2, 0, 2, 0, 2, 1, 1, 8, %stack.0, 0, 2, 0, 2, 0, 2, 0", None),
+        ("2, 0, 2, 0, 2, 1, 7, 2, 0, 2, 0, 2, 0", "not well formed!"),
+        ("2, 0, 2, 0, 2, 0, 2, 0, 2, 0", "is out of range!"),
+    ],
+)
+def test_the_lists_of_a_statepoint(operands, title):
+    head = "name: f\nstack: [{id: 0, size: 8}]\nbody: |\n  bb.0:\n    STATEPOINT 0, 0, 0, &g"
+    function = mirkit.loads(f"{head}, {operands}\n", triple="x86_64", verify=False)["f"]
+    expected = [f"stack map constant to STATEPOINT {title}"] if title else []
+    assert [problem.title for problem in verify(function)] == expected
+
+
+@pytest.mark.parametrize(("name", "count"), [("described", 1), ("bare", 0)])
+def test_debug_numbers_must_differ_only_in_a_function_with_debug_information(name, count):
+    text = f"""--- |
+  define void @described() !dbg !0 {{ ret void }}
+  define void @bare() {{ ret void }}
+  !0 = distinct !DISubprogram(name: "described")
+...
+---
+name: {name}
+body: |
+  bb.0:
+    $x5 = ADDI $x0, 1, debug-instr-number 1
+    $x6 = ADDI $x0, 2, debug-instr-number 1
+"""
+    titles = [p.title for p in verify(mirkit.loads(text, triple="riscv64", verify=False)[name])]
+    assert titles == ["Instruction has a duplicated value tracking number"] * count
+
+
+def test_a_report_lists_the_registers_of_a_mask():
+    text = "name: f\nbody: |\n  bb.0:\n    RET 0, CustomRegMask($bl,$bh)\n    NOOP\n"
+    with pytest.raises(mirkit.MirkitError) as raised:
+        mirkit.loads(text, triple="x86_64")
+    assert "RET 0, <regmask $bh $bl>" in str(raised.value)

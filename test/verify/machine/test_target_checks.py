@@ -75,3 +75,49 @@ def test_x86(expect):
       $eax = MOV32rm $rdi, 1, $noreg, 2147483648, $noreg ; ! Displacement in address must fit into 32-bit signed integer
     """
     expect(body, "x86_64", header="")
+
+
+def test_the_halves_of_a_dual_issue_instruction_share_the_bus(expect):
+    body = """
+    bb.0:
+      $vgpr0, $vgpr1 = V_DUAL_MUL_F32_e32_X_MUL_F32_e32_gfx11 $sgpr0, $vgpr2, $sgpr1, $vgpr3, implicit $mode, implicit $exec
+      $vgpr0, $vgpr1 = V_DUAL_MUL_F32_e32_X_MUL_F32_e32_gfx11 99, $vgpr2, 99, $vgpr3, implicit $mode, implicit $exec
+      $vgpr0, $vgpr1 = V_DUAL_MUL_F32_e32_X_MUL_F32_e32_gfx11 99, $vgpr2, 98, $vgpr3, implicit $mode, implicit $exec ; ! VOP2/VOP3 instruction uses more than one literal
+      $vgpr0, $vgpr1 = V_DUAL_FMAMK_F32_X_MUL_F32_e32_gfx11 $sgpr0, 99, $vgpr2, $sgpr1, $vgpr3, implicit $mode, implicit $exec ; ! VOP* instruction violates constant bus restriction
+    """
+    expect(body, "amdgcn", "gfx1100", header="")
+
+
+def test_the_size_of_an_image_address(expect):
+    rest = "$sgpr0_sgpr1_sgpr2_sgpr3_sgpr4_sgpr5_sgpr6_sgpr7, 1"
+    end = "0, 0, 0, implicit $exec :: (load (s32))"
+    body = f"""
+    bb.0:
+      $vgpr0 = IMAGE_LOAD_V1_V2_gfx10 $vgpr0_vgpr1, {rest}, 1, 0, 0, 0, 0, {end}
+      $vgpr0 = IMAGE_LOAD_V1_V2_gfx10 $vgpr0_vgpr1, {rest}, 2, 0, 0, 0, 0, {end} ; ! bad vaddr size
+      $vgpr0 = IMAGE_LOAD_V1_V2_gfx10 $vgpr0_vgpr1, {rest}, 2, 0, 0, 0, 1, {end}
+      $vgpr0 = IMAGE_LOAD_MIP_V1_V2_gfx10 $vgpr0_vgpr1, {rest}, 1, 0, 0, 0, 0, {end} ; ! bad vaddr size
+    """
+    expect(body, "amdgcn", "gfx1030", header="")
+
+
+def test_amdgpu_operands_that_must_be_certain_registers(expect):
+    body = """
+    bb.0:
+      $vgpr0 = V_MOV_B32_sdwa 0, 1, 0, 6, 0, 6, implicit $exec ; ! Only reg allowed as operands in SDWA instructions on GFX9+
+      %0:_(p5) = G_IMPLICIT_DEF
+      %1:_(p5) = G_AMDGPU_WAVE_ADDRESS %0 ; ! pseudo expects only physical SGPRs
+      %2:_(p5) = G_AMDGPU_WAVE_ADDRESS $sgpr32
+    """
+    expect(body, "amdgcn", "gfx900", header="")
+
+
+def test_gfx1250(expect):
+    body = """
+    bb.0:
+      $vgpr0 = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, $vgpr0, 0, 2048, implicit $exec
+      $vgpr0 = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 2048, implicit $exec ; ! Instruction does not support offset scaling
+      $sgpr0 = S_MOV_B32 $src_flat_scratch_base_hi
+      $sgpr0_sgpr1 = S_LSHL_B64 1, $src_flat_scratch_base_hi, implicit-def $scc ; ! Instruction cannot read flat_scratch_base_hi
+    """
+    expect(body, "amdgcn", "gfx1250", header="")
