@@ -124,6 +124,8 @@ class InstructionSelect(Pass):
                 notes = _nearest_rules(outcome + rules.unavailable(selector)) if is_told else []
                 self._fail(instr, "cannot select", notes)
                 return False
+            for feature in selector.assumed:
+                self._warn_of_lack(selector.function, opcode.name, feature)
             if instr.is_placed and instr.opcode.is_generic:
                 instr.erase()
             if before:
@@ -147,6 +149,10 @@ class InstructionSelect(Pass):
         function.target.hooks(Selection).finish(function)
         for reg in registers.virtuals():
             registers[reg].type = None
+
+    def _warn_of_lack(self, function: MachineFunction, opcode: str, feature: str) -> None:
+        cause = f"{opcode} is selected as in llc, but the processor lacks '{feature}'"
+        print(f"warning: {cause} (in function: {function.name})", file=self.context.stderr)
 
     def _fail(self, instr: Instruction, cause: str, notes: list[str]) -> None:
         function, text = instr.function, print_instruction(instr, verbose=True)

@@ -56,12 +56,13 @@ class Miss(NamedTuple):
 class Match:
     """The operands that a rule's names stand for, and the instructions that its pattern covers."""
 
-    __slots__ = ("bindings", "instructions", "progress")
+    __slots__ = ("bindings", "instructions", "progress", "through_copies")
 
     def __init__(self) -> None:
         self.bindings: dict[str, object] = {}
         self.instructions: list[Instruction] = []
         self.progress = 0
+        self.through_copies = False
 
 
 class _Step(NamedTuple):
@@ -99,6 +100,7 @@ class Pattern:
             instr = _inner(selector, step, match) if index else selector.root
             if isinstance(instr, str):
                 return Miss(match.progress, step.line, instr)
+            match.through_copies = step.shape.through_copies
             cause = _match_instruction(selector, step, instr, bool(order >> index & 1), match)
             if cause:
                 return Miss(match.progress, step.line, cause)
@@ -182,7 +184,7 @@ def _match_operand(selector: Selector, term: Term, operand: Operand, match: Matc
             if cause:
                 return cause
         earlier = match.bindings.setdefault(term.name, operand) if term.name != "_" else operand
-        if not _is_same_value(earlier, operand):
+        if not _is_same_value(selector, earlier, operand, match.through_copies):
             return f"the operands named {term.name} differ"
     match.progress += 1
     return ""
@@ -206,8 +208,10 @@ def _spellings(value_type: LowLevelType) -> frozenset[str]:
     return frozenset([value_type.text, f"b{value_type.size}", "p" * value_type.is_pointer])
 
 
-def _is_same_value(first: object, second: Operand) -> bool:
+def _is_same_value(selector: Selector, first: object, second: Operand, through_copies: bool) -> bool:
     if isinstance(first, RegOperand) and isinstance(second, RegOperand):
+        if through_copies and not (first.subreg or second.subreg):
+            return selector.source(first.reg) == selector.source(second.reg)
         return first.reg == second.reg and first.subreg == second.subreg
     return isinstance(first, Operand) and first.same_as(second)
 

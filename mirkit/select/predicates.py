@@ -6,6 +6,14 @@ from mirkit.ir import MemoryOperand
 from mirkit.select import values
 from mirkit.select.selector import Selector
 
+
+def assumed(selector: Selector, feature: str) -> bool:
+    """Always true. Marks a feature that llc does not ask for, so that its lack is only a warning."""
+    if not selector.has(feature):
+        selector.assumed.append(feature)
+    return True
+
+
 # Registers
 
 

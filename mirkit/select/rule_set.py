@@ -45,6 +45,7 @@ class RuleSet:
                 rules = [rule for rule in self._rules(key) if rule.is_available(selector)]
                 self._available[selector.target, key] = rules
             for rule in rules:
+                selector.assumed.clear()
                 miss = rule.apply(selector)
                 if miss is None:
                     return rule

@@ -35,6 +35,7 @@ class Selector:
     __slots__ = (
         "_aliases",
         "_conditions",
+        "assumed",
         "context",
         "dialect",
         "function",
@@ -51,6 +52,7 @@ class Selector:
         dialect: Dialect | None = None,
         context: Context | None = None,
     ) -> None:
+        self.assumed: list[str] = []
         self.context = context or Context()
         self.dialect = dialect or Dialect()
         self.function = function

@@ -23,7 +23,8 @@ import mirkit
 
 BATCH = 25
 GPUS = "tahiti bonaire hawaii fiji gfx810 gfx900 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010"
-GPUS += " gfx1030 gfx1100 gfx1100 gfx1150 gfx1200 gfx1200"
+GPUS += " gfx1030 gfx1100 gfx1100 gfx1150 gfx1200 gfx1201 gfx1250 gfx803 gfx1012 generic"
+CORES = "sifive-e31 sifive-e76 sifive-u74 sifive-x280 sifive-p670 spacemit-x60 veyron-v1"
 GPU_FEATURES = {
     "+wavefrontsize64": "gfx1",
     "+real-true16": "gfx11|gfx12",
@@ -34,10 +35,12 @@ GPU_FEATURES = {
 }
 # Each with the chance that a processor has it.
 EXTENSIONS = {
-    **{"m": 0.8, "a": 0.6, "f": 0.5, "d": 0.6, "v": 0.4, "zfh": 0.4, "c": 0.3},
+    **dict.fromkeys(["m", "a", "d"], 0.7),
+    **dict.fromkeys(["f", "v", "zfh", "c"], 0.4),
     **dict.fromkeys(["zba", "zbb", "zbs", "zbkb", "zfa", "zvfh"], 0.3),
     **dict.fromkeys(["zicond", "zfhmin", "zbc", "zbkx", "zabha", "zacas", "zvbb", "zicbop"], 0.15),
     **dict.fromkeys(["ztso", "zalasr", "zknh", "zksh", "zmmul", "zve32x"], 0.05),
+    **dict.fromkeys(["zvfhmin", "zfbfmin", "zkne", "xtheadba", "xtheadbb", "xtheadbs"], 0.03),
 }
 os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # Or each crash takes seconds.
 SELECT = ["-x", "mir", "-run-pass=instruction-select", "-verify-machineinstrs"]
@@ -54,12 +57,15 @@ class Case(NamedTuple):
 
 
 def random_processor(target: str, rng: random.Random) -> Processor:
+    if target == "riscv" and rng.random() < 0.1:
+        core = rng.choice(CORES.split())
+        return Processor("riscv32" if "-e" in core else "riscv64", core, "")
     if target == "riscv":
         chosen = [f"+{name}" for name, chance in EXTENSIONS.items() if rng.random() < chance]
         return Processor(rng.choice(["riscv32", "riscv64"]), "", ",".join(chosen))
     cpu = rng.choice(GPUS.split())
     chosen = [name for name, of in GPU_FEATURES.items() if re.match(of, cpu) and rng.random() < 0.3]
-    return Processor(rng.choice(["amdgcn", "amdgcn-amd-amdpal"]), cpu, ",".join(chosen))
+    return Processor(rng.choice(["amdgcn", "amdgcn-amd-amdpal", "amdgcn-amd-amdhsa"]), cpu, ",".join(chosen))
 
 
 def documents(mir: str) -> dict[str, str]:

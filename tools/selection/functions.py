@@ -28,6 +28,7 @@ INTEGERS = [0, 1, -1, 2, 3, 4, 5, 8, 16, 24, 31, 32, 63, 64, 65, -16, -17, -64, 
 INTEGERS += [-2048, -2049, 4095, 4096, 0xFFFF, 0xFFFFFF, 0x7FFFFFFF, 0xFFFFFFFF, 1 << 31]
 REALS = ["0.0", "-0.0", "1.0", "-1.0", "0.5", "2.0", "4.0", "3.0", "16.0", "-8.0", "0.25", "100.0"]
 FLOATS = {16: "half", 32: "float", 64: "double"}
+OTHER_BANK = {"sgpr": "vgpr", "vgpr": "sgpr", "gprb": "fprb", "fprb": "gprb"}
 SHORT_POINTERS = (2, 3, 5, 6)
 
 
@@ -248,6 +249,8 @@ class MIRWriter(Writer):
             self.add(f"PseudoRET implicit {place}")
         else:
             self.add("PseudoRET")
+        if self.rng.random() < 0.15:
+            self.move_to_other_bank()
         live = [f"liveins: {', '.join(dict.fromkeys(self.taken))}"] * bool(self.taken)
         code = "".join(f"  {'  ' * (line[:3] != 'bb.')}{line}\n" for line in self.lines)
         entry = "".join(f"    {line}\n" for line in live + self.inputs)
@@ -255,6 +258,13 @@ class MIRWriter(Writer):
             f"---\nname: {name}\nlegalized: true\nregBankSelected: true\ntracksRegLiveness: true\n"
             "machineFunctionInfo: {}\nstack:\n  - { id: 0, size: 64, alignment: 8 }\n"
             f"body: |\n  bb.0:\n{entry}{code}...\n"
+        )
+
+    def move_to_other_bank(self) -> None:
+        """Give one result a bank that `regbankselect` would not."""
+        index = self.rng.randrange(len(self.lines))
+        self.lines[index] = re.sub(
+            r"(?<=:)(sgpr|vgpr|gprb|fprb)", lambda bank: OTHER_BANK[bank[0]], self.lines[index]
         )
 
     def spell(self, of: Type) -> str:

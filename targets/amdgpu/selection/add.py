@@ -22,7 +22,8 @@ def with_carry(selector: Selector, instr: Instruction) -> bool:
     """A vector instruction keeps its carries in lane masks, and a scalar one in `$scc`."""
     scalar, vector = _WITH_CARRY[instr.opcode.name]
     result, carry, left, right, *incoming = (operand.reg for operand in instr.reg_operands)
-    if selector.size(result) != 32:
+    is_read = bool(selector.registers[carry].uses)
+    if selector.size(result) > 32 or (selector.size(result) < 32 and is_read):
         return False
     if is_lane_mask(selector, carry):
         lanewise = selector.mutate(vector)
@@ -30,7 +31,7 @@ def with_carry(selector: Selector, instr: Instruction) -> bool:
         return selector.constrain_operands(lanewise)
     if not all(selector.constrain(reg, "sreg_32") for reg in (result, left, right, *incoming)):
         return False
-    scc, is_read = selector.physical("scc"), bool(selector.registers[carry].uses)
+    scc = selector.physical("scc")
     if incoming:
         selector.emit("COPY", define(scc), use(incoming[0]))
     selector.emit(scalar, define(result), use(left), use(right), dead=not is_read)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from mirkit.ir import Instruction, Operand, PredicateOperand, define, use
-from mirkit.select import Selector
+from mirkit.select import Selector, assumed
 
 from . import modifiers
 from .operands import is_lane_mask
@@ -53,8 +53,9 @@ def floats(selector: Selector, instr: Instruction) -> bool:
     if relation is None:
         return False
     if not is_lane_mask(selector, instr.reg(0)):
-        has_opcode = selector.has("salu-float") and size in (16, 32)
-        return has_opcode and _scalar(selector, instr, f"S_CMP_{relation}_F{size}")
+        has_opcode = size == 32 or (size == 16 and selector.has("salu-float"))
+        is_taken = has_opcode and assumed(selector, "salu-float")
+        return is_taken and _scalar(selector, instr, f"S_CMP_{relation}_F{size}")
     opcode = vector_opcode(selector, relation, "F", size)
     if opcode is None:
         return False

@@ -31,6 +31,10 @@ def any_extended(selector: Selector, *regs: int) -> bool:
     return any(selector.definition(peel(selector, reg)[1], "G_FPEXT") for reg in regs)
 
 
+def any_high_half(selector: Selector, *regs: int) -> bool:
+    return any(_source(selector, reg)[0] & OP_SEL for reg in regs)
+
+
 def _peel_further(selector: Selector, modifiers: int, reg: int) -> tuple[int, int]:
     """The hardware negates last, so nothing under an absolute value can be folded."""
     if modifiers & ABS:

@@ -13,6 +13,11 @@ def flushes_denormals(selector: Selector, reg: int) -> bool:
     return isinstance(mode, dict) and not any(mode.get(key, True) for key in keys)
 
 
+def is_ieee(selector: Selector) -> bool:
+    mode = selector.function.info.get("mode")
+    return not isinstance(mode, dict) or bool(mode.get("ieee", True))
+
+
 def hardware_rounding(selector: Selector, rounding: int) -> int | None:
     """LLVM counts toward zero, to nearest, up and down; the mode register has toward zero last."""
     return (rounding - 1) % 4 if 0 <= rounding < 4 else None

@@ -85,6 +85,15 @@ def uniform(selector: Selector, pointer: int) -> tuple[Lazy, ...] | None:
     return partial(_descriptor, selector, base, LARGEST_WORD), *offsets
 
 
+def prefers_flat(selector: Selector, mode: str, loaded: int = NO_REGISTER) -> bool:
+    """The global accesses that llc leaves to flat instructions, where there are those."""
+    if mode.startswith("private") or not selector.has("flat-address-space"):
+        return False
+    if mode == "uniform" and selector.root.memory_operands[0].is_atomic:
+        return True
+    return selector.size(loaded) == 16 and not selector.has("16-bit-insts")
+
+
 def built(selector: Selector, address: tuple[Lazy, ...]) -> list[Lazy]:
     """Build it now, to number its registers before the rule's. Nothing may fail later."""
     return [operand() if callable(operand) else operand for operand in address]

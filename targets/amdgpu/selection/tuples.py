@@ -79,6 +79,8 @@ def _unmerge_by_shifting(selector: Selector, halves: list[int], source: int) -> 
         word = use(source, subreg)
         if position % 2 == 0:
             selector.emit("COPY", define(half), word)
+        elif not selector.registers[half].uses:
+            continue
         elif selector.bank(half) == "sgpr":
             selector.emit("S_LSHR_B32", define(half), word, 16, dead=True)
         else:

@@ -7,7 +7,7 @@ from typing import Final
 from mirkit.ir import Instruction, PredicateOperand, define, use
 from mirkit.select import Selector
 
-from .floating import format_of
+from .floating import assume_format
 
 # In the order of LLVM's condition codes.
 _BRANCHES: Final = {
@@ -86,10 +86,15 @@ def choose(selector: Selector, instr: Instruction) -> bool:
 
 def floating(selector: Selector, instr: Instruction) -> bool:
     """An unordered predicate is the negation of an ordered one."""
-    predicate, suffix = _predicate(instr), format_of(selector, instr.reg(2))
+    predicate, suffix = _predicate(instr), assume_format(selector, instr.reg(2))
     comparisons, join = _ORDERED.get(_OPPOSITES.get(predicate, predicate), ([], ""))
     if suffix is None or not comparisons:
         return False
+    # llc has patterns for three predicates. Its fall-back drops the flags and mirrors an equality.
+    on_bank = selector.bank(instr.reg(2)) == selector.bank(instr.reg(3)) == "fprb"
+    has_pattern = predicate in ("oeq", "olt", "ole") and on_bank and not selector.assumed
+    if predicate == "oeq" and not has_pattern:
+        comparisons = [("FEQ", 3, 2)]
     remaining = len(comparisons) + bool(join) + (predicate in _OPPOSITES)
 
     def step(opcode: str, left: int, right: int) -> int:
@@ -98,7 +103,7 @@ def floating(selector: Selector, instr: Instruction) -> bool:
         result = selector.new("gpr") if remaining else instr.reg(0)
         built = selector.emit(opcode, define(result), use(left), use(right))
         selector.constrain_operands(built)
-        if predicate in ("oeq", "olt", "ole"):
+        if has_pattern:
             selector.inherit(built)
         return result
 

@@ -1,4 +1,4 @@
-"""Vector lengths, and extensions of elements."""
+"""Vector lengths and types, extensions of elements, and parts of vectors."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from mirkit.select import Selector
 
 _GREATEST_LENGTH: Final = -1
 _UNDEFINED_TAIL: Final = 3
+_REGISTER_BITS: Final = 64
 # The register group for a vector of so many bits, times vscale.
 _GROUPS: Final = {16: "MF4", 32: "MF2", 64: "M1", 128: "M2", 256: "M4", 512: "M8"}
 
@@ -32,3 +33,33 @@ def extend(selector: Selector, instr: Instruction) -> bool:
     extension = selector.emit(opcode, define(instr.reg(0)), use(tail), use(instr.reg(1)), *settings)
     selector.inherit(extension)
     return selector.constrain_operands(extension)
+
+
+def whole_registers(selector: Selector, instr: Instruction) -> bool:
+    """A part of a vector that starts where a register does."""
+    result, source = instr.reg(0), instr.reg(1)
+    part = selector.type(result)
+    if part is None or not (selector.constrain(result) and selector.constrain(source)):
+        return False
+    size = max(part.size, _REGISTER_BITS)
+    index, within = divmod(instr.imm(2) * part.element.size, size)
+    if within:
+        return False
+    is_all = selector.size(source) <= size
+    subreg = 0 if is_all else selector.target.subreg_index(f"sub_vrm{size // _REGISTER_BITS}_{index}")
+    selector.emit("COPY", define(result), use(source, subreg))
+    return True
+
+
+def vector_type(selector: Selector, element: int, group: int) -> int:
+    """The operand `vtype`, with both the tail and the masked lanes left undefined."""
+    return _UNDEFINED_TAIL << 6 | (element & 7) << 3 | group & 7
+
+
+def has_floats(selector: Selector, width: int) -> bool:
+    return selector.has({16: "zvfh", 32: "zve32f", 64: "zve64d"}[width])
+
+
+def is_whole_operand(selector: Selector, reg: int) -> bool:
+    """A vector, or a scalar that fills its register."""
+    return selector.bank(reg) == "vrb" or selector.size(reg) == selector.target.pointer_size()
