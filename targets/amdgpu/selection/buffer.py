@@ -44,9 +44,10 @@ def pair(selector: Selector, low: int, high: int) -> RegOperand:
     parts = ("sub0_sub1", "sub2_sub3") if is_wide else ("sub0", "sub1")
     first, second = map(selector.target.subreg_index, parts)
     whole = "vreg_128" if is_wide else "vreg_64"
-    selector.constrain(low)
-    selector.constrain(high)
-    return use(selector.compute(whole, "REG_SEQUENCE", use(low), first, use(high), second))
+    both = selector.emit("REG_SEQUENCE", define(selector.new(whole)), use(low), first, use(high), second)
+    for half in both.uses():
+        selector.constrain_operand(half, "vreg_64" if is_wide else "vgpr_32")
+    return use(both.reg(0))
 
 
 def vector_address(selector: Selector, regs: list[int]) -> list[RegOperand]:

@@ -23,6 +23,7 @@ def processor_conditions(target: Target) -> Mapping[str, bool]:
         "flat-scratch": has("architected-flat-scratch")
         or (has("enable-flat-scratch") and has("flat-scratch-insts")),
         "flat-scratch-svs": has("architected-flat-scratch"),
+        "mac-f16": generation(target) in (8, 9),
         "vintrp": generation(target) < 11,
         "t16": is_true16,
         "fake16": has("true16") and not is_true16,

@@ -1,4 +1,4 @@
-"""Branches on a lane mask, which are taken if any active lane has its bit set."""
+"""Branches on a boolean; and on a lane mask, which are taken if any active lane has its bit set."""
 
 from __future__ import annotations
 
@@ -7,6 +7,18 @@ from mirkit.select import Selector
 from mirkit.select.pattern import key_of
 
 from .operands import is_lane_mask
+
+
+def on_boolean(selector: Selector, instr: Instruction) -> bool:
+    """As in llc, a 32-bit condition counts as uniform, and becomes scalar whatever its bank."""
+    condition = instr.reg(0)
+    if str(selector.type(condition)) != "s32":
+        return False
+    if selector.registers[condition].reg_class is None:
+        selector.registers.set_class(condition, selector.class_named("sreg_32"))
+    selector.emit("COPY", define(selector.physical("scc")), use(condition))
+    selector.emit("S_CBRANCH_SCC1", instr.operands[1].copy())
+    return True
 
 
 def on_lane_mask(selector: Selector, instr: Instruction) -> bool:

@@ -47,7 +47,7 @@ def insert(selector: Selector, instr: Instruction) -> bool:
 
 
 def _uses_index_mode(selector: Selector) -> bool:
-    return not selector.has("movrel")
+    return selector.has("vgpr-index-mode") and not selector.has("movrel")
 
 
 def _emit_if_known(

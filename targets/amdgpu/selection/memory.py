@@ -43,8 +43,8 @@ def is_legal(selector: Selector, value: int) -> bool:
 
 
 def is_legal_flat(selector: Selector, value: int) -> bool:
-    """Only these instructions access a pair atomically."""
-    return is_legal(selector, value) or str(selector.type(value)) == "<2 x s32>"
+    """Only these instructions access a vector atomically."""
+    return is_legal(selector, value) or str(selector.type(value)) in ("<2 x s32>", "<4 x s32>")
 
 
 def has_atomic(selector: Selector, name: str, returns: int) -> bool:

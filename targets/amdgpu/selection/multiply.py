@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 
 from mirkit.ir import Instruction, RegOperand, use
-from mirkit.select import Selector
+from mirkit.select import Selector, assumed
 
 
 def wide_result_and_carry(selector: Selector) -> tuple[Callable[[], RegOperand], ...]:
@@ -21,8 +21,7 @@ def wide_result_and_carry(selector: Selector) -> tuple[Callable[[], RegOperand],
 
 
 def wide_multiply_add(selector: Selector, instr: Instruction) -> bool:
-    if not selector.has("gfx7-plus"):
-        return False
+    assumed(selector, "gfx7-plus")
     types = instr.opcode.name.removeprefix("G_AMDGPU_MAD_")
     operands = [operand.copy() for operand in instr.operands]
     if selector.has("gfx1250-insts") and not selector.registers[instr.reg(1)].uses:

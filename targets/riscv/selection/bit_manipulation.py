@@ -11,7 +11,7 @@ Deferred = Callable[[], RegOperand]
 
 
 def is_immediate(selector: Selector, reg: int) -> bool:
-    value = selector.constant(reg) if selector.definition(reg, "G_CONSTANT") else None
+    value = selector.constant(reg)
     return value is not None and signed(value, 12) == value
 
 
