@@ -208,7 +208,9 @@ def _spellings(value_type: LowLevelType) -> frozenset[str]:
     return frozenset([value_type.text, f"b{value_type.size}", "p" * value_type.is_pointer])
 
 
-def _is_same_value(selector: Selector, first: object, second: Operand, through_copies: bool) -> bool:
+def _is_same_value(
+    selector: Selector, first: object, second: Operand, through_copies: bool
+) -> bool:
     if isinstance(first, RegOperand) and isinstance(second, RegOperand):
         if through_copies and not (first.subreg or second.subreg):
             return selector.source(first.reg) == selector.source(second.reg)

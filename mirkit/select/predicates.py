@@ -8,7 +8,7 @@ from mirkit.select.selector import Selector
 
 
 def assumed(selector: Selector, feature: str) -> bool:
-    """Always true. Marks a feature that llc does not ask for, so that its lack is only a warning."""
+    """Always true. For a feature that llc does not ask for: its lack is only a warning."""
     if not selector.has(feature):
         selector.assumed.append(feature)
     return True

@@ -7,7 +7,9 @@ MIR that no legaliser has seen, with any types and banks. Only those that llc se
 """
 
 import argparse
+import contextlib
 import difflib
+import io
 import os
 import random
 import re
@@ -65,7 +67,9 @@ def random_processor(target: str, rng: random.Random) -> Processor:
         return Processor(rng.choice(["riscv32", "riscv64"]), "", ",".join(chosen))
     cpu = rng.choice(GPUS.split())
     chosen = [name for name, of in GPU_FEATURES.items() if re.match(of, cpu) and rng.random() < 0.3]
-    return Processor(rng.choice(["amdgcn", "amdgcn-amd-amdpal", "amdgcn-amd-amdhsa"]), cpu, ",".join(chosen))
+    return Processor(
+        rng.choice(["amdgcn", "amdgcn-amd-amdpal", "amdgcn-amd-amdhsa"]), cpu, ",".join(chosen)
+    )
 
 
 def documents(mir: str) -> dict[str, str]:
@@ -130,7 +134,8 @@ def disagreement(case: Case) -> str:
     triple, cpu, features = case.processor
     try:
         function = mirkit.loads(case.module, triple=triple, cpu=cpu, features=features)[case.name]
-        mirkit.run_passes(function, "instruction-select")
+        with contextlib.redirect_stderr(io.StringIO()):
+            mirkit.run_passes(function, "instruction-select")
     except mirkit.MirkitError as error:
         return error.message
     ours = body(documents(mirkit.dumps(function))[case.name])

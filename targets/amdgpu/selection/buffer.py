@@ -44,7 +44,9 @@ def pair(selector: Selector, low: int, high: int) -> RegOperand:
     parts = ("sub0_sub1", "sub2_sub3") if is_wide else ("sub0", "sub1")
     first, second = map(selector.target.subreg_index, parts)
     whole = "vreg_128" if is_wide else "vreg_64"
-    both = selector.emit("REG_SEQUENCE", define(selector.new(whole)), use(low), first, use(high), second)
+    both = selector.emit(
+        "REG_SEQUENCE", define(selector.new(whole)), use(low), first, use(high), second
+    )
     for half in both.uses():
         selector.constrain_operand(half, "vreg_64" if is_wide else "vgpr_32")
     return use(both.reg(0))

@@ -46,7 +46,9 @@ def whole_registers(selector: Selector, instr: Instruction) -> bool:
     if within:
         return False
     is_all = selector.size(source) <= size
-    subreg = 0 if is_all else selector.target.subreg_index(f"sub_vrm{size // _REGISTER_BITS}_{index}")
+    subreg = (
+        0 if is_all else selector.target.subreg_index(f"sub_vrm{size // _REGISTER_BITS}_{index}")
+    )
     selector.emit("COPY", define(result), use(source, subreg))
     return True
 
