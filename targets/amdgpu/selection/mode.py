@@ -7,7 +7,8 @@ from mirkit.select import Selector
 
 def flushes_denormals(selector: Selector, reg: int) -> bool:
     """Whether denormals of the register's format become zero, both as inputs and as results."""
-    formats = "fp32" if selector.size(reg) == 32 else "fp64-fp16"
+    value = selector.type(reg)
+    formats = "fp32" if value is not None and value.element.size == 32 else "fp64-fp16"
     mode = selector.function.info.get("mode")
     keys = [f"{formats}-{side}-denormals" for side in ("input", "output")]
     return isinstance(mode, dict) and not any(mode.get(key, True) for key in keys)
