@@ -16,6 +16,7 @@ from mirkit.filecheck.options import Options
 from mirkit.filecheck.pattern import Wildcard
 from mirkit.filecheck.regex import parse_regex
 from mirkit.filecheck.search import search
+from mirkit.filecheck.source import CheckFileError
 from mirkit.filecheck.variables import Values
 
 _LINE_BREAK = re.compile("\r\n|\n\r|[\r\n]")
@@ -121,7 +122,7 @@ class Matcher:
         for directive in nots:
             try:
                 row, variables = self._fill_in(directive, (start, end))
-                edges = search(row, self.text, start, end, self.options.ignore_case)
+                edges = self._search(directive, row, start, end)
                 captures = self._capture(directive, row, edges) if edges else []
             except _Failed:
                 failed = True
@@ -139,7 +140,7 @@ class Matcher:
         self, directive: Directive, start: int, end: int, repetition: int = 1, follows: int = 0
     ) -> Span:
         row, variables = self._fill_in(directive, (start, end))
-        edges = search(row, self.text, start, end, self.options.ignore_case)
+        edges = self._search(directive, row, start, end)
         if edges is None:
             tally = f" ({repetition} out of {directive.count})" * (directive.count > 1)
             error = f"{_title(directive)}: expected string not found in input{tally}"
@@ -159,6 +160,12 @@ class Matcher:
         if error:
             raise _Failed
         return span
+
+    def _search(self, directive: Directive, row: Row, start: int, end: int) -> list[int] | None:
+        try:
+            return search(row, self.text, start, end, self.options.ignore_case)
+        except CheckFileError as limit:
+            raise directive.source.error(limit.message, directive.offset) from None
 
     def _wrong_line(self, directive: Directive, previous_end: int, start: int) -> str:
         if directive.kind not in ("NEXT", "EMPTY", "SAME"):

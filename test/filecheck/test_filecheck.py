@@ -111,5 +111,5 @@ def test_a_variable_used_on_its_own_line(pattern, text, value):
 
 def test_such_a_pattern_has_a_limit(monkeypatch):
     monkeypatch.setattr("mirkit.filecheck.references.MOST_STATES", 1000)
-    with pytest.raises(CheckFileError, match="more than 1,000 steps"):
+    with pytest.raises(CheckFileError, match=r":1:8: error: .* more than 1,000 steps"):
         filecheck("CHECK: [[X:a*]][[Y:a*]] [[X]][[Y]]b", f"{'a' * 40} {'a' * 41}b")
