@@ -6,6 +6,7 @@ The names here are imported on first use, so that a command pays only for the pa
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from mirkit import spelling
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.version import VERSION
 
@@ -45,6 +46,15 @@ _HOMES = {
     "syntax": ("parse_instruction",),
     "verify.validator": ("Outcome", "Verdict", "validate"),
 }
+
+
+def _spell(code: object) -> str:
+    from mirkit.syntax.printer import spell
+
+    return spell(code)
+
+
+spelling.printer = _spell
 
 if not TYPE_CHECKING:
 

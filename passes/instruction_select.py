@@ -30,7 +30,6 @@ from mirkit.select.values import HINTS
 from mirkit.syntax import print_instruction
 
 _TRANSPARENT: Final = HINTS | {"G_CONSTANT_FOLD_BARRIER"}
-_NEVER_DEAD: Final = frozenset({"LOCAL_ESCAPE", "LIFETIME_START", "LIFETIME_END", "FAKE_USE"})
 _REMARK_CATEGORY: Final = "gisel-select"
 _NEAREST_RULES: Final = 3
 _CHOICES: Final = {
@@ -111,7 +110,7 @@ class InstructionSelect(Pass):
 
     def _select(self, selector: Selector, rules: RuleSet, instr: Instruction) -> bool:
         opcode = instr.opcode
-        if _is_dead(instr) or opcode.name == "G_INVOKE_REGION_START":
+        if effects.is_dead(instr) or opcode.name == "G_INVOKE_REGION_START":
             _erase_dead(instr)
         elif opcode.name in _TRANSPARENT:
             _dissolve(instr)
@@ -182,16 +181,6 @@ def _nearest_rules(misses: list[tuple[Rule, Miss]]) -> list[str]:
         note = f"{miss.line.place}: note: '{rule.name}' does not apply: {miss.cause}"
         notes.setdefault(rule.header.place, f"{note}\n{miss.line.text}")
     return list(notes.values())[:_NEAREST_RULES]
-
-
-def _is_dead(instr: Instruction) -> bool:
-    registers = instr.function.registers
-    for operand in instr.reg_operands:
-        if operand.is_def and (not is_virtual(operand.reg) or registers[operand.reg].uses):
-            return False
-    if instr.opcode.name in _NEVER_DEAD:
-        return False
-    return instr.opcode.is_phi or effects.is_safe_to_move(instr)
 
 
 def _erase_dead(instr: Instruction) -> None:

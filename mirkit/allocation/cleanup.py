@@ -13,7 +13,7 @@ class _LateEdit(RangeEdit):
         self.released: dict[int, int] = {}
 
     def dispose(self, instr: Instruction, reads_live_registers: bool) -> None:
-        self.intervals.erase(instr)
+        instr.erase()
 
     def will_shrink(self, reg: int) -> None:
         if reg in self.state.assignment.physical:

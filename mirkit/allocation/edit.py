@@ -7,7 +7,7 @@ from mirkit.allocation.folding import fold_load
 from mirkit.allocation.state import AllocationState
 from mirkit.allocation.weights import UNSPILLABLE
 from mirkit.analysis import LiveInterval, LiveRange, Value
-from mirkit.analysis.dead_defs import DeadDefEliminator
+from mirkit.analysis.dead_defs import IntervalRewriter
 from mirkit.analysis.slot_indexes import REGISTER, same_instruction
 from mirkit.hooks.constraints import widen_class
 from mirkit.ir import Instruction, effects, is_physical, is_virtual
@@ -17,7 +17,7 @@ from mirkit.syntax.schema import Flow
 _MEMORY_OPERAND = 1_000_000
 
 
-class RangeEdit(DeadDefEliminator):
+class RangeEdit(IntervalRewriter):
     """`new` lists the registers made so far. `recomputed` has the parent's values that were."""
 
     def __init__(self, state: AllocationState, parent: LiveInterval | None = None) -> None:
@@ -51,14 +51,14 @@ class RangeEdit(DeadDefEliminator):
             self.state.weights.update(self.intervals[reg])
 
     def replace(self, old: Instruction, folded: Instruction) -> None:
-        """Put `folded`, which is in the block but has no slot yet, in the place of `old`."""
-        slot = self.intervals.indexes.replace(old, folded) + REGISTER
+        """Put `folded`, which is in the block already, in the place of `old`."""
+        super().replace(old, folded)
+        slot = self.indexes[folded] + REGISTER
         for operand in old.defs():
             if is_physical(operand.reg) and not folded.defines(operand.reg):
                 self.intervals.units.remove_def(operand.reg, slot)
         if old.debug_number:
             self._forward_debug_number(old, folded)
-        old.erase()
 
     def _forward_debug_number(self, old: Instruction, folded: Instruction) -> None:
         """Let debug instructions that refer to the old result find it in a register or a slot."""
@@ -82,7 +82,7 @@ class RangeEdit(DeadDefEliminator):
     def dispose(self, instr: Instruction, reads_live_registers: bool) -> None:
         is_model = self._is_original_definition and not reads_live_registers
         if not (is_model and self.state.recomputer.remat.is_rematerializable(instr)):
-            self.intervals.erase(instr)
+            instr.erase()
             return
         # Other parts of the register may yet be recomputed from it, so it stays for now.
         result = instr.reg_operands[0]
@@ -134,7 +134,7 @@ class RangeEdit(DeadDefEliminator):
 
 def disarm(store: Instruction) -> Instruction:
     """Turn a needless store into an instruction that counts as dead code."""
-    store.opcode = store.function.target.opcode("KILL")
+    store.set_opcode(store.function.target.opcode("KILL"))
     for operand in store.defs():
         store.remove_operand(operand.index)
     return store

@@ -67,9 +67,7 @@ class StoreHoister:
                 state.points.last_instruction(original, block),
                 state.registers.class_of(reg),
             )
-            state.indexes.insert(
-                state.target.hooks(Spills).store(block, before, reg, False, slot, rc)
-            )
+            state.target.hooks(Spills).store(block, before, reg, False, slot, rc)
         remove_dead_code(state, [disarm(store) for store in redundant])
 
     def _plan(

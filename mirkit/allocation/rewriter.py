@@ -176,11 +176,9 @@ class _Rewriter:
             return
         if source.is_undef or len(copy.operands) > 2:
             # It still tells that the register holds nothing, or that a larger one is defined.
-            copy.opcode = self._target.opcode("KILL")
+            copy.set_opcode(self._target.opcode("KILL"))
             return
-        if copy in self._indexes and copy.next is not None and copy.next.is_inside_bundle:
-            self._indexes.replace(copy, copy.next)
-        self._intervals.erase(copy)
+        copy.erase()
 
     def _unbundle_copies(self, last: Instruction) -> None:
         """Turn a bundle of copies, which happen at once, into a sequence that does the same."""
@@ -195,8 +193,6 @@ class _Rewriter:
             instr.is_inside_bundle = False
         for instr in self._in_safe_order(pending):
             last.block.move(following, instr)
-        for instr in pending[1:]:
-            self._indexes.insert(instr)
 
     def _in_safe_order(self, copies: list[Instruction]) -> list[Instruction]:
         """No copy may overwrite what a later one reads."""

@@ -107,7 +107,7 @@ class Spill:
         self._edit.run(self._dead, self._spilled)
         for reg in self._spilled:
             for instr in state.registers.instructions(reg):
-                self._intervals.erase(instr)
+                instr.erase()
         for reg in self._spilled:
             state.drop(reg)
 
@@ -124,7 +124,7 @@ class Spill:
     def _rewrite(self, instr: Instruction, reg: int) -> None:
         if self._accesses_slot(instr, reg):
             self._hoister.forget(instr)
-            self._intervals.erase(instr)
+            instr.erase()
             return
         operands = operands_naming(instr, reg)
         if sibling := self._sibling(instr, reg):
@@ -156,7 +156,7 @@ class Spill:
         """Have the instruction use `short`, which is reloaded before it and stored after it."""
         block, rc = instr.block, self._state.registers.class_of(short)
         if any(operand.reads for operand in operands):
-            self._indexes.insert(self._spills.reload(block, instr, short, self.slot, rc))
+            self._spills.reload(block, instr, short, self.slot, rc)
         for operand in operands:
             operand.set_reg(short)
             operand.is_kill |= not operand.is_def and operand.tied is None
@@ -165,15 +165,13 @@ class Spill:
         if instr.opcode.is_branch:
             raise Unsupported("the result of a branch cannot be spilled", instr.position())
         if instr.opcode.name == "IMPLICIT_DEF" and not instr.reg_operands[0].subreg:
-            kill = self._state.function.build("KILL", use(short, kill=True), at=instr)
-            self._indexes.insert(block.insert(after_bundle(instr), kill))
+            self._edit.after(instr).build("KILL", use(short, kill=True))
         else:
             self._store(instr, after_bundle(instr), short, True)
 
     def _store(self, near: Instruction, before: Instruction | None, reg: int, kill: bool) -> None:
         rc = self._state.registers.class_of(reg)
         store = self._spills.store(near.block, before, reg, kill, self.slot, rc)
-        self._indexes.insert(store)
         self._hoister.note(store, self.slot, self._original)
 
     def _store_at_source(self, copy: Instruction, source: LiveInterval) -> bool:

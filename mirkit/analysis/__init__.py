@@ -1,16 +1,21 @@
 """Analyses. Ask for one by its class: `function.analysis(LiveIntervals)`."""
 
+from mirkit.analysis.aliasing import may_alias
 from mirkit.analysis.block_frequency import BlockFrequencies
-from mirkit.analysis.dominators import Dominators
+from mirkit.analysis.dependences import Dependence, DependenceGraph
+from mirkit.analysis.dominators import Dominators, PostDominators
 from mirkit.analysis.live_intervals import LiveIntervals
 from mirkit.analysis.live_range import LiveInterval, LiveRange, Segment, SubRange, Value
 from mirkit.analysis.live_variables import LiveVariables
 from mirkit.analysis.loops import Loop, Loops
 from mirkit.analysis.slot_indexes import SlotIndexes
+from mirkit.analysis.splits import split_block, split_edge
 from mirkit.analysis.unit_ranges import reserved_registers
 
 __all__ = [
     "BlockFrequencies",
+    "Dependence",
+    "DependenceGraph",
     "Dominators",
     "LiveInterval",
     "LiveIntervals",
@@ -18,9 +23,13 @@ __all__ = [
     "LiveVariables",
     "Loop",
     "Loops",
+    "PostDominators",
     "Segment",
     "SlotIndexes",
     "SubRange",
     "Value",
+    "may_alias",
     "reserved_registers",
+    "split_block",
+    "split_edge",
 ]

@@ -10,7 +10,7 @@ from __future__ import annotations
 from typing import Final
 
 from mirkit.analysis.block_mass import FULL_MASS, Masses
-from mirkit.ir import Block, MachineFunction
+from mirkit.ir import CONTROL_FLOW, Analysis, Block, MachineFunction
 
 _Scaled = tuple[int, int]
 """Digits and a binary exponent."""
@@ -19,10 +19,11 @@ _HOTTEST: Final = (1, 54)
 _TRIPS_OF_ENDLESS_LOOP: Final = (1, 12)
 
 
-class BlockFrequencies:
+class BlockFrequencies(Analysis):
     """`frequencies[block]` is an integer, 0 for an unreachable block; `entry` is the entry's."""
 
     __slots__ = ("_frequencies", "entry")
+    depends_on = (CONTROL_FLOW,)
 
     def __init__(self, function: MachineFunction) -> None:
         self._frequencies = dict.fromkeys(function.blocks, 0)

@@ -1,7 +1,7 @@
-"""Erases instructions whose definitions are dead, and then those that this leaves dead.
+"""A rewriter that keeps live intervals right: what LLVM's `LiveRangeEdit` does with dead code.
 
-The live intervals stay right throughout. A pass that must hear of the changes, or forbid some,
-overrides the methods under "Events".
+It erases instructions whose definitions are dead, and then those that this leaves dead. A pass
+that must hear of the changes, or forbid some, overrides the methods under "Events".
 """
 
 from __future__ import annotations
@@ -12,14 +12,29 @@ from mirkit.analysis.live_intervals import LiveIntervals
 from mirkit.analysis.live_range import LiveInterval
 from mirkit.analysis.slot_indexes import REGISTER
 from mirkit.analysis.unit_ranges import reserved_registers
-from mirkit.ir import Instruction, RegOperand, effects, is_physical, is_virtual
+from mirkit.ir import Instruction, RegOperand, Rewriter, effects, is_physical, is_virtual
 
 
-class DeadDefEliminator:
+class IntervalRewriter(Rewriter):
     def __init__(self, intervals: LiveIntervals) -> None:
+        super().__init__(intervals.function)
         self.intervals = intervals
-        self.function = intervals.function
+        self.indexes = intervals.indexes
         self._to_shrink: dict[LiveInterval, None] = {}
+
+    def shrink(self, interval: LiveInterval, dead: list[Instruction] | None = None) -> None:
+        """Cut the interval back to its uses, and split it if it falls apart."""
+        if self.intervals.shrink_to_uses(interval, dead):
+            self.intervals.split_components(interval)
+
+    def recompute(self, reg: int) -> None:
+        self.intervals.split_components(self.intervals.compute(reg))
+
+    def tidy(self, reg: int) -> None:
+        """Shrink the register's interval, and erase the definitions that this leaves dead."""
+        dead: list[Instruction] = []
+        self.shrink(self.intervals[reg], dead)
+        self.run(dead)
 
     def run(self, dead: list[Instruction], keep_whole: Container[int] = ()) -> None:
         """Empty `dead`. A register that falls into parts is split, unless it is in `keep_whole`."""
@@ -40,7 +55,7 @@ class DeadDefEliminator:
 
     def dispose(self, instr: Instruction, reads_live_registers: bool) -> None:
         """Get rid of an instruction whose values have been removed from the intervals."""
-        self.intervals.erase(instr)
+        instr.erase()
 
     def drop_register(self, reg: int) -> None:
         """The register has no operands left."""
@@ -60,9 +75,7 @@ class DeadDefEliminator:
         """`part` is a new register that took over an unconnected part of `reg`."""
 
     def _eliminate(self, instr: Instruction) -> None:
-        if not instr.is_placed or instr.is_bundled or instr.opcode.is_inline_asm:
-            return
-        if not effects.is_safe_to_move(instr):
+        if not instr.is_placed or instr.is_bundled or not effects.is_removable(instr):
             return
         self.will_remove_defs(instr)
         slot = self.intervals.indexes[instr] + REGISTER
@@ -111,8 +124,11 @@ class DeadDefEliminator:
 
     def _reduce_to_kill(self, instr: Instruction) -> None:
         """Ranges of physical registers are not shrunk, so something must go on reading them."""
-        instr.opcode = self.function.target.opcode("KILL")
+        self.morph(instr, "KILL")
         instr.memory_operands = ()
         for index, operand in reversed(list(enumerate(instr.operands))):
             if not (isinstance(operand, RegOperand) and is_physical(operand.reg)):
                 instr.remove_operand(index)
+
+
+DeadDefEliminator = IntervalRewriter

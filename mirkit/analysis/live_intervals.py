@@ -17,16 +17,17 @@ from mirkit.analysis.reaching import RangeExtender
 from mirkit.analysis.slot_indexes import DEAD, REGISTER, SlotIndexes, same_instruction
 from mirkit.analysis.unit_ranges import UnitRanges
 from mirkit.description import RegisterMask
-from mirkit.ir import Block, Instruction, MachineFunction, MaskOperand, RegOperand, stack_maps
+from mirkit.ir import Analysis, Block, Instruction, MachineFunction, MaskOperand, RegOperand, stack_maps
 
 
-class LiveIntervals:
+class LiveIntervals(Analysis):
     """`intervals[reg]` is a virtual register's interval, computed on first demand.
 
     `mask_slots` and `masks` list the calls' register masks in order.
     """
 
     __slots__ = ("_intervals", "builder", "function", "indexes", "mask_slots", "masks", "units")
+    depends_on = (SlotIndexes,)
 
     def __init__(self, function: MachineFunction) -> None:
         self.function = function
@@ -71,8 +72,7 @@ class LiveIntervals:
         self._intervals.pop(reg, None)
 
     def erase(self, instr: Instruction) -> None:
-        """Erase the instruction and free its slots. The intervals are the caller's to mend."""
-        self.indexes.remove(instr)
+        """The same as `instr.erase()`. The intervals are the caller's to mend."""
         instr.erase()
 
     # Questions

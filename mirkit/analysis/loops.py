@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from mirkit.analysis.dominators import Dominators
 from mirkit.analysis.order import reverse_postorder
-from mirkit.ir import Block, MachineFunction
+from mirkit.ir import CONTROL_FLOW, Analysis, Block, MachineFunction
 
 
 class Loop:
@@ -34,10 +34,11 @@ class Loop:
         return f"<Loop at {self.header}, depth {self.depth}>"
 
 
-class Loops:
+class Loops(Analysis):
     """`loops` lists an outer loop before its inner ones."""
 
     __slots__ = ("_innermost", "loops")
+    depends_on = (CONTROL_FLOW,)
 
     def __init__(self, function: MachineFunction) -> None:
         self._innermost: dict[Block, Loop] = {}

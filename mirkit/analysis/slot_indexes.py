@@ -18,7 +18,7 @@ from bisect import bisect_right
 from typing import Final
 
 from mirkit.errors import Unsupported
-from mirkit.ir import Block, Instruction, MachineFunction
+from mirkit.ir import Block, Instruction, Listener, MachineFunction
 
 EARLY: Final = 1
 REGISTER: Final = 2
@@ -69,13 +69,30 @@ class _Entry:
         self.crowding = 0
 
 
-class SlotIndexes:
-    """`slots[instr]` is an instruction's base slot."""
+class SlotIndexes(Listener):
+    """`indexes[instr]` is an instruction's base slot. It follows the function's edits by itself.
 
-    __slots__ = ("_blocks", "_entries", "_last", "_starts", "ends", "slots", "starts")
+    New instructions get their slots, in the order of their insertion, at the next question. Until
+    then one may take over another's slot, or go again without a trace.
+    """
+
+    __slots__ = (
+        "_blocks",
+        "_entries",
+        "_last",
+        "_new",
+        "_slots",
+        "_starts",
+        "_vacated",
+        "ends",
+        "starts",
+    )
+    hears_operands = False
 
     def __init__(self, function: MachineFunction) -> None:
-        self.slots: dict[Instruction, int] = {}
+        self._slots: dict[Instruction, int] = {}
+        self._new: dict[Instruction, None] = {}
+        self._vacated: dict[Instruction, int] = {}
         self.starts: dict[Block, int] = {}
         self.ends: dict[Block, int] = {}
         """A block's end is the next block's start."""
@@ -90,19 +107,27 @@ class SlotIndexes:
                 entry.prev, last.next = last, entry
                 self._entries[entry.base] = last = entry
                 if instr is not None:
-                    self.slots[instr] = entry.base
+                    self._slots[instr] = entry.base
             self.ends[block] = last.base
         self._last = last
         self._blocks = list(self.starts)
         self._starts = list(self.starts.values())
 
     @property
+    def slots(self) -> dict[Instruction, int]:
+        if self._new:
+            self._settle()
+        return self._slots
+
+    @property
     def last_slot(self) -> int:
         return self._last.base
 
     def __getitem__(self, instr: Instruction) -> int:
-        slot = self.slots.get(instr)
-        return self.slots[instr.bundle_head()] if slot is None else slot
+        slot = self._slots.get(instr)
+        if slot is None:
+            return self.slots[instr.bundle_head()] if instr.is_placed else self._vacated[instr]
+        return slot
 
     def __contains__(self, instr: Instruction) -> bool:
         return instr in self.slots
@@ -116,23 +141,27 @@ class SlotIndexes:
 
     def before(self, instr: Instruction) -> int:
         """The nearest indexed instruction above `instr`, or else its block's start."""
-        other = instr.bundle_head().prev
-        while other is not None and other not in self.slots:
+        slots, other = self.slots, instr.bundle_head().prev
+        while other is not None and other not in slots:
             other = other.prev
-        return self.starts[instr.block] if other is None else self.slots[other]
+        return self.starts[instr.block] if other is None else slots[other]
 
     def after(self, instr: Instruction) -> int:
         """The nearest indexed instruction below `instr`, or else its block's end."""
-        other = instr.next
-        while other is not None and other not in self.slots:
+        slots, other = self.slots, instr.next
+        while other is not None and other not in slots:
             other = other.next
-        return self.ends[instr.block] if other is None else self.slots[other]
+        return self.ends[instr.block] if other is None else slots[other]
 
     def next_index(self, slot: int) -> int:
         """The same slot of the following index, which may have no instruction."""
+        if self._new:
+            self._settle()
         return self._entries[slot & ~3].next.base | slot & 3
 
     def previous_index(self, slot: int) -> int:
+        if self._new:
+            self._settle()
         return self._entries[slot & ~3].prev.base | slot & 3
 
     def next_slot(self, slot: int) -> int:
@@ -144,6 +173,8 @@ class SlotIndexes:
 
     def number(self, slot: int) -> int:
         """LLVM's number for the slot."""
+        if self._new:
+            self._settle()
         return self._entries[slot & ~3].number | slot & 3
 
     def distance(self, start: int, end: int) -> int:
@@ -151,12 +182,40 @@ class SlotIndexes:
 
     def name(self, slot: int) -> str:
         """As LLVM prints it, such as `48r`."""
-        return f"{self._entries[slot & ~3].number}{'Berd'[slot & 3]}"
+        return f"{self.number(slot & ~3)}{'Berd'[slot & 3]}"
+
+    # Listening
+
+    def inserted(self, instr: Instruction) -> None:
+        self._new[instr] = None
+
+    def removing(self, instr: Instruction) -> None:
+        heir = instr.next
+        if instr in self._slots and heir is not None and heir.is_inside_bundle:
+            self.replace(instr, heir)
+        else:
+            self.remove(instr)
+
+    def replacing(self, old: Instruction, new: Instruction) -> None:
+        if old in self._slots:
+            self.replace(old, new)
+
+    def block_inserted(self, block: Block) -> None:
+        if block.prev in self.ends:
+            self.insert_block(block)
+
+    def _settle(self) -> None:
+        new, self._new = self._new, {}
+        for instr in filter(is_indexed, new):
+            self.insert(instr)
 
     # Changes
 
     def insert(self, instr: Instruction, late: bool = False) -> int:
         """Index a new instruction: before any removed ones there, or after them if `late`."""
+        self._new.pop(instr, None)
+        if instr in self.slots:
+            return self._slots[instr]
         if late:
             previous = self._entries[self.after(instr)].prev
         else:
@@ -166,16 +225,21 @@ class SlotIndexes:
         entry.number = previous.number + ((entry.next.number - previous.number) // 2 & ~3)
         if entry.number == previous.number:
             self._renumber_from(entry)
-        self.slots[instr] = entry.base
+        self._slots[instr] = entry.base
         return entry.base
 
     def remove(self, instr: Instruction) -> None:
-        slot = self.slots.pop(instr, None)
+        self._new.pop(instr, None)
+        slot = self._slots.pop(instr, None)
         if slot is not None:
             self._entries[slot].instr = None
+            self._vacated[instr] = slot
 
     def replace(self, old: Instruction, new: Instruction) -> int:
-        slot = self.slots[new] = self.slots.pop(old)
+        self.remove(new)
+        slot = self[old]
+        self.remove(old)
+        self._slots[new] = slot
         self._entries[slot].instr = new
         return slot
 
@@ -183,8 +247,10 @@ class SlotIndexes:
         """Index a new block, which is empty or holds the tail of the block above it."""
         above = block.prev
         assert above is not None
+        if block in self.starts:
+            return
         end = self.ends[above]
-        first = next((self.slots[instr] for instr in block if instr in self.slots), end)
+        first = next((self._slots[instr] for instr in block if instr in self._slots), end)
         entry = self._insert_after(self._entries[first].prev)
         self._renumber_from(entry)
         self.ends[above] = self.starts[block] = entry.base
@@ -195,6 +261,7 @@ class SlotIndexes:
 
     def pack(self) -> None:
         """Space the numbers evenly again."""
+        self._settle()
         for place, base in enumerate(sorted(self._entries)):
             self._entries[base].number = place * INSTRUCTION_DISTANCE
 

@@ -160,14 +160,14 @@ class Branches(Hooks):
     def split_edge(self, source: Block, sink: Block) -> Block:
         """Put a new block on an edge that `can_split_edge` allows, right after `source`.
 
-        Branches, PHIs and live-in registers are mended. Analyses are the caller's to update.
+        Branches, PHIs and live-in registers are mended.
         """
         fell_to = source.next
         middle = source.function.create_block(after=source)
         if "call-frame-size" in sink.attributes:
             middle.attributes["call-frame-size"] = sink.attributes["call-frame-size"]
         for instr in terminators(source):
-            _redirect(instr, sink, middle)
+            instr.replace_block(sink, middle)
         source.replace_successor(sink, middle)
         self.fit_to_layout(source, middle if fell_to is sink else fell_to)
         middle.add_successor(sink)
@@ -176,15 +176,9 @@ class Branches(Hooks):
             share_location = len({branch.debug_location for branch in branches}) == 1
             self.insert(middle, Exit(sink), branches[0] if share_location else None)
         for phi in sink.phis():
-            _redirect(phi, source, middle)
+            phi.replace_block(source, middle)
         middle.live_ins = list(sink.live_ins)
         return middle
-
-
-def _redirect(instr: Instruction, old: Block, new: Block) -> None:
-    for index, operand in enumerate(instr.operands):
-        if isinstance(operand, BlockOperand) and operand.block is old:
-            instr.set_operand(index, BlockOperand(new, operand.target_flags))
 
 
 def condition_before_block(branch: Instruction) -> Condition:

@@ -54,7 +54,7 @@ class Commuting(Hooks):
                 operand.tied.set_reg(new.reg)
                 operand.tied.subreg, new.is_kill = new.subreg, False
             _become(operand, new)
-        instr.opcode = swap.opcode
+        instr.set_opcode(swap.opcode)
         for index, value in swap.immediates.items():
             if index < len(instr.explicit_operands()):
                 instr.remove_operand(index)

@@ -1,9 +1,11 @@
 """Machine IR in memory: modules, functions, blocks, instructions and operands."""
 
 from mirkit.ir.block import Block
+from mirkit.ir.builder import Builder, InsertPoint
 from mirkit.ir.frame import Frame, StackObject
 from mirkit.ir.function import MachineFunction, Property
 from mirkit.ir.instruction import Instruction, build
+from mirkit.ir.listener import CONTROL_FLOW, Analysis, Listener
 from mirkit.ir.memory import MemoryOperand
 from mirkit.ir.module import IRFunction, Module, Source
 from mirkit.ir.operands import (
@@ -32,24 +34,30 @@ from mirkit.ir.operands import (
     use,
 )
 from mirkit.ir.registers import RegisterEntry, Registers
+from mirkit.ir.rewriter import Rewriter
 from mirkit.ir.types import LowLevelType, pointer, scalar, vector
 
 __all__ = [
+    "CONTROL_FLOW",
     "FIRST_VIRTUAL",
     "NO_REGISTER",
+    "Analysis",
     "Block",
     "BlockOperand",
+    "Builder",
     "CFIOperand",
     "FloatOperand",
     "Frame",
     "FrameOperand",
     "IRFunction",
     "ImmOperand",
+    "InsertPoint",
     "InstrRefOperand",
     "Instruction",
     "IntOperand",
     "IntrinsicOperand",
     "LaneMaskOperand",
+    "Listener",
     "LiveOutOperand",
     "LowLevelType",
     "MachineFunction",
@@ -63,6 +71,7 @@ __all__ = [
     "RegOperand",
     "RegisterEntry",
     "Registers",
+    "Rewriter",
     "ShuffleMaskOperand",
     "Source",
     "StackObject",

@@ -7,9 +7,20 @@ from typing import TYPE_CHECKING
 
 from mirkit.ir import probability
 from mirkit.ir.instruction import Instruction
+from mirkit.ir.listener import CONTROL_FLOW
 
 if TYPE_CHECKING:
     from mirkit.ir.function import MachineFunction
+
+
+class _Cursor:
+    """The instruction that a loop over a block will take next."""
+
+    __slots__ = ("is_forward", "upcoming")
+
+    def __init__(self, upcoming: Instruction | None, is_forward: bool) -> None:
+        self.upcoming = upcoming
+        self.is_forward = is_forward
 
 
 class Block:
@@ -22,6 +33,7 @@ class Block:
     """
 
     __slots__ = (
+        "_cursors",
         "attributes",
         "first",
         "function",
@@ -51,6 +63,7 @@ class Block:
         self.successors: list[Block] = []
         self.probabilities: list[int] = []
         self.live_ins: list[tuple[int, int]] = []
+        self._cursors: list[_Cursor] = []
 
     @property
     def is_landing_pad(self) -> bool:
@@ -63,27 +76,34 @@ class Block:
     # Instructions
 
     def __iter__(self) -> Iterator[Instruction]:
-        """Every instruction, also inside bundles. The loop may erase the one it is at."""
-        instr = self.first
-        while instr is not None:
-            following = instr.next
-            yield instr
-            instr = following
+        """Every instruction, also inside bundles. The loop may erase or move any of them.
+
+        It does not come to what is inserted right beside the one that it is at.
+        """
+        self._cursors.append(cursor := _Cursor(self.first, True))
+        try:
+            while (instr := cursor.upcoming) is not None:
+                cursor.upcoming = instr.next
+                yield instr
+        finally:
+            self._cursors.remove(cursor)
 
     def __reversed__(self) -> Iterator[Instruction]:
-        instr = self.last
-        while instr is not None:
-            preceding = instr.prev
-            yield instr
-            instr = preceding
+        self._cursors.append(cursor := _Cursor(self.last, False))
+        try:
+            while (instr := cursor.upcoming) is not None:
+                cursor.upcoming = instr.prev
+                yield instr
+        finally:
+            self._cursors.remove(cursor)
 
     def insert(self, before: Instruction | None, instr: Instruction) -> Instruction:
         """Put `instr` before `before`, or at the end for None, and return it."""
-        self._link(before, instr)
         instr.is_placed = True
         registers = self.function.registers
         for operand in instr.reg_operands:
             registers.track(operand)
+        self._link(before, instr)
         return instr
 
     def append(self, instr: Instruction) -> Instruction:
@@ -92,7 +112,7 @@ class Block:
     def extend(self, instrs: Iterable[Instruction]) -> None:
         """Append each. This is the quick way to fill a block."""
         registers = self.function.registers
-        entries = registers.entries
+        entries, listeners = registers.entries, self.function.listeners
         for instr in instrs:
             last = instr.prev = self.last
             if last is None:
@@ -110,6 +130,8 @@ class Block:
                     entry.defs[operand] = None
                 else:
                     entry.uses[operand] = None
+            for listener in listeners:
+                listener.inserted(instr)
 
     def remove(self, instr: Instruction) -> None:
         self._unlink(instr)
@@ -138,9 +160,16 @@ class Block:
         else:
             before.prev = instr
             instr.is_inside_bundle |= before.is_inside_bundle
+        for listener in self.function.listeners:
+            listener.inserted(instr)
 
     def _unlink(self, instr: Instruction) -> None:
+        for listener in self.function.listeners:
+            listener.removing(instr)
         after, before = instr.prev, instr.next
+        for cursor in self._cursors:
+            if cursor.upcoming is instr:
+                cursor.upcoming = before if cursor.is_forward else after
         if after is None:
             self.first = before
         else:
@@ -152,6 +181,20 @@ class Block:
             before.is_inside_bundle &= instr.is_inside_bundle
         instr.prev = instr.next = None
         instr.is_inside_bundle = False
+
+    def give_tail(self, first: Instruction, to: Block) -> None:
+        """For `MachineFunction.split_block`: the instructions keep their order in the layout."""
+        to.first, to.last = first, self.last
+        self.last, first.prev = first.prev, None
+        if self.last is None:
+            self.first = None
+        else:
+            self.last.next = None
+        for instr in to:
+            instr.block = to
+        for cursor in self._cursors:
+            if cursor.upcoming is not None and cursor.upcoming.block is to:
+                cursor.upcoming = None if cursor.is_forward else self.last
 
     def phis(self) -> list[Instruction]:
         found = []
@@ -183,11 +226,13 @@ class Block:
         self.successors.append(successor)
         self.probabilities.append(chance)
         successor.predecessors.append(self)
+        self.function.discard_analysis(CONTROL_FLOW)
 
     def remove_successor(self, successor: Block) -> None:
         index = self.successors.index(successor)
         del self.successors[index], self.probabilities[index]
         successor.predecessors.remove(self)
+        self.function.discard_analysis(CONTROL_FLOW)
 
     def replace_successor(self, old: Block, new: Block) -> None:
         """Redirect the edge, with its probability. Branches and PHIs are the caller's to change."""
@@ -195,6 +240,7 @@ class Block:
             self.successors[self.successors.index(old)] = new
             old.predecessors.remove(self)
             new.predecessors.append(self)
+            self.function.discard_analysis(CONTROL_FLOW)
         elif new is not old:
             kept = self.successors.index(new)
             chances = self.probabilities[kept], self.probabilities[self.successors.index(old)]

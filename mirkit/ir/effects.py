@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from mirkit.ir import flags, inline_asm
 from mirkit.ir.frame import StackObject
 from mirkit.ir.instruction import Instruction
 from mirkit.ir.memory import MemoryOperand
+from mirkit.ir.operands import is_virtual
 
 LABELS = frozenset({"EH_LABEL", "GC_LABEL", "ANNOTATION_LABEL"})
 _POSITION_MARKERS = LABELS | {"CFI_INSTRUCTION", "JUMP_TABLE_DEBUG_INFO"}
+_NEVER_DEAD = frozenset({"LOCAL_ESCAPE", "FAKE_USE", "LIFETIME_START", "LIFETIME_END"})
 _CONSTANT_MEMORY = frozenset({"constant-pool", "got", "jump-table"})
 
 
@@ -95,3 +97,47 @@ def is_safe_to_move(instr: Instruction, across_store: bool = False) -> bool:
     if is_terminator(instr) or may_raise_fp_exception(instr) or has_side_effects(instr):
         return False
     return not (across_store and may_load(instr) and not is_invariant_load(instr))
+
+
+def is_pure(instr: Instruction) -> bool:
+    """Whether its results, all virtual, follow from its virtual inputs wherever it stands.
+
+    One that names a physical register is not, unless that register is a constant.
+    """
+    opcode, target = instr.opcode, instr.function.target
+    if opcode.is_convergent or instr.is_bundled or opcode.is_phi or opcode.name == "G_FREEZE":
+        return False
+    if not (is_removable(instr) and is_safe_to_move(instr, across_store=True)):
+        return False
+    return all(
+        is_virtual(each.reg) or not each.reg or target.is_constant_register(each.reg)
+        for each in instr.reg_operands
+    )
+
+
+def is_removable(instr: Instruction) -> bool:
+    """Whether it may be erased once nothing reads its results."""
+    opcode = instr.opcode
+    if opcode.name in _NEVER_DEAD or opcode.is_inline_asm:
+        return False
+    return opcode.is_phi or is_safe_to_move(instr)
+
+
+def has_used_result(instr: Instruction, is_live: Callable[[int], bool] | None = None) -> bool:
+    """Without `is_live` to ask, a physical register counts as used."""
+    entries = instr.block.function.registers.entries
+    for operand in instr.reg_operands:
+        if not operand.is_def or not operand.reg:
+            continue
+        if not is_virtual(operand.reg):
+            if is_live is None or is_live(operand.reg):
+                return True
+        elif not operand.is_dead:
+            for use in entries[operand.reg].uses:
+                if use.instr is not instr:
+                    return True
+    return False
+
+
+def is_dead(instr: Instruction, is_live: Callable[[int], bool] | None = None) -> bool:
+    return not has_used_result(instr, is_live) and is_removable(instr)

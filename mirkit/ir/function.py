@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from mirkit import spelling
+from mirkit.errors import MirkitError
 from mirkit.ir.block import Block
 from mirkit.ir.frame import Frame
 from mirkit.ir.instruction import Instruction, build
+from mirkit.ir.listener import CONTROL_FLOW, Analysis, Listener
 from mirkit.ir.module import IRFunction, Module, Source
 from mirkit.ir.operands import Operand
+from mirkit.ir.probability import CERTAIN
 from mirkit.ir.registers import Registers
 
 if TYPE_CHECKING:
@@ -56,8 +61,10 @@ class MachineFunction:
         "ir",
         "jump_tables",
         "line",
+        "listeners",
         "module",
         "name",
+        "operand_listeners",
         "properties",
         "registers",
         "source",
@@ -79,6 +86,8 @@ class MachineFunction:
         self.jump_tables: list[list[Block]] = []
         self.block_limit = 0
         """Above every block's number."""
+        self.listeners: tuple[Listener, ...] = ()
+        self.operand_listeners: tuple[Listener, ...] = ()
         self._first: Block | None = None
         self._last: Block | None = None
         self._blocks: tuple[Block, ...] | None = None
@@ -105,11 +114,36 @@ class MachineFunction:
 
     def create_block(self, name: str = "", after: Block | None = None) -> Block:
         """A new empty block with the next number, placed after `after` or else at the end."""
+        return self._add_block(name, after or self._last, None)
+
+    def split_block(self, first: Instruction) -> Block:
+        """Make `first` the start of a new block, which takes over the edges and the PHIs' inputs.
+
+        The old block falls through to it. Its live-in physical registers are the caller's to add:
+        `mirkit.analysis.split_block` does that too.
+        """
+        head = first.block
+        if first.opcode.is_phi or first.is_inside_bundle or _follows_terminator(first):
+            message = "a block cannot be split among its PHIs or terminators, or inside a bundle"
+            raise MirkitError(message, first.position())
+        tail = self._add_block("", head, first)
+        for successor, chance in zip(head.successors[:], head.probabilities[:], strict=True):
+            head.remove_successor(successor)
+            tail.add_successor(successor, chance)
+            for phi in successor.phis():
+                phi.replace_block(head, tail)
+        head.add_successor(tail, CERTAIN)
+        return tail
+
+    def _add_block(self, name: str, previous: Block | None, first: Instruction | None) -> Block:
         block = Block(self, self.block_limit, name)
         self.block_limit += 1
-        previous = after or self._last
         self._join(block, previous and previous.next)
         self._join(previous, block)
+        if first is not None:
+            first.block.give_tail(first, block)
+        for listener in self.listeners:
+            listener.block_inserted(block)
         return block
 
     def erase_block(self, block: Block) -> None:
@@ -134,6 +168,7 @@ class MachineFunction:
         else:
             second.prev = first
         self._blocks = None
+        self.discard_analysis(CONTROL_FLOW)
 
     def renumber_blocks(self) -> None:
         for number, block in enumerate(self.blocks):
@@ -143,7 +178,7 @@ class MachineFunction:
     # Instructions
 
     def instructions(self) -> Iterator[Instruction]:
-        """Every instruction in layout order. The loop may erase the one it is at."""
+        """Every instruction in layout order. The loop may erase or move any of them."""
         for block in self.blocks:
             yield from block
 
@@ -153,29 +188,66 @@ class MachineFunction:
         """A new instruction, as `mirkit.ir.build` makes it, by its opcode's name."""
         return build(self.target.opcode(opcode), *operands, at=at)
 
+    # Listeners
+
+    @contextmanager
+    def listening(self, listener: Listener) -> Iterator[None]:
+        self._set_listeners([*self.listeners, listener])
+        try:
+            yield
+        finally:
+            self._set_listeners([each for each in self.listeners if each is not listener])
+
+    def _set_listeners(self, listeners: list[Listener]) -> None:
+        self.listeners = tuple(listeners)
+        self.operand_listeners = tuple(each for each in listeners if each.hears_operands)
+
     # Analyses
 
     def analysis(self, compute: Callable[[MachineFunction], Result]) -> Result:
         """`compute(self)`, kept until it is invalidated: `function.analysis(LiveIntervals)`."""
         if compute not in self._analyses:
-            self._analyses[compute] = compute(self)
+            self.keep_analysis(compute, compute(self))
         return cast("Result", self._analyses[compute])
+
+    def keep_analysis(self, compute: Callable[[MachineFunction], Result], result: Result) -> None:
+        """Give back a result that an edit has dropped, and that the caller has mended."""
+        self._analyses[compute] = result
+        if isinstance(result, Listener) and result not in self.listeners:
+            self._set_listeners([*self.listeners, result])
 
     def cached_analysis(self, compute: Callable[[MachineFunction], Result]) -> Result | None:
         return cast("Result | None", self._analyses.get(compute))
 
     def discard_analysis(self, *analyses: object) -> None:
-        for compute in analyses:
-            self._analyses.pop(compute, None)
+        """Forget these, and those that depend on them."""
+        gone = list(analyses) if self._analyses else []
+        for compute in gone:
+            result = self._analyses.pop(compute, None)
+            if isinstance(result, Listener):
+                self._set_listeners([each for each in self.listeners if each is not result])
+            gone += [key for key, each in self._analyses.items() if compute in _dependencies(each)]
 
     def invalidate(self, keep: Container[object] = ()) -> None:
-        """Forget the analyses, but for those in `keep`. The pass manager does so after a pass."""
-        self._analyses = {key: value for key, value in self._analyses.items() if key in keep}
+        """Forget the analyses, but for those in `keep` and what they depend on.
+
+        The pass manager does so after a pass.
+        """
+        kept = [key for key in self._analyses if key in keep]
+        for key in kept:
+            kept += _dependencies(self._analyses.get(key))
+        self.discard_analysis(*(key for key in self._analyses if key not in kept))
 
     def __str__(self) -> str:
-        from mirkit.syntax import print_function
-
-        return print_function(self)
+        return spelling.printer(self)
 
     def __repr__(self) -> str:
         return f"<MachineFunction {self.name}: {len(self.blocks)} blocks, {self.target.triple}>"
+
+
+def _dependencies(result: object) -> tuple[object, ...]:
+    return result.depends_on if isinstance(result, Analysis) else ()
+
+
+def _follows_terminator(instr: Instruction) -> bool:
+    return instr.prev is not None and instr.prev.opcode.is_terminator

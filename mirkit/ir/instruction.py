@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING
 
+from mirkit import spelling
 from mirkit.errors import MirkitError, Position
-from mirkit.ir.operands import ImmOperand, Operand, RegOperand
+from mirkit.ir.operands import FIRST_VIRTUAL, BlockOperand, ImmOperand, Operand, RegOperand
 
 if TYPE_CHECKING:
     from mirkit.description import Opcode
@@ -69,6 +70,17 @@ class Instruction:
         source = self.function.source
         return source.locate(self.line, operand) if source is not None and self.line else None
 
+    def will_change(self) -> None:
+        """Tell the function's listeners. The methods that change it do so themselves."""
+        if self.is_placed:
+            for listener in self.block.function.operand_listeners:
+                listener.changing(self)
+
+    def set_opcode(self, opcode: Opcode) -> None:
+        """The operands stay as they are."""
+        self.will_change()
+        self.opcode = opcode
+
     # Operands
 
     def reg_operand(self, index: int) -> RegOperand:
@@ -122,6 +134,7 @@ class Instruction:
         self.insert_operand(index, operand)
 
     def insert_operand(self, index: int, operand: Operand) -> None:
+        self.will_change()
         self.operands.insert(index, operand)
         if isinstance(operand, RegOperand):
             operand.instr = self
@@ -131,6 +144,7 @@ class Instruction:
                 self.function.registers.track(operand)
 
     def remove_operand(self, index: int) -> Operand:
+        self.will_change()
         operand = self.operands.pop(index)
         if isinstance(operand, RegOperand):
             operand.untie()
@@ -142,6 +156,12 @@ class Instruction:
     def set_operand(self, index: int, operand: Operand) -> None:
         self.remove_operand(index)
         self.insert_operand(index, operand)
+
+    def replace_block(self, old: Block, new: Block) -> None:
+        """In the operands of a branch or a PHI. Edges stay as they are."""
+        for index, operand in enumerate(self.operands):
+            if isinstance(operand, BlockOperand) and operand.block is old:
+                self.set_operand(index, BlockOperand(new, operand.target_flags))
 
     # Registers
 
@@ -166,6 +186,17 @@ class Instruction:
             if operand.is_def and operand.reg == reg:
                 return True
         return False
+
+    def key(self) -> Hashable:
+        """Equal for two that do the same to the same inputs, into any virtual registers."""
+        entries = self.function.registers.entries
+        operands: list[Hashable] = [
+            (operand.subreg, entries[operand.reg].type)
+            if isinstance(operand, RegOperand) and operand.is_def and operand.reg >= FIRST_VIRTUAL
+            else (type(operand), operand.key())
+            for operand in self.operands
+        ]
+        return self.opcode, self.flags, self.memory_operands, tuple(operands)
 
     # Place
 
@@ -215,9 +246,7 @@ class Instruction:
     def __str__(self) -> str:
         if not hasattr(self, "block"):
             return self.opcode.name
-        from mirkit.syntax import print_instruction
-
-        return print_instruction(self)
+        return spelling.printer(self)
 
     def __repr__(self) -> str:
         return f"<Instruction {self}>"

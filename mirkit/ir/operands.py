@@ -137,7 +137,10 @@ class RegOperand(Operand):
     def _relink(self, reg: int, is_def: bool) -> None:
         instr = self.instr
         if instr.is_placed:
-            instr.block.function.registers.untrack(self)
+            function = instr.block.function
+            for listener in function.operand_listeners:
+                listener.changing(instr)
+            function.registers.untrack(self)
         self.reg = reg
         self.is_def = is_def
         if instr.is_placed:

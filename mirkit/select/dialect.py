@@ -27,7 +27,7 @@ def apply_dialect(dialect: Dialect, target: Target, selected: Iterable[Instructi
             if operand.is_implicit and operand.reg in never_dead:
                 operand.is_dead = False
         if dialect.lone_suffix is not None:
-            instr.opcode = _respelled(target, instr.opcode, *dialect.lone_suffix)
+            instr.set_opcode(_respelled(target, instr.opcode, *dialect.lone_suffix))
 
 
 @cache

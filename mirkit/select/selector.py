@@ -14,10 +14,10 @@ from mirkit.ir import (
     MachineFunction,
     Operand,
     RegOperand,
+    Rewriter,
     define,
     flags,
     is_virtual,
-    use,
 )
 from mirkit.pipeline import Context
 from mirkit.select import values
@@ -41,6 +41,7 @@ class Selector:
         "function",
         "hooks",
         "registers",
+        "rewriter",
         "root",
         "target",
     )
@@ -58,6 +59,7 @@ class Selector:
         self.function = function
         self.target = function.target
         self.registers = function.registers
+        self.rewriter = Rewriter(function)
         self.hooks = self.target.hooks(Selection)
         self._conditions = self.hooks.conditions()
         self._aliases = dict(self.hooks.aliases())
@@ -156,11 +158,10 @@ class Selector:
         reg = operand.reg
         if not self.constrain(reg, to):
             operand.set_reg(self.new(to))
-            instr, build = operand.instr, self.function.build
             if operand.is_def:
-                instr.insert_after(build("COPY", define(reg), use(operand.reg), at=instr))
+                self.rewriter.after(operand.instr).copy(reg, operand.reg)
             else:
-                instr.insert_before(build("COPY", define(operand.reg), use(reg), at=instr))
+                self.rewriter.before(operand.instr).copy(operand.reg, reg)
         return operand.reg
 
     def constrain_operands(self, instr: Instruction) -> bool:
@@ -187,7 +188,7 @@ class Selector:
 
         An integer is an immediate. `dead` marks the opcode's implicit definitions as dead.
         """
-        instr = self.root.insert_before(self.function.build(opcode, *operands, at=self.root))
+        instr = self.rewriter.before(self.root).build(opcode, *operands)
         if dead:
             for operand in instr.reg_operands:
                 operand.is_dead |= operand.is_implicit and operand.is_def

@@ -125,3 +125,11 @@ def _successors(block: Block, simplify: bool) -> Iterator[str]:
             )
         )
         yield f"    successors:{','.join(edges)}"
+
+
+def spell(code: object) -> str:
+    """`str` of a function or an instruction."""
+    if isinstance(code, Instruction):
+        return print_instruction(code)
+    assert isinstance(code, MachineFunction)
+    return print_function(code)

@@ -86,7 +86,7 @@ class Joiner:
         if objection := self._hooks.objection(copy, pair.joined_class):
             return _kept(objection)
         if all(operand.is_dead for operand in copy.defs()):
-            editor.erase_dead([copy])
+            editor.run([copy])
             return Outcome("erased", "nothing reads its result")
         slot = editor.indexes[copy]
         if trivial.remove_undefined_copy(editor, copy):

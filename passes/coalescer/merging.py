@@ -133,7 +133,7 @@ def _erase_absorbed(editor: Editor, conflicts: Conflicts, kept: LiveInterval) ->
         assert claim.instr is not None
         if claim.instr.opcode.is_copy:
             less_read.append(claim.instr.reg(1))
-        editor.intervals.erase(claim.instr)
+        claim.instr.erase()
     for reg in reversed(less_read):
         if is_virtual(reg) and reg not in joined:
             editor.shrink(editor.intervals[reg])

@@ -105,8 +105,8 @@ class Rematerializer:
         editor = self._editor
         twin = self._hooks.rematerialize(copy.block, copy.next, model, reg, index)
         twin.debug_location, twin.line = copy.debug_location, copy.line
-        slot = editor.indexes.replace(copy, twin)
-        copy.erase()
+        editor.replace(copy, twin)
+        slot = editor.indexes[twin]
         for operand in twin.defs()[1:]:
             if is_physical(operand.reg):
                 editor.intervals.units.add_dead_def(operand.reg, register_slot(slot))

@@ -28,7 +28,7 @@ def remove_copy_back(editor: Editor, pair: Pair) -> bool:
         return False
     if not indexes.starts[copy.block] < b.segments[place - 1].end <= slot + REGISTER:
         return False
-    editor.intervals.erase(copy)
+    copy.erase()
     editor.recompute(b.reg)
     editor.shrink(a)
     return True
@@ -64,7 +64,7 @@ def commute_source(editor: Editor, copy: Instruction) -> bool:
     for reader in readers:
         reader.set_reg(b.reg)
         if is_full_copy(reader.instr) and reader.instr.reg(0) == b.reg:
-            intervals.erase(reader.instr)
+            reader.instr.erase()
     intervals.remove_def(a, value.slot)
     editor.recompute(b.reg)
     return True
@@ -118,11 +118,11 @@ def hoist_from_join(editor: Editor, copy: Instruction) -> bool:
         ):
             return False
         moved = editor.function.build("COPY", define(b.reg), use(a.reg), at=copy)
-        indexes.insert(predecessor.insert(point, moved))
+        predecessor.insert(point, moved)
     result = b.value_at(indexes[copy] + REGISTER)
     for reader in _readers_of(editor, b, result) if result and copy.reg_operand(1).is_undef else ():
         reader.is_undef = True
-    intervals.erase(copy)
+    copy.erase()
     editor.recompute(b.reg)
     editor.shrink(a)
     return True

@@ -29,7 +29,7 @@ def join_reserved(editor: Editor, pair: Pair) -> bool:
             return False
         intervals.units.remove_def(physical, editor.indexes[copy] + REGISTER)
         intervals.units.add_dead_def(physical, editor.indexes[origin] + REGISTER)
-    intervals.erase(copy)
+    copy.erase()
     rewrite(editor, pair.gone, physical, 0)
     intervals.remove(pair.gone)
     return True

@@ -26,7 +26,7 @@ def remove_undefined_copy(editor: Editor, copy: Instruction) -> bool:
     previous, following = result.value_at(slot), result.value_at(segment.end)
     if following.is_phi if following else previous is None:
         # Other blocks, or a PHI value, may rely on there being a definition.
-        copy.opcode = editor.target.opcode("IMPLICIT_DEF")
+        copy.set_opcode(editor.target.opcode("IMPLICIT_DEF"))
         for operand in copy.operands[1:]:
             if operand not in copy.defs():
                 copy.remove_operand(copy.operands.index(operand))
@@ -40,7 +40,7 @@ def remove_undefined_copy(editor: Editor, copy: Instruction) -> bool:
             if value is not None and value.slot == slot + REGISTER:
                 subrange.remove_value(value)
         result.remove_empty_subranges()
-    intervals.erase(copy)
+    copy.erase()
     for operand in editor.registers.uses(move.result):
         operand.is_undef |= not _is_live(
             editor, result, operand.subreg, editor.indexes[operand.instr]
@@ -64,7 +64,7 @@ def remove_identity_copy(editor: Editor, copy: Instruction) -> None:
             elif defined is not None:
                 lost_lanes |= subrange.lanes
                 subrange.remove_value(defined)
-    editor.intervals.erase(copy)
+    copy.erase()
     if lost_lanes:
         interval.remove_empty_subranges()
         for operand in editor.registers.operands(interval.reg):

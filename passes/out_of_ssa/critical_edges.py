@@ -1,17 +1,18 @@
 """Splits the critical edges on which a PHI's copy would interfere with its input."""
 
-from mirkit.analysis import Dominators, LiveIntervals, LiveVariables, Loops
+from mirkit.analysis import LiveIntervals, LiveVariables, Loops, split_edge
+from mirkit.analysis.interval_upkeep import IntervalUpkeep
 from mirkit.hooks.branches import Branches, terminators
 from mirkit.ir import Block, MachineFunction, is_virtual
 from mirkit.ir.liveness_flags import mark_killed
 from mirkit.ir.phis import incoming
 from mirkit.pipeline import Pass
 
-from .interval_upkeep import IntervalUpkeep
-
 
 class EdgeSplitter:
-    def __init__(self, function: MachineFunction, step: Pass, upkeep: IntervalUpkeep) -> None:
+    def __init__(
+        self, function: MachineFunction, step: Pass, upkeep: IntervalUpkeep | None
+    ) -> None:
         self._function = function
         self._step = step
         self._upkeep = upkeep
@@ -59,21 +60,13 @@ class EdgeSplitter:
         if not self._branches.can_split_edge(origin, block):
             return
         self._step.decide(self._function, "split", f"the edge from {origin} to {block} is critical")
-        old = terminators(origin)
-        killed = [use.reg for instr in old for use in instr.uses() if use.is_kill]
-        middle = self._branches.split_edge(origin, block)
-        self._function.discard_analysis(Dominators)
-        self._upkeep.add_edge_block(middle, old)
+        killed = [use.reg for instr in terminators(origin) for use in instr.uses() if use.is_kill]
+        split_edge(origin, block)
+        if self._upkeep is not None:
+            self._upkeep.refresh()
         if self._variables is not None:
-            self._variables.add_edge_block(middle)
             for reg in killed:
                 self._kill_last_read(origin, reg)
-        if self._loops is not None:
-            loop = self._loops.loop_of(origin)
-            while loop is not None and not self._loops.contains(loop, block):
-                loop = loop.parent
-            if loop is not None:
-                self._loops.add_block(loop, middle)
 
     def _kill_last_read(self, block: Block, reg: int) -> None:
         """The branches may have been written anew, without their flags."""

@@ -3,11 +3,10 @@
 from mirkit.analysis import Dominators, Loops, reserved_registers
 from mirkit.analysis.live_units import LiveUnits
 from mirkit.analysis.order import postorder
-from mirkit.ir import Instruction, MachineFunction, effects, is_physical, is_virtual
+from mirkit.ir import MachineFunction, effects
 from mirkit.pipeline import Pass
 
 _LIFETIME_MARKERS = frozenset({"LIFETIME_START", "LIFETIME_END"})
-_KEPT = frozenset({"LOCAL_ESCAPE", "FAKE_USE", "INLINEASM", "INLINEASM_BR"})
 
 
 class DeadInstructionElimination(Pass):
@@ -24,12 +23,17 @@ class DeadInstructionElimination(Pass):
         has_erased = False
         # As in llc, what is live at one block's top stays so for the next block of the sweep.
         live = LiveUnits(function.target)
+        reserved = function.analysis(reserved_registers)
+
+        def is_live(reg: int) -> bool:
+            return live.is_live(reg) or reg in reserved
+
         for block in postorder(function):
             live.add_live_outs(block)
             for instr in reversed(block):
                 if instr.is_inside_bundle:
                     continue
-                if _results_are_unused(instr, live) and _has_no_effect(instr):
+                if effects.is_dead(instr, is_live) or instr.opcode.name in _LIFETIME_MARKERS:
                     self.decide(function, "erased", "nothing reads its results", at=instr)
                     for member in list(instr.bundle()):
                         member.erase()
@@ -37,24 +41,3 @@ class DeadInstructionElimination(Pass):
                 else:
                     live.step_back(instr)
         return has_erased
-
-
-def _results_are_unused(instr: Instruction, live: LiveUnits) -> bool:
-    function = instr.function
-    for operand in instr.defs():
-        reg = operand.reg
-        if is_physical(reg):
-            if live.is_live(reg) or reg in function.analysis(reserved_registers):
-                return False
-        elif is_virtual(reg) and not operand.is_dead:
-            uses = function.registers[reg].uses
-            if any(use.instr is not instr for use in uses):
-                return False
-    return True
-
-
-def _has_no_effect(instr: Instruction) -> bool:
-    opcode = instr.opcode
-    if opcode.name in _KEPT:
-        return False
-    return opcode.is_phi or opcode.name in _LIFETIME_MARKERS or effects.is_safe_to_move(instr)

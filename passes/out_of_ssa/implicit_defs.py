@@ -41,7 +41,7 @@ def _undefine_virtual(definition: Instruction) -> list[Instruction]:
         use.is_undef = True
         user = use.instr
         if user.opcode.name in _ONLY_MOVES and not any(other.reads for other in user.uses()):
-            user.opcode = definition.opcode
+            user.set_opcode(definition.opcode)
             emptied.append(user)
     definition.erase()
     return emptied

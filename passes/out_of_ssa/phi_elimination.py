@@ -13,6 +13,7 @@ from collections.abc import Hashable
 from typing import ClassVar
 
 from mirkit.analysis import LiveIntervals, LiveVariables, Loops, SlotIndexes
+from mirkit.analysis.interval_upkeep import keeping_intervals
 from mirkit.hooks.phi_copies import PhiCopies
 from mirkit.ir import Block, Instruction, MachineFunction, Property, RegOperand, define, use
 from mirkit.ir.liveness_flags import mark_killed
@@ -20,7 +21,6 @@ from mirkit.ir.phis import edge_copy_point, incoming, is_phi_or_label
 from mirkit.pipeline import Pass
 
 from .critical_edges import EdgeSplitter
-from .interval_upkeep import IntervalUpkeep
 
 
 class PhiElimination(Pass):
@@ -38,20 +38,18 @@ class PhiElimination(Pass):
     takes_generic = False
 
     def run(self, function: MachineFunction) -> None:
-        upkeep = IntervalUpkeep(function)
-        if not self.context.option("disable-phi-elim-edge-splitting", False):
-            EdgeSplitter(function, self, upkeep).run()
-        _Lowering(function, upkeep).run()
-        upkeep.refresh()
+        with keeping_intervals(function) as upkeep:
+            if not self.context.option("disable-phi-elim-edge-splitting", False):
+                EdgeSplitter(function, self, upkeep).run()
+            _Lowering(function).run()
 
 
 class _Lowering:
-    def __init__(self, function: MachineFunction, upkeep: IntervalUpkeep) -> None:
+    def __init__(self, function: MachineFunction) -> None:
         self._function = function
         self._registers = function.registers
         self._hooks = function.target.hooks(PhiCopies)
         self._liveness = function.cached_analysis(LiveVariables)
-        self._upkeep = upkeep
         self._pending_reads = Counter(
             (predecessor, source.reg)
             for block in function.blocks
@@ -77,23 +75,22 @@ class _Lowering:
                 self._lower(phi, top.next, may_share)
         for definition in self._unread_definitions:
             if not self._registers[definition.reg(0)].uses:
-                self._upkeep.erase(definition)
+                definition.erase()
 
     def _lower(self, phi: Instruction, point: Instruction | None, may_share: bool) -> None:
         function, block = self._function, phi.block
         inputs = incoming(phi)
-        self._upkeep.erase(phi)
+        phi.erase()
         result = define(phi.reg(0), dead=bool(self._liveness) and phi.reg_operand(0).is_dead)
         carrier, is_new = 0, False
         if all(map(self._is_undefined, (source for source, _ in inputs))):
-            top = block.insert(point, function.build("IMPLICIT_DEF", result, at=phi))
+            block.insert(point, function.build("IMPLICIT_DEF", result, at=phi))
         else:
             carrier, is_new = self._carrier_for(phi, may_share)
             top = function.build("COPY", result, use(carrier), at=phi)
             self._hooks.place_result_copy(block, point, top)
             if self._liveness is not None:
                 self._kill_last_read(carrier, top)
-        self._upkeep.add(top)
         self._pending_reads.subtract((origin, s.reg) for s, origin in inputs if not s.is_undef)
         by_origin: dict[Block, RegOperand] = {}
         for source, origin in reversed(inputs):
@@ -133,8 +130,7 @@ class _Lowering:
         point = edge_copy_point(origin, phi.block, source.reg)
         if self._is_undefined(source):
             if carrier:
-                filler = self._function.build("IMPLICIT_DEF", define(carrier), at=phi)
-                self._upkeep.add(origin.insert(point, filler))
+                origin.insert(point, self._function.build("IMPLICIT_DEF", define(carrier), at=phi))
                 definition = self._registers.definition(source.reg)
                 if definition is not None and definition.opcode.name == "IMPLICIT_DEF":
                     self._unread_definitions[definition] = None
@@ -142,7 +138,7 @@ class _Lowering:
         if carrier:
             copy = self._function.build("COPY", define(carrier), use(source.reg, source.subreg))
             copy.line = phi.line
-            self._upkeep.add(self._hooks.place_input_copy(origin, point, copy))
+            self._hooks.place_input_copy(origin, point, copy)
         if self._liveness is None or self._pending_reads[origin, source.reg]:
             return
         if not self._liveness.is_live_out(source.reg, origin):

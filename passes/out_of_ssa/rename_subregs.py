@@ -118,7 +118,7 @@ class _Groups:
         index = cover[0] if cover and len(cover) == 1 and lanes != whole else 0
         filler = origin.function.build("IMPLICIT_DEF", define(part.reg, index, undef=index != 0))
         origin.insert(edge_copy_point(origin, block, part.reg), filler)
-        slot = indexes.insert(filler) + REGISTER
+        slot = indexes[filler] + REGISTER
         for subrange in part.subranges:
             subrange.add_segment(slot, indexes.ends[origin], subrange.new_value(slot))
         if not index and whole & ~lanes:

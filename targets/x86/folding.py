@@ -110,7 +110,7 @@ class X86Folding(Folding):
             return instr.insert_before(instr.function.build(store, *address, 0, at=instr))
         if len(operands) == 2 and name in _COMPARISONS:
             comparison = instr.copy()
-            comparison.opcode = self.target.opcode(_COMPARISONS[name])
+            comparison.set_opcode(self.target.opcode(_COMPARISONS[name]))
             comparison.set_operand(1, ImmOperand(0))
             return self._by_table(instr, comparison, 0, place)
         if len(operands) != 1:

@@ -178,7 +178,7 @@ class Splitter:
                 self._may_leave_dead_code = True
                 copy = self._indexes.instruction_at(slot)
                 for instr in list(copy.bundle()) if copy else ():
-                    self._state.intervals.erase(instr)
+                    instr.erase()
 
     def _compute(self, interval: LiveInterval) -> list[Instruction]:
         """Fill a part's interval, with the parent's division into lanes. Returns its dead code."""

@@ -77,7 +77,7 @@ def _merge(block: Block) -> None:
         instr.erase()
     for phi in block.phis():
         phi.remove_operand(2)
-        phi.opcode = function.target.opcode("COPY")
+        phi.set_opcode(function.target.opcode("COPY"))
     falls_through = block.next in block.successors and not (
         block.last and block.last.opcode.is_barrier
     )

@@ -13,10 +13,10 @@ copies, and turns `REG_SEQUENCE` and `INSERT_SUBREG` into copies too.
 from typing import ClassVar
 
 from mirkit.analysis import Dominators, LiveIntervals, LiveVariables, Loops, SlotIndexes
+from mirkit.analysis.interval_upkeep import keeping_intervals
 from mirkit.ir import MachineFunction, Property, is_virtual
 from mirkit.pipeline import Pass
 
-from ..interval_upkeep import IntervalUpkeep
 from .sweep import Sweep
 
 
@@ -31,15 +31,14 @@ class TwoAddressInstructions(Pass):
     takes_generic = False
 
     def run(self, function: MachineFunction) -> None:
-        upkeep = IntervalUpkeep(function)
-        if upkeep.intervals is not None:
-            _flag_kills(upkeep.intervals)
-        for block in function.blocks:
-            Sweep(block, self, upkeep).run()
-        if upkeep.intervals is not None:
-            for reg in function.registers.virtuals():
+        intervals = function.cached_analysis(LiveIntervals)
+        if intervals is not None:
+            _flag_kills(intervals)
+        with keeping_intervals(function):
+            for block in function.blocks:
+                Sweep(block, self).run()
+            for reg in function.registers.virtuals() if intervals else ():
                 function.registers.clear_kill_flags(reg)
-            upkeep.refresh()
 
 
 def _flag_kills(intervals: LiveIntervals) -> None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from mirkit.analysis import LiveVariables
-from mirkit.ir import Instruction, RegOperand, define, is_virtual, use
+from mirkit.analysis import LiveIntervals, LiveVariables
+from mirkit.ir import Instruction, MachineFunction, RegOperand, Rewriter, define, is_virtual, use
 from mirkit.ir.liveness_flags import kills
 
-from ..interval_upkeep import IntervalUpkeep
+
+def knows_liveness(function: MachineFunction) -> bool:
+    return bool(function.cached_analysis(LiveIntervals) or function.cached_analysis(LiveVariables))
 
 
 def unmet_ties(instr: Instruction) -> dict[int, list[RegOperand]]:
@@ -39,9 +41,7 @@ def _in_hash_order(registers: list[int]) -> list[int]:
     return [table[place] for place in sorted(table)]
 
 
-def reuse_relocated(
-    statepoint: Instruction, inputs: list[RegOperand], upkeep: IntervalUpkeep
-) -> bool:
+def reuse_relocated(statepoint: Instruction, inputs: list[RegOperand]) -> bool:
     """A pointer that a statepoint relocates keeps its register, if the old value dies there."""
     function, source = statepoint.function, inputs[0]
     result = source.tied
@@ -49,26 +49,23 @@ def reuse_relocated(
         return False
     if not function.registers.constrain(source.reg, function.registers.class_of(result.reg)):
         return False
-    upkeep.touch(statepoint)
     function.registers.replace(result.reg, source.reg)
     return True
 
 
 def copy_into_results(
-    instr: Instruction, inputs: list[RegOperand], upkeep: IntervalUpkeep
+    instr: Instruction, inputs: list[RegOperand]
 ) -> tuple[list[Instruction], bool]:
     """Meet the ties of one register. Returns the copies, and whether the last one kills it."""
     function, source = instr.function, inputs[0].reg
     is_killed = any(operand.is_kill for operand in inputs)
     is_early = any(operand.tied and operand.tied.is_early_clobber for operand in inputs)
     copies: list[Instruction] = []
-    upkeep.touch(instr)
     for operand in inputs:
         assert operand.tied is not None
         result, part = operand.tied.reg, operand.subreg
         copy = function.build("COPY", define(result), use(source, part), at=instr)
         copies.append(instr.bundle_head().insert_before(copy))
-        upkeep.add(copy)
         if is_virtual(result) and is_virtual(source) and not part:
             function.registers.constrain(result, function.registers.class_of(source))
         _rename(operand, result)
@@ -81,7 +78,7 @@ def copy_into_results(
     remaining = [operand for operand in others if operand.reg == source]
     if is_killed and remaining:
         remaining[0].is_kill |= instr.defines(source)
-    elif is_killed and (upkeep.intervals or function.cached_analysis(LiveVariables)):
+    elif is_killed and knows_liveness(function):
         copies[-1].reg_operand(1).is_kill = True
     return copies, is_killed and not remaining
 
@@ -91,27 +88,22 @@ def _rename(operand: RegOperand, reg: int) -> None:
     operand.subreg, operand.is_kill = 0, False
 
 
-def lower_insertion(instr: Instruction, upkeep: IntervalUpkeep) -> None:
+def lower_insertion(instr: Instruction) -> None:
     """`%0 = INSERT_SUBREG %0, %1, part` is `%0.part = COPY %1`."""
     result = instr.reg_operand(0)
     result.subreg, result.is_undef = instr.imm(3), instr.reg_operand(1).is_undef
     instr.remove_operand(3)
     instr.remove_operand(1)
-    instr.opcode = instr.function.target.opcode("COPY")
-    upkeep.touch(instr)
+    instr.set_opcode(instr.function.target.opcode("COPY"))
 
 
-def lower_sequence(instr: Instruction, upkeep: IntervalUpkeep) -> Instruction:
+def lower_sequence(instr: Instruction) -> Instruction:
     """A copy for each part of a REG_SEQUENCE. Returns the first of what replaces it."""
     function, result = instr.function, instr.reg(0)
     parts = [(instr.reg_operand(n), instr.imm(n + 1)) for n in range(1, len(instr.operands) - 1, 2)]
     defined = [(source, index) for source, index in parts if not source.is_undef]
-    upkeep.touch(instr)
     if not defined:
-        instr.opcode = function.target.opcode("IMPLICIT_DEF")
-        while len(instr.operands) > 1:
-            instr.remove_operand(len(instr.operands) - 1)
-        return instr
+        return Rewriter(function).morph(instr, "IMPLICIT_DEF", keep=1)
     killed = {source.reg for source, _ in defined if source.is_kill}
     last_reads = {source.reg: source for source, _ in defined}
     copies: list[Instruction] = []
@@ -121,9 +113,8 @@ def lower_sequence(instr: Instruction, upkeep: IntervalUpkeep) -> Instruction:
             "COPY", define(result, index, undef=not copies), source.copy(), at=instr
         )
         copies.append(instr.insert_before(copy))
-        upkeep.add(copy)
-    upkeep.erase(instr)
-    if upkeep.intervals is not None and function.registers.tracks_lanes(result):
+    instr.erase()
+    if function.cached_analysis(LiveIntervals) and function.registers.tracks_lanes(result):
         lanes = sum(function.target.lane_mask(index) for _, index in defined)
         is_only_definition = len(function.registers[result].defs) == len(copies)
         for operand in function.registers.uses(result) if is_only_definition else ():

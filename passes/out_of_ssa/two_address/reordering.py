@@ -8,16 +8,14 @@ from mirkit.hooks.two_address import TwoAddress
 from mirkit.ir import Instruction, effects, is_physical, is_virtual
 from mirkit.ir.liveness_flags import clear_kills, kills, mark_killed
 
-from ..interval_upkeep import IntervalUpkeep
 from .affinity import copied, tied_result
 
 _FARTHEST = 11
 
 
 class Reordering:
-    def __init__(self, places: dict[Instruction, int], upkeep: IntervalUpkeep) -> None:
+    def __init__(self, places: dict[Instruction, int]) -> None:
         self._places = places
-        self._upkeep = upkeep
 
     def sink(self, instr: Instruction, reg: int) -> Instruction | None:
         """Move it below the kill. Returns the instruction that now has its place."""
@@ -96,9 +94,7 @@ class Reordering:
 
     def _move(self, instrs: list[Instruction], before: Instruction | None) -> None:
         for instr in instrs:
-            self._upkeep.forget(instr)
             instr.block.move(before, instr)
-            self._upkeep.add(instr)
 
 
 def _may_rise_past(kill: Instruction, reg: int, written: list[int], other: Instruction) -> bool:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from mirkit.analysis import LiveVariables
 from mirkit.hooks.two_address import TwoAddress
-from mirkit.ir import Block, Instruction, RegOperand, is_virtual
+from mirkit.ir import Block, Instruction, RegOperand, Rewriter, is_virtual
 from mirkit.pipeline import Pass
 from mirkit.syntax.schema import Flow
 
-from ..interval_upkeep import IntervalUpkeep
 from . import lowering
 from .affinity import Affinity
 from .commuting import InputChooser, dies_here
@@ -18,21 +16,20 @@ from .reordering import Reordering
 class Sweep:
     """`_next` is the instruction to visit next, which a rewrite may change."""
 
-    def __init__(self, block: Block, step: Pass, upkeep: IntervalUpkeep) -> None:
+    def __init__(self, block: Block, step: Pass) -> None:
         function = self._function = block.function
         self._step = step
-        self._upkeep = upkeep
         self._hooks = function.target.hooks(TwoAddress)
         self._next = block.first
         self._places: dict[Instruction, int] = {}
         self._count = 0
         self._affinity = Affinity(block, self._places)
         self._chooser = InputChooser(self._affinity, self._places)
-        self._reordering = Reordering(self._places, upkeep)
+        self._reordering = Reordering(self._places)
         self._optimizes = (
             step.context.option("O", "2") != "0" and "optnone" not in function.ir.attributes
         )
-        knows_liveness = bool(upkeep.intervals or function.cached_analysis(LiveVariables))
+        knows_liveness = lowering.knows_liveness(function)
         self._may_reorder = knows_liveness and step.context.option("twoaddr-reschedule", True)
 
     def run(self) -> None:
@@ -41,7 +38,7 @@ class Sweep:
             if instr.opcode.is_debug or instr.is_inside_bundle:
                 continue
             if instr.opcode.name == "REG_SEQUENCE":
-                instr = lowering.lower_sequence(instr, self._upkeep)
+                instr = lowering.lower_sequence(instr)
             self._number(instr)
             self._affinity.note_copy(instr)
             self._affinity.note_clobbers(self._meet_ties(instr))
@@ -59,16 +56,16 @@ class Sweep:
             ties = lowering.unmet_ties(instr)
         for source, operands in ties.items():
             is_statepoint = instr.opcode.name == "STATEPOINT"
-            if is_statepoint and lowering.reuse_relocated(instr, operands, self._upkeep):
+            if is_statepoint and lowering.reuse_relocated(instr, operands):
                 continue
-            copies, takes_over = lowering.copy_into_results(instr, operands, self._upkeep)
+            copies, takes_over = lowering.copy_into_results(instr, operands)
             self._count -= 1
             for each in *copies, instr:
                 self._number(each)
             if takes_over:
                 self._affinity.sources[copies[-1].reg(0)] = source
         if instr.opcode.name == "INSERT_SUBREG":
-            lowering.lower_insertion(instr, self._upkeep)
+            lowering.lower_insertion(instr)
         return instr
 
     def _avoid_copy(self, instr: Instruction, tied: RegOperand) -> Instruction | None:
@@ -124,10 +121,10 @@ class Sweep:
     ) -> Instruction:
         place = self._places.pop(instr)
         for offset, new in enumerate(code):
-            self._upkeep.add(instr.insert_before(new))
+            instr.insert_before(new)
             self._places[new] = place + offset
         self._count = max(self._count, place)
-        self._upkeep.erase(instr)
+        instr.erase()
         self._affinity.sources.pop(instr.reg(0), None)
         self._affinity.destinations.pop(tied.reg, None)
         if instr.debug_number:
@@ -147,10 +144,8 @@ class Sweep:
 
     def _orphan(self, constant: Instruction) -> None:
         """It is not erased, since the sweep may still refer to it."""
-        constant.opcode = self._function.target.opcode("IMPLICIT_DEF")
+        Rewriter(self._function).morph(constant, "IMPLICIT_DEF", keep=1)
         constant.reg_operand(0).is_dead = True
-        while len(constant.operands) > 1:
-            constant.remove_operand(len(constant.operands) - 1)
 
     def _unfold(self, instr: Instruction, tied: RegOperand) -> Instruction | None:
         """Load into a register first, if the operation can then overwrite that one."""
@@ -167,12 +162,10 @@ class Sweep:
         is_gain = new_tied.is_kill
         for each in (instr,) if is_gain else code:
             del self._places[each]
-            self._upkeep.erase(each)
+            each.erase()
         if not is_gain:
             self._count -= 1
             return None
-        for new in code:
-            self._upkeep.add(new)
         for use in load.uses():
             use.is_kill &= not operation.reads(use.reg)
         self._step.decide(

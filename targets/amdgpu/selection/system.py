@@ -11,7 +11,7 @@ from mirkit.syntax.ir_printer import printed_ir
 
 
 def call(selector: Selector, instr: Instruction) -> bool:
-    instr.opcode = selector.target.opcode("SI_CALL")
+    instr.set_opcode(selector.target.opcode("SI_CALL"))
     return True
 
 
