@@ -18,12 +18,13 @@ TARGETS = {
 }
 FOLDER = Path(__file__).parent.parent / "targets"
 _VERIFIER = "machineverifier"
+_UNNAMED = "unnamed"
 
 
 def asked(command: list[str]) -> list[str]:
     """The passes that llc adds itself, and not only because another needs them.
 
-    It verifies after just those. A gap stands for an analysis that was already there.
+    It verifies after just those. A gap is an analysis that was already there, or has no name.
     """
     options = ["-debug-pass=Arguments", "-verify-machineinstrs", "-o", "-"]
     listing = subprocess.run([*command, *options], input="", text=True, capture_output=True)
@@ -38,11 +39,18 @@ def pipeline(llc: str, target: str, level: str) -> list[str]:
     names = asked(command)
     names = names[names.index("irtranslator") :]
     for place, name in enumerate(names):
-        if not name:
-            previous = names[place - 1]
+        previous = names[place - 1]
+        if not name and previous == _UNNAMED:
+            names[place] = _UNNAMED
+        elif not name:
             start = f"-start-after={previous},{names[:place].count(previous) - 1}"
-            names[place] = asked([*command, start])[0]
-    return names
+            # The first verifier is that of the input.
+            first = next(filter(None, asked([*command, start])[1:]), "")
+            is_next = first == next(filter(None, names[place:]), "")
+            names[place] = _UNNAMED if is_next else first
+    # The pass after selection only empties a function for which that failed.
+    selection = names.index("instruction-select")
+    return [name for n, name in enumerate(names) if (n, name) != (selection + 1, _UNNAMED)]
 
 
 def text(llc: str, target: str) -> str:

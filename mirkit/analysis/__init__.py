@@ -4,6 +4,7 @@ from mirkit.analysis.aliasing import may_alias
 from mirkit.analysis.block_frequency import BlockFrequencies
 from mirkit.analysis.dependences import Dependence, DependenceGraph
 from mirkit.analysis.dominators import Dominators, PostDominators
+from mirkit.analysis.interval_upkeep import keeping_intervals
 from mirkit.analysis.live_intervals import LiveIntervals
 from mirkit.analysis.live_range import LiveInterval, LiveRange, Segment, SubRange, Value
 from mirkit.analysis.live_variables import LiveVariables
@@ -28,6 +29,7 @@ __all__ = [
     "SlotIndexes",
     "SubRange",
     "Value",
+    "keeping_intervals",
     "may_alias",
     "reserved_registers",
     "split_block",

@@ -9,7 +9,7 @@ from mirkit.errors import MirkitError, Unsupported
 from mirkit.invocation import Invocation
 from mirkit.ir import Module
 from mirkit.pipeline import Context, Observer, PassManager, Registry
-from mirkit.pipeline.observers import Printing, Timing, Verification, format_decision
+from mirkit.pipeline.observers import EVERY_PASS, Printing, Timing, Verification, format_decision
 from mirkit.pipeline.ranges import BOUNDS, passes_in_range
 from mirkit.syntax import parse_module, print_module
 from mirkit.target.registry import NoTarget
@@ -79,9 +79,8 @@ class Compilation:
         observers: list[Observer] = []
         if arguments.flag("verify-machineinstrs"):
             observers.append(Verification())
-        every = [step.name for step in self.passes]
         before, after = (
-            every if arguments.flag(f"{option}-all") else arguments.values(option)
+            EVERY_PASS if arguments.flag(f"{option}-all") else arguments.values(option)
             for option in ("print-before", "print-after")
         )
         return [*observers, Printing(self.call.stderr, before, after)]

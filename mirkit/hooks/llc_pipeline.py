@@ -1,18 +1,23 @@
 """The order of llc's own machine passes, which `-start-before` and its kin cut a range from."""
 
+import re
+from importlib.resources import files
 from typing import ClassVar, Final
 
 from mirkit.target import Hooks
 
 OUT_OF_SSA: Final = (
     "detect-dead-lanes init-undef processimpdefs unreachable-mbb-elimination livevars"
-    " machine-loops phi-node-elimination twoaddressinstruction slotindexes liveintervals"
+    " machine-loops phi-node-elimination twoaddressinstruction"
     " register-coalescer rename-independent-subregs machine-scheduler"
 )
 
 
 class LlcPipeline(Hooks):
-    """Each is a list of names. A stretch of passes that mirkit lacks is given by its two ends."""
+    """For a target without a generated list: the passes that every back end has.
+
+    Each is a list of names. A stretch of passes that mirkit lacks is given by its two ends.
+    """
 
     module: ClassVar[str] = "llc_pipeline"
 
@@ -31,3 +36,28 @@ class LlcPipeline(Hooks):
     def passes(self, optimizes: bool) -> list[str]:
         rest = f"{self.in_ssa} {self.allocation}" if optimizes else self.at_level_0
         return f"{self.selection} {rest}".split()
+
+    def at_level(self, level: str) -> list[str]:
+        return self.passes(level != "0")
+
+
+class GeneratedPipeline(LlcPipeline):
+    """The whole of llc's list, from the target's `llc.pipelines`."""
+
+    rounds: ClassVar[tuple[str, ...]] = ()
+    """If llc allocates several times, the registers of each round, as in `greedy<sgpr>`."""
+
+    def passes(self, optimizes: bool) -> list[str]:
+        return self.at_level("2" if optimizes else "0")
+
+    def at_level(self, level: str) -> list[str]:
+        text = (files(self.target.architecture.package) / "llc.pipelines").read_text()
+        listed = dict(re.findall(r"^O(\d):(.*(?:\n .*)*)", text, re.MULTILINE))
+        # This one only scores an allocation, for training a model.
+        names = listed.get(level, listed["2"]).replace("regallocscoringpass", "").split()
+        allocators = [n for n, name in enumerate(names) if name in ("greedy", "regallocfast")]
+        for place, registers in zip(allocators, self.rounds[-len(allocators) :], strict=False):
+            names[place] += f"<{registers}>" if registers else ""
+        for place in [n for n, name in enumerate(names) if name == "virtregrewriter"][:-1]:
+            names[place] += "<no-clear-vregs>"
+        return names

@@ -1,7 +1,7 @@
 """Passes, the registry that finds them by name, and the manager that runs them."""
 
-from mirkit.pipeline.manager import Observer, PassManager
+from mirkit.pipeline.manager import CompositePass, Observer, PassManager
 from mirkit.pipeline.passes import Context, Decision, Pass
 from mirkit.pipeline.registry import Registry
 
-__all__ = ["Context", "Decision", "Observer", "Pass", "PassManager", "Registry"]
+__all__ = ["CompositePass", "Context", "Decision", "Observer", "Pass", "PassManager", "Registry"]

@@ -32,8 +32,19 @@ class Observer:
         """Called in the reverse of the observers' order."""
 
 
+class CompositePass(Pass):
+    """A pass that is made of others. Observers see those, each under its own name."""
+
+    def steps(self, function: MachineFunction) -> Iterable[Pass]:
+        """Each has run before the next is asked for."""
+        raise NotImplementedError
+
+    def run(self, function: MachineFunction) -> None:
+        PassManager(self.steps(function)).run([function])
+
+
 class PassManager:
-    def __init__(self, passes: Sequence[Pass], observers: Sequence[Observer] = ()) -> None:
+    def __init__(self, passes: Iterable[Pass], observers: Sequence[Observer] = ()) -> None:
         self.passes = passes
         self.observers = observers
 
@@ -45,6 +56,11 @@ class PassManager:
 
     def _run_pass(self, step: Pass, function: MachineFunction) -> None:
         _check_input(step, function)
+        # A subclass that has its own `run` is a plain pass again.
+        if isinstance(step, CompositePass) and type(step).run is CompositePass.run:
+            for part in step.steps(function):
+                self._run_pass(part, function)
+            return
         for observer in self.observers:
             observer.before(step, function)
         with blaming_plugin(type(step), f"in '{step.name}' on '{function.name}'"):
@@ -63,6 +79,8 @@ def _check_input(step: Pass, function: MachineFunction) -> None:
     if function.opaque_names:
         names = ", ".join(function.opaque_names[:5])
         raise Unsupported(f"{refusal} uses names that mirkit does not know: {names}", place)
+    if step.targets and function.target.name not in step.targets:
+        raise MirkitError(f"{refusal} is not for {' or '.join(step.targets)}", place)
     for needed in step.requires:
         if needed not in function.properties:
             lack = _LACKS.get(needed, f"lacks the property {needed.value}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Container
-from typing import TextIO
+from typing import Final, TextIO
 
 from mirkit.ir import MachineFunction, Property
 from mirkit.pipeline.manager import Observer
@@ -17,6 +17,14 @@ class Verification(Observer):
     def after(self, step: Pass, function: MachineFunction) -> None:
         if Property.FAILS_VERIFICATION not in function.properties:
             check(function, f"After {step.name}")
+
+
+class _Everything:
+    def __contains__(self, _: object) -> bool:
+        return True
+
+
+EVERY_PASS: Final[Container[str]] = _Everything()
 
 
 class Printing(Observer):

@@ -75,6 +75,8 @@ class Pass:
     """True for a pass that only looks, and so preserves every analysis."""
     keeps_computations: ClassVar[bool] = True
     """False for a pass that changes what is computed, and not only where: `--validate` skips it."""
+    targets: ClassVar[tuple[str, ...]] = ()
+    """The names of the only targets that it can run on, if it is not for all."""
     takes_generic: ClassVar[bool] = True
     """False for a pass that cannot work on instructions that are still to be selected."""
 

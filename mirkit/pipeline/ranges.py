@@ -11,11 +11,13 @@ from mirkit.pipeline.registry import Registry
 from mirkit.target import Target
 
 BOUNDS: Final = ("start-before", "start-after", "stop-before", "stop-after")
+# llc runs these only because the coalescer needs them, so that is where they stand.
+_COALESCERS_OWN: Final = ("slotindexes", "liveintervals")
 
 
 def passes_in_range(target: Target, registry: Registry, context: Context) -> list[Pass]:
     """Raises `Unsupported`, with its name, at the first pass of the range that mirkit lacks."""
-    names = target.hooks(LlcPipeline).passes(context.option("O", "2") != "0")
+    names = target.hooks(LlcPipeline).at_level(context.option("O", "2"))
     start, stop = (_place(names, end, context) for end in ("start", "stop"))
     first = context.option("start-before", "") or context.option("start-after", "")
     if not first:
@@ -45,4 +47,6 @@ def _place(names: list[str], end: str, context: Context) -> int | None:
         raise MirkitError(f"'{number}' is not a number, in '{before or after}'")
     places = [place for place, each in enumerate(names) if each.partition("<")[0] == name]
     instance = int(number or 0)
+    if name in _COALESCERS_OWN and not places and not instance and "register-coalescer" in names:
+        return names.index("register-coalescer")
     return places[instance] + bool(after) if instance < len(places) else None

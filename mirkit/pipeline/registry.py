@@ -1,4 +1,4 @@
-"""Finds passes by name: in plug-in files, among the built-in ones, then through entry points."""
+"""Finds passes by name: in plug-in files, among the built-in ones, then the targets' and packages'."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from types import ModuleType
 from mirkit.errors import MirkitError, Unsupported, did_you_mean
 from mirkit.pipeline.passes import Context, Pass
 from mirkit.pipeline.plugin_failures import blaming_plugin, failure_in_plugin, run_python
+from mirkit.target.registry import architectures
 
 _BUILT_IN_PACKAGE = "mirkit.passes"
 _ENTRY_POINT_GROUP = "mirkit.passes"
@@ -29,7 +30,7 @@ class Registry:
             self._plugged.update(_passes_in_file(path))
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*self._built_in, *self._plugged, *_entry_points()]))
+        return list(dict.fromkeys([*self._built_in, *self._plugged, *_installed()]))
 
     def kinds(self) -> list[type[Pass]]:
         """Every pass, once. This imports them all."""
@@ -38,7 +39,7 @@ class Registry:
     def find(self, name: str) -> type[Pass] | None:
         if name in self._plugged:
             return self._plugged[name]
-        reference = self._built_in.get(name) or _entry_points().get(name)
+        reference = self._built_in.get(name) or _installed().get(name)
         if reference is None:
             return None
         module, _, attribute = reference.partition(":")
@@ -116,10 +117,15 @@ def _is_users(module: ModuleType, added_folders: tuple[str, ...]) -> bool:
     return any(path.startswith(added_folders) or not path.startswith(installed) for path in paths)
 
 
-def _entry_points() -> dict[str, str]:
+def _installed() -> dict[str, str]:
+    """The `module:class` of each pass that a package or a target offers."""
     from importlib.metadata import entry_points
 
-    return {point.name: point.value for point in entry_points(group=_ENTRY_POINT_GROUP)}
+    found = {point.name: point.value for point in entry_points(group=_ENTRY_POINT_GROUP)}
+    for each in architectures():
+        for name, reference in each.passes.items():
+            found[name] = each.package + reference if reference.startswith(".") else reference
+    return found
 
 
 def _passes_in_file(path: str) -> dict[str, type[Pass]]:

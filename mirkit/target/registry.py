@@ -29,7 +29,8 @@ class Architecture:
     one of those. `package` has the hooks, `<name>.description` unless `description` is given, and
     optionally a module `subtarget` with a subclass of `Target` called `Subtarget`. `file` names a
     description elsewhere, generated or written by hand. `flags` maps llc's flags for this target
-    to the general ones that do the same.
+    to the general ones that do the same. `passes` maps the name of each pass that only this target
+    has to its `module:class`, where the module may be relative to `package`.
     """
 
     def __init__(
@@ -42,9 +43,11 @@ class Architecture:
         description: Description | None = None,
         file: str = "",
         flags: Mapping[str, str] | None = None,
+        passes: Mapping[str, str] | None = None,
     ) -> None:
         self.name = name
         self.flags = flags or {}
+        self.passes = passes or {}
         self.summary = summary
         self.triples = triples
         self.marches = marches or {triple: triple for triple in triples}

@@ -12,11 +12,12 @@ It settles one aim at a time, and the later steps never give back what the earli
 docs/regalloc.md has the figures.
 """
 
+from collections.abc import Iterator
 from typing import ClassVar, Final
 
 from mirkit.analysis.allocation_orders import STRESS_OPTION
 from mirkit.ir import MachineFunction, Property
-from mirkit.pipeline import Pass, PassManager, Registry
+from mirkit.pipeline import CompositePass, Pass, Registry
 
 from .rounds import Rounds
 from .slots import share_slots
@@ -27,23 +28,35 @@ _BEFORE: Final = (
 )
 
 
-class RegisterAllocator(Pass):
-    """Leave SSA form and allocate, for the fewest spills, then VGPRs, then copies."""
+class Allocation(Pass):
+    """The last step of `regalloc`."""
 
     name = "regalloc"
     options: ClassVar = STRESS_OPTION
-    parameters = ("prepared",)
     establishes = (Property.NO_VREGS, Property.NO_PHIS)
     clears = (Property.IS_SSA,)
     takes_generic = False
 
     def run(self, function: MachineFunction) -> None:
-        if Property.IS_SSA in function.properties:
-            self._run_others(_ON_SSA_FORM, function)
-        self._run_others("none" if self.parameter else _BEFORE, function)
         slots = Rounds(function, self.context.option("stress-regalloc", 0), self).run()
         if slots:
             share_slots(function, slots)
 
-    def _run_others(self, names: str, function: MachineFunction) -> None:
-        PassManager(Registry().create(names, self.context)).run([function])
+
+class RegisterAllocator(CompositePass):
+    """Leave SSA form and allocate, for the fewest spills, then VGPRs, then copies."""
+
+    name = Allocation.name
+    options: ClassVar = Allocation.options
+    parameters = ("prepared",)
+    establishes = Allocation.establishes
+    clears = Allocation.clears
+    takes_generic = False
+
+    def steps(self, function: MachineFunction) -> Iterator[Pass]:
+        first = _ON_SSA_FORM if Property.IS_SSA in function.properties else "none"
+        for names in first, "none" if self.parameter else _BEFORE:
+            yield from Registry().create(names, self.context)
+            # Given liveness, the next passes would split edges and move code for llc's allocators.
+            function.invalidate()
+        yield Allocation(self.context, self.parameter)

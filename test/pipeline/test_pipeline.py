@@ -2,7 +2,9 @@ import pytest
 
 import mirkit
 from mirkit.analysis import Dominators, LiveIntervals
-from mirkit.errors import Unsupported
+from mirkit.errors import MirkitError, Unsupported
+from mirkit.hooks.llc_pipeline import LlcPipeline
+from mirkit.target import find_target
 
 LOOP = """\
 name: f
@@ -57,7 +59,10 @@ def test_an_analysis_outlives_only_the_passes_that_preserve_it():
         (["-run-pass=none", "-terminal-rul"], "did you mean '-terminal-rule'"),
         (["-start-before=livevars", "-stop-after=greedy"], "runs 'machine-scheduler', a pass that"),
         (["-start-before=livevars"], "runs 'machine-scheduler'"),
-        (["-start-after=machine-sink", "-stop-after=greedy"], "no pass 'machine-sink'"),
+        (["-start-after=machine-sink", "-stop-after=greedy"], "runs 'peephole-opt'"),
+        (["-start-after=si-wqm", "-stop-after=greedy"], "no pass 'si-wqm'"),
+        (["-start-after=finalize-isel", "-stop-before=localstackalloc"], "'riscv-vector-peephole'"),
+        (["-O0", "-start-after=virtregrewriter"], "no pass 'virtregrewriter'"),
         (["-stop-after=livevars"], "give -start-before"),
     ],
 )
@@ -80,3 +85,46 @@ def test_debug_and_timing_go_to_standard_error(mirkit, write):
     assert ran.err.count("register-coalescer: f: joined:") == 3
     assert "Pass execution timing report" in ran.err
     assert "COPY" not in ran.out
+
+
+@pytest.mark.parametrize(
+    ("triple", "level", "allocation"),
+    [
+        ("aarch64", "2", "greedy virtregrewriter"),
+        ("riscv64", "3", "greedy<rvv> virtregrewriter<no-clear-vregs> greedy virtregrewriter"),
+        ("x86_64", "1", "greedy<tile> greedy virtregrewriter"),
+        ("x86_64", "0", "regallocfast"),
+        ("amdgcn", "0", "regallocfast<sgpr> regallocfast<wwm> regallocfast<vgpr>"),
+    ],
+)
+def test_each_round_of_allocation_has_its_registers(triple, level, allocation):
+    names = find_target(triple).hooks(LlcPipeline).at_level(level)
+    found = [name for name in names if name.startswith(("greedy", "virtreg", "regalloc"))]
+    assert found == allocation.split()
+    assert names[0] == "irtranslator" and "prologepilog" in names
+
+
+def test_observers_see_the_steps_of_a_composite_pass(mirkit, write):
+    ran = llc(mirkit, write, "-run-pass=regalloc", "-print-after-all", "-time-passes", "-validate")
+    banners = [line.split()[5] for line in ran.err.splitlines() if "IR Dump" in line]
+    assert banners[-3:] == ["register-coalescer", "rename-independent-subregs", "regalloc"]
+    assert "%  phi-node-elimination" in ran.err
+    assert f"validation: {len(banners)} proved" in ran.err
+
+
+class OnlyForRiscv(mirkit.Pass):
+    name = "only-for-riscv"
+    targets = ("riscv",)
+
+    def run(self, function):
+        function.name = "visited"
+
+
+def test_a_target_offers_passes_of_its_own(monkeypatch):
+    module = mirkit.loads(LOOP, triple="riscv64")
+    offered = {"only-for-riscv": f"{__name__}:OnlyForRiscv"}
+    monkeypatch.setattr(module.target.architecture, "passes", offered)
+    mirkit.run_passes(module, "only-for-riscv")
+    assert module.functions[0].name == "visited"
+    with pytest.raises(MirkitError, match="is not for riscv"):
+        mirkit.run_passes(mirkit.loads(GENERIC, triple="aarch64"), "only-for-riscv")

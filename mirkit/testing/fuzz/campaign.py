@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.ir import MachineFunction, Property
 from mirkit.ir.clone import clone
-from mirkit.pipeline import Context, Observer, Pass, PassManager, Registry
+from mirkit.pipeline import CompositePass, Context, Observer, Pass, PassManager, Registry
 from mirkit.pipeline.observers import Verification
 from mirkit.pipeline.validation import Validation
 from mirkit.syntax import parse_module
@@ -37,9 +37,10 @@ class _FinalVerification(Verification):
 
     def __init__(self, passes: Sequence[Pass]) -> None:
         self._last = passes[-1:]
+        self._composite = [each.name for each in self._last if isinstance(each, CompositePass)]
 
     def after(self, step: Pass, function: MachineFunction) -> None:
-        if step in self._last:
+        if step in self._last or step.name in self._composite:
             super().after(step, function)
 
 
