@@ -6,6 +6,7 @@ python tools/rebuild_pipelines.py [LLC]
 import subprocess
 import sys
 import textwrap
+from itertools import pairwise
 from pathlib import Path
 
 from mirkit.files import write_text
@@ -30,7 +31,7 @@ def asked(command: list[str]) -> list[str]:
     listing = subprocess.run([*command, *options], input="", text=True, capture_output=True)
     listing.check_returncode()
     names = [word.removeprefix("-") for word in listing.stderr.partition("\n")[0].split()]
-    before = [name for name, after in zip(names, names[1:], strict=False) if after == _VERIFIER]
+    before = [name for name, after in pairwise(names) if after == _VERIFIER]
     return ["" if name == _VERIFIER else name for name in before]
 
 

@@ -1,8 +1,8 @@
 """Which of a block's instructions must come before which: LLVM's `ScheduleDAGInstrs`.
 
 Any order that keeps these dependences computes the same, once its kill flags are mended. A bundle
-is one node, and debug instructions are none. Nothing passes a *barrier*: a call, a terminator, a
-PHI, a label or an instruction with unknown effects.
+is one node, and debug instructions are none. Nothing passes a *barrier*: a call or either end
+of its frame, a terminator, a PHI, a label or an instruction with unknown effects.
 """
 
 from __future__ import annotations
@@ -120,8 +120,10 @@ class DependenceGraph:
 
 
 def _is_barrier(instr: Instruction) -> bool:
+    target = instr.function.target
     return (
         is_phi_or_label(instr)
+        or instr.opcode in (target.call_frame_setup_opcode, target.call_frame_destroy_opcode)
         or effects.is_call(instr)
         or effects.is_terminator(instr)
         or effects.has_side_effects(instr)

@@ -1,4 +1,4 @@
-"""Finds passes by name: in plug-in files, among the built-in ones, then the targets' and packages'."""
+"""Finds passes by name: in plug-in files, among the built-in ones, then the installed ones."""
 
 from __future__ import annotations
 

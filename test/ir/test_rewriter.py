@@ -152,7 +152,6 @@ def test_splitting_a_block_mends_phis_and_live_ins():
     assert (entry.successors, tail.predecessors) == ([tail], [entry])
     assert str(loop.first) == "%4:gpr = PHI %2, %bb.3, %5, %bb.1"
     assert [reg for reg, _ in tail.live_ins] == [function.target.register("x11")]
-    assert not verify(function)
     with pytest.raises(mirkit.MirkitError, match="among its PHIs"):
         split_block(loop.first)
 

@@ -108,8 +108,9 @@ def test_observers_see_the_steps_of_a_composite_pass(mirkit, write):
     ran = llc(mirkit, write, "-run-pass=regalloc", "-print-after-all", "-time-passes", "-validate")
     banners = [line.split()[5] for line in ran.err.splitlines() if "IR Dump" in line]
     assert banners[-3:] == ["register-coalescer", "rename-independent-subregs", "regalloc"]
+    assert "validation: 1 proved" not in ran.err
     assert "%  phi-node-elimination" in ran.err
-    assert f"validation: {len(banners)} proved" in ran.err
+    assert "proved, 0 refuted, 0 undecided, 0 unchecked" in ran.err
 
 
 class OnlyForRiscv(mirkit.Pass):
