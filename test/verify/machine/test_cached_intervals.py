@@ -40,7 +40,9 @@ def test_fresh_intervals_pass(function):
 
 
 def test_an_instruction_without_a_slot(function):
-    function.blocks[0].append(function.build("S_NOP", 0))
+    added = function.blocks[0].append(function.build("S_NOP", 0))
+    assert titles(function) == set()
+    function.analysis(LiveIntervals).indexes.remove(added)
     assert titles(function) == {"Missing slot index"}
 
 
