@@ -17,7 +17,15 @@ from mirkit.analysis.reaching import RangeExtender
 from mirkit.analysis.slot_indexes import DEAD, REGISTER, SlotIndexes, same_instruction
 from mirkit.analysis.unit_ranges import UnitRanges
 from mirkit.description import RegisterMask
-from mirkit.ir import Analysis, Block, Instruction, MachineFunction, MaskOperand, RegOperand, stack_maps
+from mirkit.ir import (
+    Analysis,
+    Block,
+    Instruction,
+    MachineFunction,
+    MaskOperand,
+    RegOperand,
+    stack_maps,
+)
 
 
 class LiveIntervals(Analysis):

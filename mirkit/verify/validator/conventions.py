@@ -46,6 +46,10 @@ class Conventions:
         sets = [hooks.reserved_registers(each.function) for each in self._programs]
         reserved = {storage for storage in named if any(storage in each for each in sets)}
         constant = set(filter(target.is_constant_register, named))
+        own = {
+            s for name in semantics.frame_registers for s in self._storages(target.register(name))
+        }
+        self._check_reads(reserved - constant - own - set(self._named(before.function)))
         self.unchanging = constant | (reserved - written.keys())
         # A callee gives back the mask of active threads as it got it.
         for name in semantics.ambient_registers:
@@ -70,6 +74,18 @@ class Conventions:
             if definitions := function.registers[reg].defs:
                 matters = not all(each.is_dead and each.is_implicit for each in definitions)
                 yield from ((storage, matters) for storage in self._storages(reg))
+
+    def _check_reads(self, strangers: set[int]) -> None:
+        """A register may be reserved because the processor lacks it."""
+        for body in self._programs[1].bodies.values() if strangers else ():
+            for step in body.steps:
+                if isinstance(step, Move):
+                    places = [origin for _, origin in step.pairs if origin]
+                else:
+                    places = [read.place for read in step.reads if read not in step.implicit]
+                if any(at >> STORAGE_SHIFT in strangers for place in places for at, _ in place):
+                    message = "this reads a reserved register that was not named before"
+                    raise undecided(note(message, step.instr))
 
     def _add_settings(self, program: Program, watched: set[int]) -> None:
         function = program.function

@@ -36,11 +36,21 @@ class Inventory:
             [step for step in each.computations() if not _is_trivial(step) and step not in excused]
             for each in (before, after)
         )
+        self._drop_former_constants(before, after)
         kinds = {outline(step.form): step.form for step in self._olds}
         self._forms = {key: list(matcher.forms(form)) for key, form in kinds.items()}
         self._spare: Counter[object] = Counter(outline(step.form) for step in self._news)
         self.difference = self._gained() or self._new_constant(before, after) or self._lost(before)
         self.repeated = set(+self._spare)
+
+    def _drop_former_constants(self, before: Program, after: Program) -> None:
+        """`ADDI $x0, 4` is the counterpart of `ADDI $x5, 4`, unless that reads a zero too."""
+        olds, news = (
+            Counter(outline(step.form) for step in each.computations() if _is_trivial(step))
+            for each in (before, after)
+        )
+        if gone := olds - news:
+            self._news = [s for s in self._news if outline(s.form) not in gone or _reads_zero(s)]
 
     def _gained(self) -> Note | None:
         known = {outline(form) for forms in self._forms.values() for form in forms}
@@ -102,6 +112,11 @@ def _opcodes(steps: list[Computation]) -> Counter[str]:
 def _is_trivial(step: Computation) -> bool:
     """Whether it gives a known constant, or only looks at a reserved register."""
     return _constant(step) is not None or step.form.opcode.name == "KILL"
+
+
+def _reads_zero(step: Computation) -> bool:
+    values = (value for read in step.reads for value, _, _ in read.bits())
+    return any(isinstance(value, Constant) and not value.number for value in values)
 
 
 def _constant(step: Computation) -> Constant | None:

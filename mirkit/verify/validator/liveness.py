@@ -1,4 +1,4 @@
-"""Holds the new function to what it says is live, where the verifier does not.
+"""Holds the new function to what it says is live or tied, where the verifier does not.
 
 Later passes reuse a register that is killed, dead or no live-in. So where a successor expects
 such a register, it gets `DISOWNED`, and a proof that needs the value fails.
@@ -7,7 +7,7 @@ such a register, it gets `DISOWNED`, and a proof that needs the value fails.
 from __future__ import annotations
 
 from mirkit.hooks.registers import RegisterHooks
-from mirkit.ir import Block, MachineFunction, Property, is_physical
+from mirkit.ir import Block, Instruction, MachineFunction, Property, is_physical
 from mirkit.target import Target
 from mirkit.verify.validator.lowering import Program
 from mirkit.verify.validator.places import width
@@ -23,6 +23,21 @@ def check_read_flags(function: MachineFunction) -> None:
                 flag = "early-clobber" if operand.is_early_clobber else "internal"
                 message = f"no rule tells what '{flag}' means on this operand"
                 raise undecided(note(message, instr, operand.index))
+
+
+def check_ties(before: MachineFunction, after: MachineFunction) -> None:
+    """Once ties are met, no later pass meets them again. A file does not say if they were."""
+    were_met = Property.IS_SSA not in before.properties and _open_tie(before) is None
+    if were_met and (instr := _open_tie(after)):
+        raise undecided(note("this tied input is no longer its result's register", instr))
+
+
+def _open_tie(function: MachineFunction) -> Instruction | None:
+    for instr in function.instructions():
+        for operand in instr.reg_operands:
+            if operand.tied and operand.reg and operand.tied.reg not in (0, operand.reg):
+                return instr
+    return None
 
 
 def disown(program: Program) -> None:

@@ -13,7 +13,7 @@ from mirkit.verify.validator.doubts import Doubts
 from mirkit.verify.validator.evaluation import Evaluation, add_leftovers
 from mirkit.verify.validator.flow import Flow, outline
 from mirkit.verify.validator.inventory import is_only_loss
-from mirkit.verify.validator.liveness import check_read_flags, disown
+from mirkit.verify.validator.liveness import check_read_flags, check_ties, disown
 from mirkit.verify.validator.lowering import Program, inserts_into_register
 from mirkit.verify.validator.matching import Matcher
 from mirkit.verify.validator.order import Order
@@ -37,6 +37,7 @@ def prove(before: MachineFunction, after: MachineFunction) -> None:
         _Proof(*_lower(before, after, False)).check()
     _Proof(old, new).check()
     check_read_flags(after)
+    check_ties(before, after)
 
 
 def _lower(

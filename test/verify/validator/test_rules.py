@@ -104,6 +104,31 @@ cases(
         "a comparison is not": (NEVER_PROVED, "e64 $vgpr1, $vgpr2", "e64 $vgpr2, $vgpr1"),
     },
 )  # fmt: skip
+cases(
+    "x86",
+    """
+    liveins: $rdi, $rsi
+    %0:gr64 = COPY $rdi
+    %1:gr64 = COPY $rsi
+    %0:gr64 = IMUL64rr %0, %1, implicit-def dead $eflags
+    %2:gr64 = IMPLICIT_DEF
+    RET 0, %0, %2
+    """,
+    {
+        "an undefined value becomes any": (RIGHT, "IMPLICIT_DEF", "COPY %1"),
+        "but not a register that may be missing": (UNKNOWN, "IMPLICIT_DEF", "COPY $r29"),
+        "a tie is opened again": (UNKNOWN, "rr %0, %1", "rr %1, %0"),
+    },
+)
+cases(
+    "riscv",
+    """
+    liveins: $x11
+    $x10 = ADDI $x0, 4
+    PseudoRET implicit $x10
+    """,
+    {"a register in place of zero": (WRONG, "$x0", "$x11")},
+)
 
 # Conventions
 
