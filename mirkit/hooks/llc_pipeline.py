@@ -52,7 +52,7 @@ class GeneratedPipeline(LlcPipeline):
 
     def at_level(self, level: str) -> list[str]:
         text = (files(self.target.architecture.package) / "llc.pipelines").read_text()
-        listed = dict(re.findall(r"^O(\d):(.*(?:\n .*)*)", text, re.MULTILINE))
+        listed: dict[str, str] = dict(re.findall(r"^O(\d):(.*(?:\n .*)*)", text, re.MULTILINE))
         # This one only scores an allocation, for training a model.
         names = listed.get(level, listed["2"]).replace("regallocscoringpass", "").split()
         allocators = [n for n, name in enumerate(names) if name in ("greedy", "regallocfast")]

@@ -190,7 +190,7 @@ class Instruction:
     def key(self) -> Hashable:
         """Equal for two that do the same to the same inputs, into any virtual registers."""
         entries = self.function.registers.entries
-        operands: list[Hashable] = [
+        operands: list[object] = [
             (operand.subreg, entries[operand.reg].type)
             if isinstance(operand, RegOperand) and operand.is_def and operand.reg >= FIRST_VIRTUAL
             else (type(operand), operand.key())
