@@ -19,7 +19,7 @@ import harness
 INSTRUCTIONS = 50_000
 RUNS = 5
 TARGET = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"]
-SMALL_TEST = Path(__file__).parents[1] / "test/passes/coalescer/lanes.mir"
+SMALL_TEST = Path(__file__).parents[1] / "test/passes/allocation/coalescer/lanes.mir"
 OPERATIONS = ["add", "sub", "mul", "xor", "and", "or"]
 
 

@@ -29,14 +29,14 @@ class ShortFirst(Allocator):
             # as can be already, this raises an error that explains why there is no way.
             self.spill(interval)
             return
-        for tenant in matrix.tenants(interval, physical):
-            self.evict(tenant, interval)
-            self.enqueue(tenant)
-        self.assign(interval, physical, "it outweighs the tenants")
+        for other in matrix.interfering(interval, physical):
+            self.evict(other, interval)
+            self.enqueue(other)
+        self.assign(interval, physical, "it outweighs the interfering intervals")
 
     def price(self, interval: LiveInterval, physical: int) -> float:
         """The weight of the heaviest interval that is in the way."""
         matrix = self.state.matrix
         if matrix.interference(interval, physical) is not Interference.VIRTUAL:
             return float("inf")
-        return max(tenant.weight for tenant in matrix.tenants(interval, physical))
+        return max(other.weight for other in matrix.interfering(interval, physical))

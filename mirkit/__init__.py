@@ -3,10 +3,11 @@
 The names here are imported on first use, so that a command pays only for the parts it runs.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from mirkit import spelling
+from mirkit import moved, spelling
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.version import VERSION
 
@@ -55,6 +56,7 @@ def _spell(code: object) -> str:
 
 
 spelling.printer = _spell
+sys.meta_path.insert(0, moved.Aliases())
 
 if not TYPE_CHECKING:
 

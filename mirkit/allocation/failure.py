@@ -105,8 +105,8 @@ def interval_failure(state: AllocationState, interval: LiveInterval) -> OutOfReg
     def obstacle(physical: int) -> str:
         kind = state.matrix.interference(interval, physical)
         if kind is Interference.VIRTUAL:
-            tenants = state.matrix.tenants(interval, physical)
-            return f"taken by {_listed(_name(state.function, tenant.reg) for tenant in tenants)}"
+            interfering = state.matrix.interfering(interval, physical)
+            return f"taken by {_listed(_name(state.function, other.reg) for other in interfering)}"
         if kind is Interference.CALL:
             return "clobbered by a call"
         return "in use as a physical register" if kind is Interference.FIXED else ""

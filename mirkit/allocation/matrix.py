@@ -71,7 +71,7 @@ class Tenancy:
                 return True
         return False
 
-    def tenants(self, live: LiveRange, limit: int = sys.maxsize) -> list[LiveInterval]:
+    def interfering(self, live: LiveRange, limit: int = sys.maxsize) -> list[LiveInterval]:
         """The first `limit` intervals that hold the unit somewhere in the range."""
         found: dict[LiveInterval, None] = {}
         starts, count = self.starts, len(self.starts)
@@ -184,10 +184,14 @@ class InterferenceMatrix:
                 probes[physical] = self[unit], held
         return 0
 
-    def tenants(self, interval: LiveInterval, physical: int) -> list[LiveInterval]:
+    def interfering(self, interval: LiveInterval, physical: int) -> list[LiveInterval]:
         """The intervals that must leave before this one can have the register."""
         ranges = self.unit_ranges(interval, physical)
-        return list({t: None for unit, live in ranges for t in self[unit].tenants(live)})
+        return list({t: None for unit, live in ranges for t in self[unit].interfering(live)})
+
+    def tenants(self, interval: LiveInterval, physical: int) -> list[LiveInterval]:
+        """The released name of `interfering`."""
+        return self.interfering(interval, physical)
 
     def is_used(self, physical: int) -> bool:
         """Whether some virtual register has been given a part of it."""

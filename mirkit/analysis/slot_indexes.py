@@ -190,9 +190,9 @@ class SlotIndexes(Listener):
         self._new[instr] = None
 
     def removing(self, instr: Instruction) -> None:
-        heir = instr.next
-        if instr in self._slots and heir is not None and heir.is_inside_bundle:
-            self.replace(instr, heir)
+        following = instr.next
+        if instr in self._slots and following is not None and following.is_inside_bundle:
+            self.replace(instr, following)
         else:
             self.remove(instr)
 

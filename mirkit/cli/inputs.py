@@ -90,9 +90,12 @@ def llc_run_line(path: str, text: str, prefix: str = "") -> Pipeline | None:
     return min(pipelines, key=lambda pipeline: prefix not in pipeline.check_prefixes, default=None)
 
 
-def with_target(call: Invocation, args: list[str], run_line: Pipeline | None) -> list[str]:
-    """`args`, with the RUN line's target options if they name no target. Says what it took."""
+def with_target(
+    call: Invocation, args: list[str], run_line: Pipeline | None, **settings: str
+) -> list[str]:
+    """`args`, with the RUN line's target options if nothing names a target. Says what it took."""
     given = {arg.lstrip("-").partition("=")[0] for arg in args if arg.startswith("-")}
+    given |= {name.replace("_", "-") for name, value in settings.items() if value}
     if given & {"mtriple", "march", "target-file"}:
         return args
     taken = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mirkit.cli import llc_options
 from mirkit.cli.liberties import is_mir, option_liberties, reads_ir, stream_liberties
-from mirkit.cli.llvm_options import Arguments, help_text
+from mirkit.cli.llvm_options import Arguments, Setting, help_text
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.invocation import Invocation
 from mirkit.ir import Module
@@ -58,9 +58,12 @@ def read_module(
 class Compilation:
     """One llc command line. Add to `observers` or `context.listeners` to watch it."""
 
-    def __init__(self, call: Invocation) -> None:
+    def __init__(self, call: Invocation, **settings: Setting) -> None:
+        """`settings` are options that a command has parsed, such as `run_pass="greedy"`."""
         self.call = call
         self.arguments, pass_options = llc_options.parse_llc_arguments(call.args)
+        for name, setting in settings.items():
+            self.arguments.add(name.replace("_", "-"), setting)
         self.path = llc_options.input_path(self.arguments)
         self.context = Context(self.arguments.given, call.stderr)
         registry = self._registry = Registry(self.arguments.values("plugin"))

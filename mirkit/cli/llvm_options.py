@@ -14,6 +14,8 @@ _TRUTH = {
     **dict.fromkeys(("0", "false", "False", "FALSE"), False),
 }
 
+Setting = str | bool | list[str] | None
+
 
 class Option(NamedTuple):
     name: str
@@ -54,6 +56,12 @@ class Arguments:
 
     def __contains__(self, name: str) -> bool:
         return name in self.given
+
+    def add(self, name: str, setting: Setting) -> None:
+        """Take a value that is already parsed. One that is empty or false was not given."""
+        if setting:
+            values = setting if isinstance(setting, list) else ["" if setting is True else setting]
+            self.given[name] = [*values, *self.values(name)]
 
     def values(self, name: str) -> list[str]:
         return self.given.get(name, [])

@@ -58,12 +58,12 @@ def command(
     """
     call: Invocation = context.obj
     text = call.read(file)
-    args = inputs.llc_arguments(
+    target = {"mtriple": mtriple, "mcpu": mcpu, "mattr": mattr, "target_file": target_file}
+    run_line = inputs.llc_run_line(file, text, check or "")
+    args = inputs.with_target(call, llc or [], run_line, **target)
+    compilation = Compilation(
+        call._replace(args=[*args, "--", file]),
         run_pass=passes,
-        mtriple=mtriple,
-        mcpu=mcpu,
-        mattr=mattr,
-        target_file=target_file,
         verify_machineinstrs=verify,
         validate=validate,
         strict=strict,
@@ -72,10 +72,8 @@ def command(
         plugin=plugin,
         rules=rules,
         dialect=dialect,
+        **target,
     )
-    run_line = inputs.llc_run_line(file, text, check or "")
-    args = inputs.with_target(call, [*args, *(llc or ())], run_line)
-    compilation = Compilation(call._replace(args=[*args, "--", file]))
     module = _run_for_page(compilation, text, html) if html else compilation.run(text)
     is_named = {"mtriple", "march", "target-file"} & compilation.arguments.given.keys()
     if module.functions and not is_named:

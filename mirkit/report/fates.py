@@ -62,11 +62,11 @@ class Fates:
             if mark.reg:
                 self[mark.reg].code.setdefault(mark.kind, []).append(mark.row)
         self.kept_copies = self._kept_copies()
-        self._tenants: defaultdict[int, list[int]] = defaultdict(list)
+        self._holders: defaultdict[int, list[int]] = defaultdict(list)
         for reg in history.chart.ranges:
             if self[reg].state == "assigned":
                 for unit in history.function.target.units(*self[reg].homes.values()):
-                    self._tenants[unit].append(reg)
+                    self._holders[unit].append(reg)
 
     def __getitem__(self, reg: int) -> Fate:
         return self._fates[reg]
@@ -82,7 +82,7 @@ class Fates:
         eviction = fate.first("evicted")
         home = eviction.registers[-1] if eviction else next(iter(fate.homes.values()), 0)
         units = self._history.function.target.units(home) if is_physical(home) else ()
-        sharers = {other for unit in units for other in self._tenants[unit]} - {reg}
+        sharers = {other for unit in units for other in self._holders[unit]} - {reg}
         life = ranges[reg].life()
         return home, sorted(other for other in sharers if overlap(life, ranges[other].life()))
 

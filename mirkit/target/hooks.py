@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Hooks:
-    """The base of a family. A family's methods are the behaviour of a target with no wishes.
+    """The base of a family. A family's methods give the default behaviour.
 
     A target overrides a family with a subclass in the module of its package that `module` names.
     """

@@ -116,9 +116,11 @@ class _Groups:
         whole = self._registers.lanes(part.reg)
         cover = origin.function.target.covering_subregs(self._registers.class_of(part.reg), lanes)
         index = cover[0] if cover and len(cover) == 1 and lanes != whole else 0
-        filler = origin.function.build("IMPLICIT_DEF", define(part.reg, index, undef=index != 0))
-        origin.insert(edge_copy_point(origin, block, part.reg), filler)
-        slot = indexes[filler] + REGISTER
+        implicit_def = origin.function.build(
+            "IMPLICIT_DEF", define(part.reg, index, undef=index != 0)
+        )
+        origin.insert(edge_copy_point(origin, block, part.reg), implicit_def)
+        slot = indexes[implicit_def] + REGISTER
         for subrange in part.subranges:
             subrange.add_segment(slot, indexes.ends[origin], subrange.new_value(slot))
         if not index and whole & ~lanes:

@@ -53,7 +53,7 @@ def test_each_kind_of_interference():
     state.matrix.assign(first, register("x18"))
     kinds = [state.matrix.interference(second, register(n)) for n in ("x10", "x9", "x18", "x19")]
     assert kinds == [Interference.CALL, Interference.FIXED, Interference.VIRTUAL, Interference.NONE]
-    assert state.matrix.tenants(second, register("x18")) == [first]
+    assert state.matrix.interfering(second, register("x18")) == [first]
     state.matrix.unassign(first)
     assert state.matrix.is_free(second, register("x18"))
 

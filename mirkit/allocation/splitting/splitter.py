@@ -60,6 +60,7 @@ class Splitter:
         return self.part_count - 1
 
     def claim(self, part: int, start: int, end: int) -> None:
+        """Give the slots from `start` to `end` to a part, as LLVM's `useIntv` does."""
         if start < end:
             insort(self._claims, (start, end, part))
 

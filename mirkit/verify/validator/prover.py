@@ -42,7 +42,7 @@ from mirkit.verify.validator.values import (
 from mirkit.verify.validator.verdict import note, undecided
 
 Claim = tuple[Value, int, Value, int, int]
-"""An old value and an offset in it, a new value and an offset, and a size."""
+"""That two slices are equal: an old value and an offset, a new value and an offset, a size."""
 
 
 class Goal:

@@ -84,8 +84,8 @@ class Affinity:
         has_met_copy = False
         for _ in range(_LONGEST_CHAIN):
             user = self._last_user(reg)
-            heir = 0 if user is None else self._heir(user, reg)
-            if user is None or not heir:
+            result = 0 if user is None else self._next_in_chain(user, reg)
+            if user is None or not result:
                 return
             has_met_copy |= copied(user) is not None
             if has_met_copy and user in self._seen:
@@ -94,10 +94,10 @@ class Affinity:
                 self._seen.add(user)
             if user in self._places:
                 return
-            self.destinations.setdefault(reg, heir)
-            if is_physical(heir):
+            self.destinations.setdefault(reg, result)
+            if is_physical(result):
                 return
-            self.sources[heir], reg = reg, heir
+            self.sources[result], reg = reg, result
 
     def _last_user(self, reg: int) -> Instruction | None:
         last = None
@@ -108,12 +108,12 @@ class Affinity:
                 last = use.instr if kills(use.instr, reg) else last
         return last
 
-    def _heir(self, user: Instruction, reg: int) -> int:
+    def _next_in_chain(self, user: Instruction, reg: int) -> int:
         if move := copied(user):
             return move[0]
-        heir = tied_result(user, reg)
-        if heir or not user.opcode.is_commutable:
-            return heir
+        result = tied_result(user, reg)
+        if result or not user.opcode.is_commutable:
+            return result
         index = [use for use in user.uses() if use.reg == reg][-1].index
         other = self._target.hooks(Commuting).partner(user, index)
         return 0 if other is None else tied_result(user, user.reg(other))

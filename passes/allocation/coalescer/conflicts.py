@@ -1,7 +1,8 @@
 """Decides what becomes of each value if two live ranges are joined.
 
 A value can only be in conflict with the other side's value that is live where it is defined: its
-*rival*. The verdict depends on which of the rival's lanes are *valid*, that is, hold something.
+*rival*, which LLVM calls the other value. The verdict, LLVM's conflict resolution, depends on
+which of the rival's lanes are *valid*, that is, hold something.
 Those depend on earlier values in turn, so values are settled up the dominator tree first.
 """
 
@@ -49,14 +50,14 @@ class Interference(Exception):
         return f"{reg} is defined {place} while {other} holds another value"
 
 
-class Claim:
+class ValueState:
     """One value's standing in the join. `joined` is the value that it becomes."""
 
     __slots__ = (
         "fate",
         "instr",
-        "is_filler",
         "is_identical",
+        "is_implicit_def",
         "is_pruned",
         "is_started",
         "joined",
@@ -74,12 +75,12 @@ class Claim:
         self.instr: Instruction | None = None
         self.fate = Fate.KEEP
         self.written = self.valid = 0
-        self.previous: Claim | None = None
+        self.previous: ValueState | None = None
         """The value that a partial definition leaves in the other lanes."""
-        self.rival: Claim | None = None
+        self.rival: ValueState | None = None
         self.joined: Value | None = None
         self.is_started = self.is_pruned = False
-        self.is_filler = False
+        self.is_implicit_def = False
         """An IMPLICIT_DEF that is not needed once another value covers its range."""
         self.is_identical = False
         """A copy of the same value as its rival."""
@@ -88,14 +89,14 @@ class Claim:
 class Side:
     """One of the two ranges, which is to become the part `index` of the joined register."""
 
-    __slots__ = ("claims", "index", "live", "other", "reg")
+    __slots__ = ("index", "live", "other", "reg", "states")
     other: Side
 
     def __init__(self, live: LiveRange, reg: int, index: int) -> None:
         self.live = live
         self.reg = reg
         self.index = index
-        self.claims = [Claim(self, value) for value in live.values]
+        self.states = [ValueState(self, value) for value in live.values]
 
 
 class Conflicts:
@@ -115,7 +116,7 @@ class Conflicts:
         self.kept.other, self.gone.other = self.gone, self.kept
         self.values: list[Value] = []
         """Those of the joined range."""
-        self.claims = self.kept.claims + self.gone.claims
+        self.states = self.kept.states + self.gone.states
         try:
             self._settle_all()
         except Interference:
@@ -124,19 +125,19 @@ class Conflicts:
 
     def release(self) -> None:
         """Break the cycles, or each try of a large interval would wait for the collector."""
-        self.kept.claims = self.gone.claims = []
+        self.kept.states = self.gone.states = []
 
     def _settle_all(self) -> None:
-        for claim in self.claims:
-            if not claim.is_started:
-                self._settle(claim)
-        for claim in self.claims:
-            if claim.fate is Fate.UNSURE:
-                self._check_overwritten_lanes(claim)
-                claim.fate = Fate.REPLACE
+        for state in self.states:
+            if not state.is_started:
+                self._settle(state)
+        for state in self.states:
+            if state.fate is Fate.UNSURE:
+                self._check_overwritten_lanes(state)
+                state.fate = Fate.REPLACE
 
-    def _settle(self, claim: Claim) -> None:
-        stack = [self._steps(claim)]
+    def _settle(self, state: ValueState) -> None:
+        stack = [self._steps(state)]
         while stack:
             needed = next(stack[-1], None)
             if needed is None:
@@ -144,139 +145,141 @@ class Conflicts:
             elif not needed.is_started:
                 stack.append(self._steps(needed))
 
-    def _steps(self, claim: Claim) -> Iterator[Claim]:
-        """Settle the claim. It yields each claim that must be settled before it can go on."""
-        claim.is_started = True
-        value, other = claim.value, claim.side.other
+    def _steps(self, state: ValueState) -> Iterator[ValueState]:
+        """Settle the state. It yields each state that must be settled before it can go on."""
+        state.is_started = True
+        value, other = state.value, state.side.other
         if not value.is_unused:
-            self._note_lanes(claim)
-            if claim.previous is not None:
-                yield claim.previous
-                claim.valid |= claim.previous.valid
+            self._note_lanes(state)
+            if state.previous is not None:
+                yield state.previous
+                state.valid |= state.previous.valid
             around = other.live.query(value.slot)
             if (twin := around.value_defined) is not None:
-                claim.rival = other.claims[twin.number]
+                state.rival = other.states[twin.number]
                 if twin.slot < value.slot:
-                    yield claim.rival
-                claim.fate = self._beside_twin(claim, claim.rival, around)
+                    yield state.rival
+                state.fate = self._beside_twin(state, state.rival, around)
             elif around.value_in is not None:
-                claim.rival = other.claims[around.value_in.number]
-                yield claim.rival
-                claim.fate = self._over_rival(claim, claim.rival, around)
-        if claim.rival is not None and claim.fate in (Fate.ERASE, Fate.MERGE):
-            claim.joined = claim.rival.joined
+                state.rival = other.states[around.value_in.number]
+                yield state.rival
+                state.fate = self._over_rival(state, state.rival, around)
+        if state.rival is not None and state.fate in (Fate.ERASE, Fate.MERGE):
+            state.joined = state.rival.joined
             return
-        if claim.rival is not None and claim.fate is not Fate.KEEP:
-            claim.rival.is_pruned = True
-        claim.joined = value
+        if state.rival is not None and state.fate is not Fate.KEEP:
+            state.rival.is_pruned = True
+        state.joined = value
         self.values.append(value)
 
-    def _note_lanes(self, claim: Claim) -> None:
-        side, slot, target = claim.side, claim.value.slot, self._editor.target
-        instr = claim.instr = self._editor.indexes.instruction_at(slot)
-        claim.is_filler = instr is not None and instr.opcode.name == "IMPLICIT_DEF"
+    def _note_lanes(self, state: ValueState) -> None:
+        side, slot, target = state.side, state.value.slot, self._editor.target
+        instr = state.instr = self._editor.indexes.instruction_at(slot)
+        state.is_implicit_def = instr is not None and instr.opcode.name == "IMPLICIT_DEF"
         if self._lanes or instr is None:
-            claim.written = self._lanes or target.lane_mask(side.index)
+            state.written = self._lanes or target.lane_mask(side.index)
         else:
             for operand in instr.reg_operands:
                 if operand.is_def and operand.reg == side.reg:
                     part = target.compose_subregs(side.index, operand.subreg)
-                    claim.written |= target.lane_mask(part)
+                    state.written |= target.lane_mask(part)
                     if operand.reads and (previous := side.live.query(slot).value_in):
-                        claim.previous = side.claims[previous.number]
-        claim.valid = 0 if self._lanes and claim.is_filler else claim.written
+                        state.previous = side.states[previous.number]
+        state.valid = 0 if self._lanes and state.is_implicit_def else state.written
 
-    def _interference(self, claim: Claim) -> Interference:
-        return Interference(claim.side.reg, claim.side.other.reg, claim.value.slot)
+    def _interference(self, state: ValueState) -> Interference:
+        return Interference(state.side.reg, state.side.other.reg, state.value.slot)
 
-    def _beside_twin(self, claim: Claim, twin: Claim, around: Query) -> Fate:
+    def _beside_twin(self, state: ValueState, twin: ValueState, around: Query) -> Fate:
         """Both sides get a value at this point. The one that is settled first stands for both."""
-        if claim.value.slot < twin.value.slot and around.value_in is not None:
-            raise self._interference(claim)
+        if state.value.slot < twin.value.slot and around.value_in is not None:
+            raise self._interference(state)
         if twin.joined is None:
             return Fate.KEEP
-        if claim.instr is not None and claim.valid & twin.valid:
-            raise self._interference(claim)
+        if state.instr is not None and state.valid & twin.valid:
+            raise self._interference(state)
         return Fate.MERGE
 
-    def _over_rival(self, claim: Claim, rival: Claim, around: Query) -> Fate:
-        instr = claim.instr
-        if rival.is_filler:
-            self._review_filler(rival, claim)
+    def _over_rival(self, state: ValueState, rival: ValueState, around: Query) -> Fate:
+        instr = state.instr
+        if rival.is_implicit_def:
+            self._review_implicit_def(rival, state)
         if instr is None:
             # If a PHI's inputs conflict, that shows in the predecessors.
             return Fate.REPLACE
-        if claim.is_filler:
+        if state.is_implicit_def:
             return Fate.ERASE
         if self._pair.makes_redundant(instr):
-            claim.valid &= ~claim.written | rival.valid
+            state.valid &= ~state.written | rival.valid
             return Fate.ERASE
-        if around.is_kill and around.end <= claim.value.slot:
+        if around.is_kill and around.end <= state.value.slot:
             return Fate.KEEP
-        if is_full_copy(instr) and not self._pair.is_partial and self._are_identical(claim, rival):
-            claim.is_identical = True
+        if is_full_copy(instr) and not self._pair.is_partial and self._are_identical(state, rival):
+            state.is_identical = True
             return Fate.ERASE
-        if self._lanes or not claim.written & rival.valid:
+        if self._lanes or not state.written & rival.valid:
             return Fate.REPLACE
-        return self._over_valid_lanes(claim, around)
+        return self._over_valid_lanes(state, around)
 
-    def _review_filler(self, filler: Claim, claim: Claim) -> None:
+    def _review_implicit_def(self, implicit_def: ValueState, state: ValueState) -> None:
         """An IMPLICIT_DEF counts as a real value if its register is needed beyond its block."""
-        assert filler.instr is not None
-        home = filler.instr.block
+        assert implicit_def.instr is not None
+        home = implicit_def.instr.block
         is_needed = (
-            claim.instr is None
-            or claim.instr.block is not home
-            or self._editor.intervals.is_live_in(claim.side.live, home)
+            state.instr is None
+            or state.instr.block is not home
+            or self._editor.intervals.is_live_in(state.side.live, home)
             or any(successor.is_landing_pad for successor in home.successors)
         )
         if is_needed:
-            filler.is_filler = False
+            implicit_def.is_implicit_def = False
             target = self._editor.target
-            part = target.compose_subregs(filler.side.index, filler.instr.reg_operands[0].subreg)
-            filler.valid |= self._lanes or target.lane_mask(part)
+            part = target.compose_subregs(
+                implicit_def.side.index, implicit_def.instr.reg_operands[0].subreg
+            )
+            implicit_def.valid |= self._lanes or target.lane_mask(part)
         else:
-            filler.valid &= ~filler.written
+            implicit_def.valid &= ~implicit_def.written
 
-    def _over_valid_lanes(self, claim: Claim, around: Query) -> Fate:
-        editor, other, slot = self._editor, claim.side.other, claim.value.slot
+    def _over_valid_lanes(self, state: ValueState, around: Query) -> Fate:
+        editor, other, slot = self._editor, state.side.other, state.value.slot
         occupied = editor.target.lane_mask(other.index)
         # An early clobber precedes the rival's last use; and a rival that is live has some reader.
-        if around.is_kill or not occupied & ~claim.written:
-            raise self._interference(claim)
+        if around.is_kill or not occupied & ~state.written:
+            raise self._interference(state)
         joined_class = self._pair.joined_class
         if editor.registers.tracks_subregs and joined_class and joined_class.has_disjoint_subregs:
             subranges = editor.intervals[other.reg].subranges
             for subrange in subranges:
-                if editor.target.compose_lanes(other.index, subrange.lanes) & claim.written:
+                if editor.target.compose_lanes(other.index, subrange.lanes) & state.written:
                     there = subrange.query(slot)
                     if there.value_in is not None and there.end > slot:
-                        raise self._interference(claim)
-            if not subranges and occupied & claim.written:
-                raise self._interference(claim)
+                        raise self._interference(state)
+            if not subranges and occupied & state.written:
+                raise self._interference(state)
             return Fate.REPLACE
         return Fate.UNSURE
 
-    def _check_overwritten_lanes(self, claim: Claim) -> None:
+    def _check_overwritten_lanes(self, state: ValueState) -> None:
         """Follow the lanes down their block until they are written again or their register ends."""
-        assert claim.rival is not None and claim.instr is not None
-        other, indexes = claim.side.other, self._editor.indexes
-        block_end = indexes.ends[claim.instr.block]
-        lanes = claim.written & claim.rival.valid
-        instr = claim.instr if claim.value.slot & 3 == EARLY else claim.instr.next
-        segments, first = other.live.segments, other.live.find(claim.value.slot)
+        assert state.rival is not None and state.instr is not None
+        other, indexes = state.side.other, self._editor.indexes
+        block_end = indexes.ends[state.instr.block]
+        lanes = state.written & state.rival.valid
+        instr = state.instr if state.value.slot & 3 == EARLY else state.instr.next
+        segments, first = other.live.segments, other.live.find(state.value.slot)
         for place in range(first, len(segments)):
             segment = segments[place]
             if place > first:
-                following = other.claims[segment.value.number]
+                following = other.states[segment.value.number]
                 lanes &= ~following.written
                 if segment.start >= block_end or following.previous is None or not lanes:
                     return
             if segment.end >= block_end:
-                raise self._interference(claim)
+                raise self._interference(state)
             while instr is not None and (instr.opcode.is_debug or indexes[instr] <= segment.end):
                 if not instr.opcode.is_debug and self._read_lanes(instr, other) & lanes:
-                    raise self._interference(claim)
+                    raise self._interference(state)
                 instr = instr.next
 
     def _read_lanes(self, instr: Instruction, side: Side) -> int:
@@ -286,18 +289,18 @@ class Conflicts:
                 lanes |= target.lane_mask(target.compose_subregs(side.index, operand.subreg))
         return lanes
 
-    def _are_identical(self, claim: Claim, rival: Claim) -> bool:
-        mine = self._origin(claim)
+    def _are_identical(self, state: ValueState, rival: ValueState) -> bool:
+        mine = self._origin(state)
         return mine == (rival.side.reg, rival.value.slot) or mine == self._origin(rival)
 
-    def _origin(self, claim: Claim) -> tuple[int, int | None]:
+    def _origin(self, state: ValueState) -> tuple[int, int | None]:
         """The register and slot at the start of a chain of copies; no slot if it is undefined."""
-        reg, slot = claim.side.reg, claim.value.slot
+        reg, slot = state.side.reg, state.value.slot
         while (copy := self._editor.indexes.instruction_at(slot)) and is_full_copy(copy):
             source = copy.reg(1)
             if not is_virtual(source):
                 break
-            slots = self._slots_reaching(source, slot, claim.side.index)
+            slots = self._slots_reaching(source, slot, state.side.index)
             if len(slots) > 1:
                 break
             if not slots:

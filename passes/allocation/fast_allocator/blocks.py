@@ -107,7 +107,7 @@ class BlockAllocator:
         """Classes that the instruction may exhaust come first, then the harder operands."""
         class_of = self._function.registers.class_of
         rc = class_of(operand.reg)
-        rivals = sum(
+        competing = sum(
             class_of(each.reg).has_subclass(rc)
             if is_virtual(each.reg)
             else each.reg != 0 and any(alias in rc for alias in self._target.aliases(each.reg))
@@ -115,7 +115,7 @@ class BlockAllocator:
         )
         is_whole = not operand.subreg and not operand.is_undef
         is_hard = operand.is_early_clobber or operand.tied is not None or is_whole
-        return len(self._orders[rc]) >= rivals, not is_hard
+        return len(self._orders[rc]) >= competing, not is_hard
 
     def _define(self, instr: Instruction, operand: RegOperand) -> None:
         holders, reg, lives_through = self._holders, operand.reg, _lives_through(operand)

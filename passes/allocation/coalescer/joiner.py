@@ -13,8 +13,8 @@ from mirkit.pipeline import Pass
 
 from . import rescues, trivial
 from .conflicts import Interference
+from .deferred_renames import DeferredRenames
 from .editor import Editor
-from .heirs import Heirs
 from .merging import join_virtual
 from .pair import Pair, is_move, pair_of
 from .remat import Rematerializer
@@ -47,7 +47,7 @@ class Joiner:
         self._large = step.context.option("large-interval-size-threshold", 100)
         self._tries_of_large = step.context.option("large-interval-freq-threshold", 256)
         self._tries: Counter[int] = Counter()
-        self._heirs = Heirs(editor)
+        self._renames = DeferredRenames(editor)
         self._narrowed: set[int] = set()
         self._changed: set[int] = set()
         self._dropped: set[int] = set()
@@ -71,7 +71,7 @@ class Joiner:
             )
             if is_widened and not editor.registers.tracks_lanes(reg):
                 editor.intervals[reg].subranges = []
-        self._heirs.rename()
+        self._renames.rename()
 
     def _join(self, copy: Instruction) -> Outcome:
         editor, pair = self._editor, pair_of(copy)
@@ -124,14 +124,14 @@ class Joiner:
             pair.flip()
         if self._is_worn_out(pair.kept) or self._is_worn_out(pair.gone):
             return self._rescue(pair, "one interval is large, and has been tried too often")
-        is_flipped = self._heirs.is_worth_flipping(pair)
+        is_flipped = self._renames.is_worth_flipping(pair)
         if is_flipped:
             pair.flip()
         try:
             join_virtual(editor, pair)
         except Interference as conflict:
             return self._rescue(pair, conflict.describe(editor) if self._step.is_traced else "")
-        self._heirs.note_join(pair, is_flipped)
+        self._renames.note_join(pair, is_flipped)
         self._changed.add(pair.kept)
         if self._orders.is_proper_subclass(editor.registers.class_of(pair.kept)):
             self._narrowed.add(pair.kept)

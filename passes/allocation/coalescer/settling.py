@@ -79,8 +79,8 @@ def _define_on_every_path(editor: Editor, interval: LiveInterval) -> bool:
         if interval.value_before(indexes.ends[block]) is None
     }
     for block in bare:
-        filler = editor.function.build("IMPLICIT_DEF", define(interval.reg))
-        indexes.insert(block.insert(block.first_terminator(), filler))
+        implicit_def = editor.function.build("IMPLICIT_DEF", define(interval.reg))
+        indexes.insert(block.insert(block.first_terminator(), implicit_def))
     if bare:
         editor.intervals.compute(interval.reg)
     return bool(bare)

@@ -11,7 +11,7 @@ from .pair import Pair
 _MANY_OPERANDS = 64
 
 
-class Heirs:
+class DeferredRenames:
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
         self._names: dict[int, int] = {}

@@ -9,7 +9,7 @@ from mirkit.allocation import OutOfRegisters
 from mirkit.allocation.cost import named_units, scarce_height, traffic
 from mirkit.testing.fuzz import Campaign, fuzz_targets
 
-AMDIL_KERNEL = Path(__file__).parents[2] / "examples" / "amdil-kernel.mir"
+AMDIL_KERNEL = Path(__file__).parents[3] / "examples" / "amdil-kernel.mir"
 CALL = "PseudoCALL target-flags(riscv-call) &f, csr_ilp32_lp64, implicit-def dead $x1"
 
 

@@ -27,14 +27,16 @@ class BasicAllocator(Allocator):
         self.spill(interval)
 
     def _clear(self, physical: int, interval: LiveInterval) -> bool:
-        """Spill the register's tenants, unless one is heavier."""
+        """Spill the register's interfering intervals, unless one is heavier."""
         state = self.state
         units = state.target.units(physical)
-        tenants = [each for unit in units for each in state.matrix[unit].tenants(interval)[::-1]]
-        if any(each.weight == UNSPILLABLE or each.weight > interval.weight for each in tenants):
+        interfering = [
+            each for unit in units for each in state.matrix[unit].interfering(interval)[::-1]
+        ]
+        if any(each.weight == UNSPILLABLE or each.weight > interval.weight for each in interfering):
             return False
-        for tenant in tenants:
-            if tenant.reg in state.assignment.physical:
-                self.evict(tenant, interval)
-                self.spill(tenant, f"{state.name(interval.reg)} took its register")
+        for other in interfering:
+            if other.reg in state.assignment.physical:
+                self.evict(other, interval)
+                self.spill(other, f"{state.name(interval.reg)} took its register")
         return True

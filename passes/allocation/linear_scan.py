@@ -107,7 +107,7 @@ class LinearScan(Allocator):
     # No register is free
 
     def _make_room(self, interval: LiveInterval, held: list[int]) -> None:
-        holders = {physical: self.state.matrix.tenants(interval, physical) for physical in held}
+        holders = {physical: self.state.matrix.interfering(interval, physical) for physical in held}
         weights = {physical: sum(each.weight for each in holders[physical]) for physical in held}
         lightest = min(held, key=weights.__getitem__, default=0)
         if not lightest:

@@ -7,7 +7,7 @@ from mirkit.description import RegisterClass
 from mirkit.ir import is_virtual
 
 from . import pruning
-from .conflicts import Claim, Conflicts, Fate, Side
+from .conflicts import Conflicts, Fate, Side, ValueState
 from .editor import Editor
 from .pair import Pair
 from .rewriting import mark_undefined_reads, rewrite
@@ -27,14 +27,16 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
     kept_had_subranges = bool(kept.subranges)
     had_subranges = bool(kept.subranges or gone.subranges)
     if had_subranges or (tracks_lanes and pair.gone_index and not pair.kept_index):
-        needed = {claim.value.slot for claim in conflicts.claims if not claim.is_filler}
+        needed = {state.value.slot for state in conflicts.states if not state.is_implicit_def}
         overlong_lanes = _join_subranges(editor, pair, kept, gone, needed)
         is_overlong |= pruning.prune_laneless_values(conflicts, kept)
-        claims = conflicts.claims if had_subranges else conflicts.kept.claims
-        overlong_lanes |= pruning.prune_erased_lanes(editor, claims, kept)
-    is_overlong |= any(_cuts_unread_value(claim, pair.joined_class) for claim in conflicts.claims)
+        states = conflicts.states if had_subranges else conflicts.kept.states
+        overlong_lanes |= pruning.prune_erased_lanes(editor, states, kept)
+    is_overlong |= any(_cuts_unread_value(state, pair.joined_class) for state in conflicts.states)
     ends = pruning.prune_rivals(editor, conflicts, changes_flags=True)
-    fillers = [claim.value.slot for claim in conflicts.claims if pruning.is_spent_filler(claim)]
+    spent_slots = [
+        state.value.slot for state in conflicts.states if pruning.is_spent_implicit_def(state)
+    ]
     _erase_absorbed(editor, conflicts, kept)
     pruning.unite(conflicts, kept)
     conflicts.release()
@@ -44,13 +46,15 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
     editor.registers.set_class(pair.kept, pair.joined_class)
     if pair.kept_index:
         is_overlong |= rewrite(editor, pair.kept, pair.kept, pair.kept_index)
-    if kept.subranges and (overlong_lanes or fillers or not kept_had_subranges):
+    if kept.subranges and (overlong_lanes or spent_slots or not kept_had_subranges):
         is_overlong |= mark_undefined_reads(editor, kept)
     is_overlong |= rewrite(editor, pair.gone, pair.kept, pair.gone_index)
     intervals.remove(pair.gone)
-    is_orphaned = sum(_undefine_readers(editor, pair.kept, slot) for slot in fillers)
-    had_filler = any(claim.is_filler for claim in conflicts.claims)
-    if is_orphaned or (had_filler and any(live.is_live_at(0) for live in (kept, *kept.subranges))):
+    is_orphaned = sum(_undefine_readers(editor, pair.kept, slot) for slot in spent_slots)
+    had_implicit_def = any(state.is_implicit_def for state in conflicts.states)
+    if is_orphaned or (
+        had_implicit_def and any(live.is_live_at(0) for live in (kept, *kept.subranges))
+    ):
         editor.recompute(pair.kept)
     elif is_overlong or any(subrange.lanes & overlong_lanes for subrange in kept.subranges):
         editor.shrink(kept)
@@ -68,17 +72,17 @@ def _undefine_readers(editor: Editor, reg: int, slot: int) -> bool:
     return bool(readers)
 
 
-def _cuts_unread_value(claim: Claim, joined: RegisterClass) -> bool:
+def _cuts_unread_value(state: ValueState, joined: RegisterClass) -> bool:
     """Whether a value will end at this instruction, which is then gone or does not read it."""
-    if claim.fate is Fate.REPLACE:
-        return claim.instr is not None and not joined.lane_mask & ~claim.written
-    return claim.fate is Fate.ERASE and claim.side.live.query(claim.value.slot).is_dead_def
+    if state.fate is Fate.REPLACE:
+        return state.instr is not None and not joined.lane_mask & ~state.written
+    return state.fate is Fate.ERASE and state.side.live.query(state.value.slot).is_dead_def
 
 
 def _join_subranges(
     editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveInterval, needed: set[int]
 ) -> int:
-    """Returns the lanes that have to be shrunk. No value at a slot in `needed` is a filler."""
+    """Returns the lanes that have to be shrunk. The values at the slots in `needed` must stay."""
     assert pair.joined_class is not None
     target, everything = editor.target, pair.joined_class.lane_mask
     for subrange in kept.subranges if pair.kept_index else ():
@@ -108,32 +112,32 @@ def _join_subrange(
     incoming = LiveRange()
     incoming.assign(part)
     conflicts = Conflicts(editor, pair, subrange, incoming, subrange.lanes)
-    for claim in conflicts.claims:
+    for state in conflicts.states:
         # An IMPLICIT_DEF that stays for the sake of other lanes still defines these.
-        claim.is_filler &= claim.value.slot not in needed
+        state.is_implicit_def &= state.value.slot not in needed
     ends = pruning.prune_rivals(editor, conflicts, changes_flags=False)
-    for claim in filter(pruning.is_spent_filler, conflicts.claims):
-        pruning.remove_filler(claim, None)
+    for state in filter(pruning.is_spent_implicit_def, conflicts.states):
+        pruning.remove_implicit_def(state, None)
     pruning.unite(conflicts, subrange)
     conflicts.release()
     if ends:
         editor.intervals.extend(subrange, ends)
-    return any(claim.fate is Fate.REPLACE and claim.instr for claim in conflicts.claims)
+    return any(state.fate is Fate.REPLACE and state.instr for state in conflicts.states)
 
 
 def _erase_absorbed(editor: Editor, conflicts: Conflicts, kept: LiveInterval) -> None:
     """Erase the instructions whose values the joined register already has."""
     joined = conflicts.kept.reg, conflicts.gone.reg
     less_read: list[int] = []
-    for claim in conflicts.claims:
-        if pruning.is_spent_filler(claim):
-            pruning.remove_filler(claim, kept if claim.side is conflicts.kept else None)
-        elif claim.fate is not Fate.ERASE:
+    for state in conflicts.states:
+        if pruning.is_spent_implicit_def(state):
+            pruning.remove_implicit_def(state, kept if state.side is conflicts.kept else None)
+        elif state.fate is not Fate.ERASE:
             continue
-        assert claim.instr is not None
-        if claim.instr.opcode.is_copy:
-            less_read.append(claim.instr.reg(1))
-        claim.instr.erase()
+        assert state.instr is not None
+        if state.instr.opcode.is_copy:
+            less_read.append(state.instr.reg(1))
+        state.instr.erase()
     for reg in reversed(less_read):
         if is_virtual(reg) and reg not in joined:
             editor.shrink(editor.intervals[reg])
@@ -146,9 +150,9 @@ def _forget_clobbered_debug_values(editor: Editor, side: Side) -> None:
         rival = side.other.live.value_at(slot)
         if operand.reg != side.reg or rival is None:
             continue
-        claim, target = side.other.claims[rival.number], editor.target
+        state, target = side.other.states[rival.number], editor.target
         lanes = target.lane_mask(target.compose_subregs(side.index, operand.subreg))
-        is_overwritten = claim.fate is Fate.REPLACE and claim.instr and claim.written & lanes
+        is_overwritten = state.fate is Fate.REPLACE and state.instr and state.written & lanes
         if is_overwritten or not side.live.is_live_at(slot):
             for location in operand.instr.reg_operands:
                 location.set_reg(0)

@@ -160,7 +160,7 @@ class GreedyAllocator(Allocator):
         if wished and wished[0] in candidates.hints:
             if self._advisor.may_take_hint(interval, wished[0], attempt.pinned):
                 self._clear(wished[0], interval, attempt)
-                self._why = "it is hinted, and its tenants were evicted"
+                self._why = "it is hinted, and its interfering intervals were evicted"
                 return wished[0]
             if self._split_for_hint(interval, wished[0], attempt):
                 return 0
@@ -179,13 +179,13 @@ class GreedyAllocator(Allocator):
         physical = self._advisor.choose(interval, candidates, attempt.pinned, cheaper_than)
         if physical:
             self._clear(physical, interval, attempt)
-            self._why = "its tenants were the cheapest to evict"
+            self._why = "its interfering intervals were the cheapest to evict"
         return physical
 
     def _clear(self, physical: int, interval: LiveInterval, attempt: Attempt) -> None:
         matrix, units = self.state.matrix, self.state.target.units(physical)
         victims = {
-            tenant.reg: tenant for u in units for tenant in matrix[u].tenants(interval)[::-1]
+            other.reg: other for u in units for other in matrix[u].interfering(interval)[::-1]
         }
         self._progress.note_eviction(interval.reg, victims)
         for victim in victims.values():
@@ -199,7 +199,9 @@ class GreedyAllocator(Allocator):
             return ""
         if all(matrix.is_clobbered(interval, physical) for physical in candidates.order):
             return "a call clobbers every register of its class"
-        holders = {t.reg: None for each in candidates.order for t in matrix.tenants(interval, each)}
+        holders = {
+            t.reg: None for each in candidates.order for t in matrix.interfering(interval, each)
+        }
         if not holders:
             return "no register of its class is to be had"
         return (

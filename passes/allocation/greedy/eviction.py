@@ -11,7 +11,7 @@ from mirkit.analysis import LiveInterval
 
 from .progress import Progress, Stage
 
-# Among so many tenants of one unit, one is surely too heavy.
+# Among so many interfering intervals of one unit, one is surely too heavy.
 _CROWD: Final = 10
 _CASCADE_PENALTY: Final = 10
 
@@ -77,30 +77,30 @@ class EvictionAdvisor:
         pinned: Container[int],
         is_hint: bool,
     ) -> _Cost | None:
-        """None if the tenants may not be evicted, or not for less than `limit`."""
+        """None if the interfering intervals may not be evicted, or not for less than `limit`."""
         state, stages, cascades = self._state, self._progress.stages, self._progress.cascades
         cascade = self._progress.evicting_cascade(interval.reg)
         broken_hints, heaviest = 0, 0.0
         movers: dict[LiveInterval, None] = {}
         for unit in state.target.units(physical):
-            tenants = self._matrix[unit].tenants(interval, _CROWD)
-            if len(tenants) == _CROWD:
+            interfering = self._matrix[unit].interfering(interval, _CROWD)
+            if len(interfering) == _CROWD:
                 return None
-            for tenant in tenants:
-                reg = tenant.reg
+            for other in interfering:
+                reg = other.reg
                 if reg in pinned or stages[reg] is Stage.DONE or cascades[reg] == cascade:
                     return None
-                if tenant.weight >= interval.weight != UNSPILLABLE and not is_hint:
+                if other.weight >= interval.weight != UNSPILLABLE and not is_hint:
                     return None
                 is_hinted = state.assignment.is_in_preferred(reg)
-                if not self._is_urgent(interval, tenant):
+                if not self._is_urgent(interval, other):
                     yields = is_hint and not is_hinted and stages[reg] < Stage.SPILL
-                    if cascades[reg] > cascade or not (yields or interval.weight > tenant.weight):
+                    if cascades[reg] > cascade or not (yields or interval.weight > other.weight):
                         return None
-                    movers[tenant] = None
+                    movers[other] = None
                 penalty = is_hinted + _CASCADE_PENALTY * (cascades[reg] > cascade)
-                broken_hints += penalty * state.class_of(tenant).copy_cost
-                heaviest = max(heaviest, tenant.weight)
+                broken_hints += penalty * state.class_of(other).copy_cost
+                heaviest = max(heaviest, other.weight)
                 if (broken_hints, heaviest) >= limit:
                     return None
         if not self._is_clearable(interval, physical):
@@ -108,25 +108,25 @@ class EvictionAdvisor:
         # Local intervals are coloured in order, and a choice between registers must not upset that.
         if limit is not _ANY_COST and self._is_local(interval):
             local = filter(self._is_local, movers)
-            if not all(self._can_move(tenant, physical) for tenant in local):
+            if not all(self._can_move(other, physical) for other in local):
                 return None
         return _Cost(broken_hints, heaviest)
 
     def _is_local(self, interval: LiveInterval) -> bool:
         return interval.is_empty or self._state.intervals.local_block(interval) is not None
 
-    def _is_urgent(self, interval: LiveInterval, tenant: LiveInterval) -> bool:
-        """Whether the interval must have a register, and the tenant has more ways out."""
+    def _is_urgent(self, interval: LiveInterval, other: LiveInterval) -> bool:
+        """Whether the interval must have a register, and `other` has more ways out."""
         order = self._state.orders.of
         return interval.weight == UNSPILLABLE and (
-            tenant.weight != UNSPILLABLE or len(order(interval.reg)) < len(order(tenant.reg))
+            other.weight != UNSPILLABLE or len(order(interval.reg)) < len(order(other.reg))
         )
 
-    def _can_move(self, tenant: LiveInterval, away_from: int) -> bool:
+    def _can_move(self, other: LiveInterval, away_from: int) -> bool:
         matrix, units = self._matrix, self._state.target.units
-        for physical in self._state.orders.of(tenant.reg):
+        for physical in self._state.orders.of(other.reg):
             for unit in units(physical):
-                if matrix[unit].overlaps(tenant):
+                if matrix[unit].overlaps(other):
                     break
             else:
                 if physical != away_from:

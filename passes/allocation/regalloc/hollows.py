@@ -1,6 +1,7 @@
 """Closes a tuple's *hollows*: where it is live only because a partial definition will read it.
 
 No lane holds a value there, so an eviction frees nothing, yet a call still rules out registers.
+LLVM has no word for them: they are where a main range covers none of its subranges.
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
-"""The last chance of an interval that cannot be spilled: take a register and re-house its tenants.
+"""The last chance of an interval that cannot be spilled: take a register from those that hold it.
 
-The tenants may do the same in turn, to a small depth. Whoever has been placed is pinned, and a
+They may do the same in turn, to a small depth. Whoever has been placed is pinned, and a
 failed attempt is undone.
 """
 
@@ -58,14 +58,14 @@ class Recoloring:
         state = self._state
         attempt.pinned.add(interval.reg)
         for physical in candidates.all():
-            tenants = self._movable_tenants(interval, physical, attempt.pinned)
-            if tenants is None:
+            interfering = self._movable_interference(interval, physical, attempt.pinned)
+            if interfering is None:
                 continue
             mark, inner = len(attempt.moved), attempt.deeper()
-            queue = sorted(tenants, key=self._priority, reverse=True)
-            attempt.moved += [(tenant, state.matrix.unassign(tenant)) for tenant in tenants]
+            queue = sorted(interfering, key=self._priority, reverse=True)
+            attempt.moved += [(other, state.matrix.unassign(other)) for other in interfering]
             state.matrix.assign(interval, physical)
-            is_done = all(self._rehouse(tenant, inner) for tenant in queue)
+            is_done = all(self._rehouse(other, inner) for other in queue)
             is_there = interval.reg in state.assignment.physical
             if is_there:
                 state.matrix.unassign(interval)
@@ -76,14 +76,14 @@ class Recoloring:
             self._undo(attempt, mark)
         return None
 
-    def _rehouse(self, tenant: LiveInterval, attempt: Attempt) -> bool:
-        if self._state.registers.is_unreferenced(tenant.reg):
+    def _rehouse(self, other: LiveInterval, attempt: Attempt) -> bool:
+        if self._state.registers.is_unreferenced(other.reg):
             return True
-        physical = self._select(tenant, attempt)
+        physical = self._select(other, attempt)
         if physical:
-            self._state.matrix.assign(tenant, physical)
-            attempt.pinned.add(tenant.reg)
-        return physical is not None and (physical != 0 or tenant.is_empty)
+            self._state.matrix.assign(other, physical)
+            attempt.pinned.add(other.reg)
+        return physical is not None and (physical != 0 or other.is_empty)
 
     def _undo(self, attempt: Attempt, mark: int) -> None:
         state, moved = self._state, dict(reversed(attempt.moved[mark:]))
@@ -95,7 +95,7 @@ class Recoloring:
                 state.matrix.assign(interval, physical)
         del attempt.moved[mark:]
 
-    def _movable_tenants(
+    def _movable_interference(
         self, interval: LiveInterval, physical: int, pinned: set[int]
     ) -> list[LiveInterval] | None:
         state = self._state
@@ -103,22 +103,24 @@ class Recoloring:
             return None
         found: dict[LiveInterval, None] = {}
         for unit in state.target.units(physical):
-            tenants = state.matrix[unit].tenants(interval)
-            if len(tenants) >= _CROWD and not self._is_exhaustive:
+            interfering = state.matrix[unit].interfering(interval)
+            if len(interfering) >= _CROWD and not self._is_exhaustive:
                 return None
-            if any(t.reg in pinned or self._is_as_stuck(t, interval, physical) for t in tenants):
+            if any(
+                t.reg in pinned or self._is_as_stuck(t, interval, physical) for t in interfering
+            ):
                 return None
-            found |= dict.fromkeys(reversed(tenants))
+            found |= dict.fromkeys(reversed(interfering))
         return list(found)
 
-    def _is_as_stuck(self, tenant: LiveInterval, interval: LiveInterval, physical: int) -> bool:
-        """Whether the tenant would only find itself in the interval's position."""
+    def _is_as_stuck(self, other: LiveInterval, interval: LiveInterval, physical: int) -> bool:
+        """Whether `other` would only find itself in the interval's position."""
         state = self._state
         return (
-            self._progress.stages[tenant.reg] is Stage.DONE
-            and state.class_of(tenant) is state.class_of(interval)
-            and state.assignment.physical[tenant.reg] == physical
-            and (self._is_tied(tenant) or not self._is_tied(interval))
+            self._progress.stages[other.reg] is Stage.DONE
+            and state.class_of(other) is state.class_of(interval)
+            and state.assignment.physical[other.reg] == physical
+            and (self._is_tied(other) or not self._is_tied(interval))
         )
 
     def _is_tied(self, interval: LiveInterval) -> bool:

@@ -1,0 +1,1 @@
+"""The passes from the coalescer to physical registers and stack slots."""

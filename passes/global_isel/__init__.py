@@ -1,0 +1,1 @@
+"""GlobalISel: the passes from generic MIR to selected instructions."""
