@@ -37,6 +37,9 @@ INTERPRETED = [
     "syntax/dumps",
     "syntax/expectations.py",
     "syntax/misfits.py",
+    "syntax/symbols",
+    "ir/data_layout.py",
+    "ir/symbols.py",
 ]
 
 

@@ -55,7 +55,13 @@ def _spell(code: object) -> str:
     return spell(code)
 
 
-spelling.printer = _spell
+def _symbols(module: "Module") -> object:
+    from mirkit.syntax.symbols.globals import ModuleSymbols
+
+    return ModuleSymbols(module)
+
+
+spelling.printer, spelling.symbols = _spell, _symbols
 sys.meta_path.insert(0, moved.Aliases())
 
 if not TYPE_CHECKING:

@@ -13,12 +13,13 @@ from mirkit.ir.block import Block
 from mirkit.ir.frame import Frame
 from mirkit.ir.instruction import Instruction, build
 from mirkit.ir.listener import CONTROL_FLOW, Analysis, Listener
-from mirkit.ir.module import IRFunction, Module, Source
+from mirkit.ir.module import IRFunction, Module, PoolConstant, Source
 from mirkit.ir.operands import Operand
 from mirkit.ir.probability import CERTAIN
 from mirkit.ir.registers import Registers
 
 if TYPE_CHECKING:
+    from mirkit.ir.symbols import Signature
     from mirkit.target import Target
 
 Result = TypeVar("Result")
@@ -97,6 +98,19 @@ class MachineFunction:
     def opaque_names(self) -> list[str]:
         """The unknown opcodes, registers or target that a lenient reading let through."""
         return self.registers.opaque_names
+
+    @property
+    def signature(self) -> Signature:
+        """Without IR it is `void ()`, as in llc."""
+        if self.name not in self.module.globals:
+            raise MirkitError(f"the IR does not declare the function '{self.name}'")
+        return self.module.globals[self.name].signature
+
+    @property
+    def constants(self) -> list[PoolConstant]:
+        """Each `%const.N`."""
+        entries = self.header.get("constants", ())
+        return [PoolConstant(each["value"], each["alignment"], self.module) for each in entries]
 
     # Blocks
 

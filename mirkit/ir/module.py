@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Protocol
 
+from mirkit import spelling
 from mirkit.errors import MirkitError, Position, did_you_mean
 
 if TYPE_CHECKING:
+    from mirkit.ir.data_layout import DataLayout
     from mirkit.ir.function import MachineFunction
+    from mirkit.ir.symbols import Data, Global, Symbols
     from mirkit.target import Target
 
 
@@ -44,7 +47,7 @@ class Module:
     what the reader was given and ignored. `liberties` are what it accepted, but llc refuses.
     """
 
-    __slots__ = ("filename", "functions", "ir_text", "liberties", "target", "warnings")
+    __slots__ = ("_symbols", "filename", "functions", "ir_text", "liberties", "target", "warnings")
 
     def __init__(
         self, filename: str = "<string>", ir_text: str = "", target: Target | None = None
@@ -55,6 +58,22 @@ class Module:
         self.functions: list[MachineFunction] = []
         self.warnings: list[str] = []
         self.liberties: list[MirkitError] = []
+        self._symbols: tuple[str, Symbols] | None = None
+
+    @property
+    def globals(self) -> Mapping[str, Global]:
+        """The IR's variables, aliases and functions, by their names without `@` or quotes."""
+        return self._read_symbols().globals
+
+    @property
+    def data_layout(self) -> DataLayout:
+        return self._read_symbols().layout
+
+    def _read_symbols(self) -> Symbols:
+        """A pass may add a declaration to `ir_text`, and then it is read again."""
+        if self._symbols is None or self._symbols[0] is not self.ir_text:
+            self._symbols = self.ir_text, spelling.symbols(self)
+        return self._symbols[1]
 
     def __iter__(self) -> Iterator[MachineFunction]:
         return iter(self.functions)
@@ -68,3 +87,21 @@ class Module:
 
     def __repr__(self) -> str:
         return f"<Module {self.filename}: {len(self.functions)} functions>"
+
+
+class PoolConstant:
+    """An entry of a function's constant pool. `value` is IR, such as `double 1.5`."""
+
+    __slots__ = ("_module", "alignment", "value")
+
+    def __init__(self, value: str, alignment: int, module: Module) -> None:
+        self.value = value
+        self.alignment = alignment
+        self._module = module
+
+    @property
+    def data(self) -> Data:
+        return self._module._read_symbols().constant(self.value)
+
+    def __repr__(self) -> str:
+        return f"<PoolConstant {self.value}, align {self.alignment}>"

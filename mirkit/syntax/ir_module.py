@@ -10,12 +10,12 @@ from typing import Final
 from mirkit.ir import IRFunction
 from mirkit.syntax.names import unquote
 
-_NAME: Final = r'(?:[-\w.$]+|"[^"\n]*")'
+NAME: Final = r'(?:[-\w.$]+|"[^"\n]*")'
 _PLAIN_COMMENT: Final = re.compile(r';[^";\n]*\n')
 _TEXT_OR_COMMENT: Final = re.compile(r'("[^"\n]*")|;.*')
-_HEADER: Final = re.compile(rf"\n[ \t]*(?:define|declare)\b([^@]*)@({_NAME})\s*\(")
-_DEFINITION: Final = re.compile(rf"%({_NAME})[ \t]*=[ \t]*(.*)")
-_LABEL: Final = re.compile(rf"\n[ \t]*({_NAME}):")
+HEADER: Final = re.compile(rf"\n[ \t]*(?:define|declare)\b([^@]*)@({NAME})\s*\(")
+_DEFINITION: Final = re.compile(rf"%({NAME})[ \t]*=[ \t]*(.*)")
+_LABEL: Final = re.compile(rf"\n[ \t]*({NAME}):")
 _TERMINATOR: Final = re.compile(
     r"[\s{:](?:ret|br|switch|indirectbr|invoke|callbr|resume|unreachable|catch\w+|cleanupret)\b"
 )
@@ -40,7 +40,7 @@ class IRBody:
         self.values: dict[str, str] = {}
         unnamed = 0
         for argument in arguments:
-            name = re.search(rf"\s%({_NAME})$", argument)
+            name = re.search(rf"\s%({NAME})$", argument)
             self.values[name[1] if name else str(unnamed)] = argument
             unnamed += argument != "..." and (name is None or name[1].isdigit())
         self.values.update(_DEFINITION.findall(text))
@@ -130,20 +130,20 @@ class IRModule:
     def __init__(self, text: str) -> None:
         self.is_given = bool(text)
         # Each pattern starts with a line end, which is much quicker to search for than `^`.
-        self._text = "\n" + _without_comments(text)
-        self.has_quoted_names = '%"' in self._text or '":' in self._text
+        self.text = "\n" + _without_comments(text)
+        self.has_quoted_names = '%"' in self.text or '":' in self.text
         self.triple = self._setting("triple")
         self.data_layout = self._setting("datalayout")
-        headers = list(_HEADER.finditer(self._text))
-        ends = [*(header.start() for header in headers[1:]), len(self._text)]
+        headers = list(HEADER.finditer(self.text))
+        ends = [*(header.start() for header in headers[1:]), len(self.text)]
         self._functions = {unquote(h[2]): (h, end) for h, end in zip(headers, ends, strict=False)}
-        self._groups = dict(re.findall(r"\n[ \t]*attributes\s+(#\d+)\s*=\s*\{([^}]*)", self._text))
-        variables = re.findall(rf"\n[ \t]*@({_NAME})\s*=\s*(.*)", self._text)
+        self._groups = dict(re.findall(r"\n[ \t]*attributes\s+(#\d+)\s*=\s*\{([^}]*)", self.text))
+        variables = re.findall(rf"\n[ \t]*@({NAME})\s*=\s*(.*)", self.text)
         self._variables = {unquote(name): rest for name, rest in variables}
         self._stand_ins: set[str] = set()
 
     def _setting(self, name: str) -> str:
-        values = re.findall(rf'target\s+{name}\s*=\s*"([^"\n]*)"', self._text)
+        values = re.findall(rf'target\s+{name}\s*=\s*"([^"\n]*)"', self.text)
         return values[-1] if values else ""
 
     def has_function(self, name: str) -> bool:
@@ -171,12 +171,12 @@ class IRModule:
 
     @cached_property
     def _metadata(self) -> dict[str, str]:
-        return dict(_NODE.findall(self._text))
+        return dict(_NODE.findall(self.text))
 
     @cached_property
     def _used_metadata(self) -> set[str]:
         used: set[str] = set()
-        pending = references_in(_NODE.sub("", self._text))
+        pending = references_in(_NODE.sub("", self.text))
         while pending:
             if (name := pending.pop()) not in used:
                 used.add(name)
@@ -206,6 +206,9 @@ class IRModule:
         self._add_attributes(function.attributes, rest)
         return function
 
+    def after_parameters(self, name: str) -> str:
+        return self._parts(name)[1] if name in self._functions else ""
+
     def body(self, name: str) -> IRBody:
         if name not in self._functions:
             return IRBody([], "{ entry: unreachable }")
@@ -215,7 +218,7 @@ class IRModule:
     def _parts(self, name: str) -> tuple[str, str, str]:
         """The parameters, what follows them, and the body."""
         header, end = self._functions[name]
-        text = self._text[header.end() : end]
+        text = self.text[header.end() : end]
         close = next((m.start() for m in _outer_pieces(f"({text}") if m[0] == ")"), 1) - 1
         rest, brace, body = text[close + 1 :].partition("{")
         if "define" not in header[0]:

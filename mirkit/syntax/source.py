@@ -21,6 +21,13 @@ class SourceFile:
         text = self.lines[min(line, len(self.lines)) - 1]
         return Position(self.name, line, offset + 1, text)
 
+    def find(self, text: str, offset: int) -> Position | None:
+        """The place of an offset in a text that is part of a line, if the file has the text."""
+        for number, line in enumerate(self.lines, 1):
+            if text in line and not line.lstrip().startswith((";", "#")):
+                return self.position(number, line.index(text) + offset)
+        return None
+
     def error(self, message: str, line: int, offset: int | None = None) -> MirkitError:
         """Without an offset, it points at the line's first word."""
         place = self.locate(line) if offset is None else self.position(line, offset)
