@@ -36,6 +36,7 @@ INTERPRETED = [
     "description/handwritten",
     "syntax/dumps",
     "syntax/expectations.py",
+    "syntax/lark_parser.py",
     "syntax/misfits.py",
     "syntax/symbols",
     "ir/data_layout.py",

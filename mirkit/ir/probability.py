@@ -12,6 +12,8 @@ def fraction(part: int, whole: int) -> int:
 
 def normalize(probabilities: list[int]) -> list[int]:
     """Scale them to sum to one. Unknown ones share what the known ones leave."""
+    if sum(probabilities) == CERTAIN:
+        return probabilities
     total = sum(each for each in probabilities if each != UNKNOWN)
     if unknown := probabilities.count(UNKNOWN):
         share = max(CERTAIN - total, 0) // unknown

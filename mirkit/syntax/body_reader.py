@@ -11,15 +11,14 @@ from mirkit.ir import Block, BlockOperand, Instruction, probability
 from mirkit.syntax.documents import Document
 from mirkit.syntax.instruction_reader import InstructionReader
 from mirkit.syntax.lalr import Node
-from mirkit.syntax.lines import Fault, integer, parse_block_line, strip_comment
+from mirkit.syntax.lines import Fault, integer, parse_line, strip_comment
 from mirkit.syntax.names import unquote
 from mirkit.syntax.odd_names import OddNames
 from mirkit.syntax.operand_reader import ir_block_name
 from mirkit.syntax.scope import Scope, number_and_name
 
-_LIST: Final = re.compile(r"\s*(successors|liveins)\b(?![-.$])")
+_LISTS: Final = ("successors", "liveins")
 _ADDRESS: Final = re.compile(r'^(?:[^"]|"[^"]*")*?<0x[0-9a-f]+>')
-_LABEL: Final = re.compile(r'[^":]*(?:"[^"]*"[^":]*)*:')
 
 UNKNOWN_SUCCESSORS: Final = "unknown-successors"
 """The attribute of a block that lists none and ends in an opaque opcode: none is guessed."""
@@ -70,11 +69,10 @@ class BodyReader:
                 self._take_liberty("a node as its address", number, line)
             if text.startswith("bb."):
                 self._number, self._line = number, line
+                label, *rest = parse_line(line).children
                 # The block's first line may follow the label's colon.
-                label, rest = _split_label(line)
-                lines = [(number, rest)] if rest.strip() else []
-                block = self._read_label(parse_block_line(label, "label"), name)
-                self._contents.append((block, lines))
+                lines = [(number, line[rest[0].at :].rjust(len(line)))] if rest else []
+                self._contents.append((self._read_label(label, name), lines))
             elif lines is None:
                 self._number, self._line = number, line
                 message = "expected a basic block definition before instructions"
@@ -135,20 +133,33 @@ class BodyReader:
         self, block: Block, lines: list[tuple[int, str]], instructions: InstructionReader
     ) -> None:
         lists: list[str] = []
-        for self._number, self._line in lines:
-            if not (match := _LIST.match(self._line)):
-                break
-            lists.append(match[1])
-            for entry in parse_block_line(self._line, match[1]).children:
-                self._read_list_entry(block, entry)
         instrs: list[Instruction] = []
         in_bundle = False
-        for self._number, line in lines[len(lists) :]:
+        for self._number, line in lines:
             self._line = line
-            if in_bundle or "{" in line or "}" in line:
-                in_bundle = self._read_bundle_line(instrs, line, instructions, in_bundle)
-            else:
-                instrs.append(instructions.read(line, self._number))
+            code = line.removesuffix(" {")
+            is_one_instruction = "}" not in line and (
+                instrs or not line.lstrip().startswith(_LISTS)
+            )
+            instr = instructions.read_quickly(code, self._number) if is_one_instruction else None
+            if instr is not None:
+                instr.is_inside_bundle = in_bundle
+                instrs.append(instr)
+                if len(code) < len(line):
+                    in_bundle = _after_brace("{", len(line) - 1, in_bundle)
+                continue
+            for node in instructions.parse(line).children:
+                if node.kind == "instruction":
+                    instrs.append(instructions.read_tree(node, line, self._number))
+                    instrs[-1].is_inside_bundle = in_bundle
+                elif node.kind in ("OPEN_BUNDLE", "CLOSE_BUNDLE"):
+                    in_bundle = _after_brace(node.text, node.at, in_bundle)
+                elif node.kind in _LISTS and not instrs:
+                    lists.append(node.kind)
+                    for entry in node.children:
+                        self._read_list_entry(block, entry)
+                else:
+                    raise Fault("expected a machine instruction", node.at)
         if in_bundle:
             self._number = block.next.line if block.next else self._number
             raise Fault("expected '}'", 0 if block.next else len(lines[-1][1]))
@@ -168,35 +179,14 @@ class BodyReader:
             reg = self._scope.vocabulary.register(name.text[1:], name.at)
             block.live_ins.append((reg, integer(number[0]) if number else ALL_LANES))
 
-    def _read_bundle_line(
-        self, instrs: list[Instruction], line: str, instructions: InstructionReader, in_bundle: bool
-    ) -> bool:
-        """Read a line that may have braces. Returns whether a bundle is open after it."""
-        start = 0
-        for match in re.finditer(r'"[^"]*"|`[^`]*`|<mcsymbol [^">]*>|[{}]|$', line):
-            if match[0] not in ("{", "}", ""):
-                continue
-            if (code := line[start : match.start()]).strip():
-                try:
-                    instrs.append(instructions.read(code, self._number))
-                except Fault as fault:
-                    raise Fault(fault.message, start + fault.at) from None
-                instrs[-1].is_inside_bundle = in_bundle
-            elif match[0] == "{":
-                raise Fault("expected a machine instruction", match.start())
-            if match[0] == "{" and in_bundle:
-                raise Fault("nested instruction bundles are not allowed", match.start())
-            if match[0] == "}" and not in_bundle:
-                raise Fault("extraneous closing brace ('}')", match.start())
-            in_bundle ^= match[0] != ""
-            start = match.end()
-        return in_bundle
 
-
-def _split_label(line: str) -> tuple[str, str]:
-    """The label, and the rest of the line at its own offset."""
-    match = _LABEL.match(line)
-    return (match[0], " " * match.end() + line[match.end() :]) if match else (line, "")
+def _after_brace(brace: str, at: int, in_bundle: bool) -> bool:
+    """Whether a bundle is open."""
+    if brace == "{" and in_bundle:
+        raise Fault("nested instruction bundles are not allowed", at)
+    if brace == "}" and not in_bundle:
+        raise Fault("extraneous closing brace ('}')", at)
+    return brace == "{"
 
 
 def guess_successors(block: Block) -> list[Block]:

@@ -81,9 +81,10 @@ _BEFORE_TYPE: Final = re.compile(
 )
 
 
-def explain(error: UnexpectedToken, start: str, text: str) -> tuple[str, int]:
+def explain(error: UnexpectedToken, text: str) -> tuple[str, int]:
     """The message, and the offset that it is about."""
     token = error.token
+    error = UnexpectedToken(token, _unfinished(error.before), error.expected)
     if fault := _fault_in_type(error, text):
         return fault.message, fault.at
     if token.kind == UNKNOWN and not _is_stray_mark(error, text):
@@ -95,6 +96,14 @@ def explain(error: UnexpectedToken, start: str, text: str) -> tuple[str, int]:
         if match := re.search(f"(?:{pattern})$", spelled):
             return match.expand(message), token.at
     return _by_expectation(error, spelled), token.at
+
+
+def _unfinished(tokens: list[Node]) -> list[Node]:
+    """Without the label, and the instructions that a brace has ended."""
+    ends = [place for place, token in enumerate(tokens) if token.text in ("{", "}")]
+    if not ends and tokens and tokens[0].kind == "BLOCK_LABEL":
+        ends = [place for place, token in enumerate(tokens) if token.text == ":"][:1]
+    return tokens[ends[-1] + 1 :] if ends else tokens
 
 
 def _is_stray_mark(error: UnexpectedToken, text: str) -> bool:
@@ -115,9 +124,9 @@ def _fault_in_type(error: UnexpectedToken, text: str) -> Fault | None:
     brackets = [place for place, token in enumerate(error.before) if token.text in ("(", ")")]
     head = error.before[: brackets[-1] + 1] if brackets else []
     match = _BEFORE_TYPE.search(_spelled(head))
-    tokens = list(islice(PARSER.tokens(text), len(head), len(head) + 8))
     if match is None:
         return None
+    tokens = list(islice((token for token in PARSER.tokens(text) if token.at > head[-1].at), 8))
     has_opcode = re.search(r"(^|= |[a-z] )NAME", match.string)
     is_read = match["register"] and has_opcode and not match["defined"]
     if is_read and tokens[0].text == "tied-def":
@@ -142,7 +151,7 @@ def lexical_fault(line: str) -> Fault | None:
         if token.kind == "BLOCK_LABEL" and place:
             message = "basic block definition should be located at the start of the line"
             return Fault(message, token.at)
-        if token.kind == UNKNOWN and token.text not in "{}":
+        if token.kind == UNKNOWN:
             # To llc a `!` alone is a token.
             return None if token.text == "!" else Fault(*_explain_character(line, token.at))
     return None

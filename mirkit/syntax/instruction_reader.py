@@ -20,7 +20,7 @@ from mirkit.syntax.lalr import Node
 from mirkit.syntax.lines import Fault, parse_instruction_quickly, parse_line, parse_piece
 from mirkit.syntax.operand_reader import read_operand
 from mirkit.syntax.scope import Scope
-from mirkit.syntax.template import OPEN_VALUE, Claim, Template
+from mirkit.syntax.template import OPEN_VALUE, RegisterAnnotation, Template
 
 _NOT_A_REGISTER: Final = r"(?:bb|stack|fixed-stack|const|jump-table|subreg|ir-block|ir)\."
 _VIRTUAL: Final = re.compile(rf"%([0-9]{{1,9}}(?![0-9])|(?!{_NOT_A_REGISTER}|\d)[-\w$]+)")
@@ -46,48 +46,59 @@ class InstructionReader:
         self._values: Lazy[str, Operand] = Lazy(self._read_value)
 
     def read(self, line: str, number: int) -> Instruction:
-        """Raises a `Fault` whose offset is in `line`."""
+        """Read a line that is one instruction. Raises a `Fault` whose offset is in `line`."""
+        instr = self.read_quickly(line, number)
+        if instr is None:
+            return self.read_tree(self.parse(line, "instruction"), line, number)
+        return instr
+
+    def read_quickly(self, line: str, number: int) -> Instruction | None:
+        """None unless the line is one good instruction that has a shape."""
         code, colons, memory = line.partition(" :: ")
         # A `%` inside quotes is no register.
-        if '"' not in code and "`" not in code:
-            pieces = _VIRTUAL.split(code)
-            shape, names = "%0".join(pieces[::2]), pieces[1::2]
-            try:
-                template, operands = self._shared.get(shape) or self._find(shape)
-                if len(names) == len(template.names):
-                    instr = self._fill(template, operands.copy(), names, number)
-                    if colons:
-                        instr.memory_operands += self._accesses.read(memory)
-                    return instr
-            except Fault:
-                pass
+        if '"' in code or "`" in code:
+            return None
+        pieces = _VIRTUAL.split(code)
+        shape, names = "%0".join(pieces[::2]), pieces[1::2]
         try:
-            return self._read_whole(line, number)
-        except Fault as fault:
-            # llc blames the token after an operand that is wrong as a whole.
-            if not fault.message.startswith("missing implicit") and line[fault.at :].strip():
-                fault.at = len(line) - len(line[fault.at :].lstrip())
-            raise
+            template, operands = self._shared.get(shape) or self._find(shape)
+            if len(names) != len(template.names):
+                return None
+            instr = self._fill(template, operands.copy(), names, number)
+            if colons:
+                instr.memory_operands += self._accesses.read(memory)
+        except Fault:
+            return None
+        return instr
 
-    def _read_whole(self, line: str, number: int) -> Instruction:
+    def parse(self, line: str, start: str = "line") -> Node:
+        """`parse_line`. llc reads from left to right, so a fault before a syntax error wins."""
         try:
-            tree = parse_line(line, "instruction")
+            return parse_line(line, start)
         except Fault as fault:
-            raise self._fault_before(line[: fault.at].rstrip()) or fault from None
-        template = Template(tree, self._scope)
-        return self._fill(template, template.operands, template.names, number)
+            earlier = self._fault_before(line[: fault.at].rstrip())
+            raise _at_next_token(earlier or fault, line) from None
+
+    def read_tree(self, tree: Node, line: str, number: int) -> Instruction:
+        try:
+            template = Template(tree, self._scope)
+            return self._fill(template, template.operands, template.names, number)
+        except Fault as fault:
+            raise _at_next_token(fault, line) from None
 
     def _fault_before(self, start: str) -> Fault | None:
-        """What is wrong in the text before a syntax error. llc reads from left to right."""
+        """What is wrong in the instructions of a line that is cut short."""
         for cut in start, start.rpartition(",")[0]:
             for ending in _ENDINGS:
                 try:
-                    tree = parse_piece(cut + ending, "instruction")
+                    nodes = parse_piece(cut + ending, "line").children
                 except Fault:
                     continue
                 try:
-                    template = Template(tree, self._scope, is_whole=False)
-                    self._fill(template, template.operands, template.names, 0)
+                    for node in nodes:
+                        if node.kind == "instruction":
+                            template = Template(node, self._scope, is_whole=node is not nodes[-1])
+                            self._fill(template, template.operands, template.names, 0)
                 except Fault as fault:
                     return fault if fault.at <= len(cut) else None
                 return None
@@ -123,27 +134,38 @@ class InstructionReader:
     ) -> Instruction:
         scope = self._scope
         virtuals = scope.virtuals
-        for index, reg, rest, claim in template.registers:
+        for index, reg, rest, annotation in template.registers:
             if reg < 0:
                 reg = virtuals.get(names[~reg]) or scope.virtual(names[~reg])
             operands[index] = RegOperand(reg, *rest)
-            if claim is not None:
+            if annotation is not None:
                 entry = scope.entries[reg]
-                if claim.type or entry.reg_class is None or claim.kind is not entry.reg_class:
-                    self._apply(claim, entry)
+                if (
+                    annotation.type
+                    or entry.reg_class is None
+                    or annotation.kind is not entry.reg_class
+                ):
+                    self._apply(annotation, entry)
         instr = Instruction(template.opcode, operands, template.flags, number)
         if template.has_more:
             template.finish(instr)
         return instr
 
-    def _apply(self, claim: Claim, entry: RegisterEntry) -> None:
+    def _apply(self, annotation: RegisterAnnotation, entry: RegisterEntry) -> None:
         """Take in the class and type that an operand gives its register."""
         scope = self._scope
-        if claim.kind_at >= 0 and (objection := scope.declare(entry, claim.kind)):
-            raise Fault(objection, claim.kind_at)
-        if claim.type is not None:
-            if entry.type not in (None, claim.type):
-                raise Fault("inconsistent type for generic virtual register", claim.end)
-            entry.type = claim.type
-        elif claim.is_def and (entry.bank is not None or entry in scope.generic):
-            raise Fault("generic virtual registers must have a type", claim.end)
+        if annotation.kind_at >= 0 and (objection := scope.declare(entry, annotation.kind)):
+            raise Fault(objection, annotation.kind_at)
+        if annotation.type is not None:
+            if entry.type not in (None, annotation.type):
+                raise Fault("inconsistent type for generic virtual register", annotation.end)
+            entry.type = annotation.type
+        elif annotation.is_def and (entry.bank is not None or entry in scope.generic):
+            raise Fault("generic virtual registers must have a type", annotation.end)
+
+
+def _at_next_token(fault: Fault, line: str) -> Fault:
+    """llc blames the token after an operand that is wrong as a whole."""
+    if not fault.message.startswith("missing implicit") and line[fault.at :].strip():
+        fault.at = len(line) - len(line[fault.at :].lstrip())
+    return fault

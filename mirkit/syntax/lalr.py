@@ -1,4 +1,4 @@
-"""Parses by the tables that Lark has made from a grammar, so that Lark itself is never imported.
+"""Parses by the tables that Lark has made from a grammar, so that good input never imports Lark.
 
 `tools/compile_grammars.py` writes `x.tables` beside each `x.lark`. The trees are shaped as Lark's
 are: punctuation is dropped, a `_rule` is spliced into its parent, and so is a `?rule` of one child.

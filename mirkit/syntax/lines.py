@@ -1,22 +1,28 @@
-"""Turns a body's lines into syntax trees, and a syntax error into llc's message for it."""
+"""Turns a body's lines into syntax trees, and a syntax error into llc's message for it.
+
+`mir.lark` defines a line. Good lines are parsed by its stored tables, and lines that are alike
+share one parse. A line that the tables reject goes to Lark, which has the last word.
+"""
 
 from __future__ import annotations
 
 import os
 import re
-from functools import lru_cache
-from typing import Final
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Final
 
 from mirkit.ir import flags
 from mirkit.syntax.lalr import Node, Parser, UnexpectedToken
 
-PARSER: Final = Parser(os.path.join(os.path.dirname(__file__), "mir.tables"))
+if TYPE_CHECKING:
+    from mirkit.syntax.lark_parser import LarkParser
+
+_GRAMMAR: Final = os.path.join(os.path.dirname(__file__), "mir")
+PARSER: Final = Parser(f"{_GRAMMAR}.tables")
 _FLAGS_AND_OPCODE: Final = re.compile(rf"(?:(?:{'|'.join(flags.BY_KEYWORD)}) )*\S*")
 _CODE: Final = re.compile(r'(?:[^;"/<]+|"[^"]*"?|/\*.*?(?:\*/|$)|<mcsymbol [^">]*>|[/<])*')
 _ONLY_COMMENT: Final = re.compile(r"\s*/\*((?!\*/).)*\*/\s*")
-_PLAIN_LABEL: Final = re.compile(r" *(bb\.[0-9]+(?:\.[-\w.$]*)?):")
-_EDGE: Final = re.compile(r"(%bb\.[0-9]+)\((0x[0-9a-f]+)\)")
-_PLAIN_SUCCESSORS: Final = re.compile(rf" *successors: {_EDGE.pattern}(?:, {_EDGE.pattern})*")
+_BLOCK_OR_HEX: Final = re.compile(r"(?<=bb\.)[0-9]+(?:\.[-\w.$]*)?|(?<=0x)[0-9a-f]+")
 _LONGEST_NUMBER: Final = 4000
 
 
@@ -28,35 +34,55 @@ class Fault(Exception):
         self.at = at
 
 
-def parse_line(text: str, start: str) -> Node:
+def parse_line(text: str, start: str = "line") -> Node:
+    """Lines that differ only in their blocks and probabilities are parsed once."""
+    outline = _BLOCK_OR_HEX.sub(_zeros, text)
     try:
-        return PARSER.parse(text, start)
-    except UnexpectedToken as error:
-        from mirkit.syntax.expectations import explain
+        tree = parse_piece(outline, start)
+    except Fault:
+        return _parse_by_lark(text, start)
+    return tree if outline == text else _respelled(tree, text)
 
-        raise Fault(*explain(error, start, text)) from None
+
+def _zeros(match: re.Match[str]) -> str:
+    return "0" * len(match[0])
+
+
+def _respelled(node: Node, text: str) -> Node:
+    """The same tree, with each token's text taken from its place in `text`."""
+    children = []
+    for child in node.children:
+        if child.text:
+            word = text[child.at : child.at + len(child.text)]
+            children.append(Node(child.kind, word, child.at, []))
+        else:
+            children.append(_respelled(child, text))
+    return Node(node.kind, "", node.at, children)
+
+
+@cache
+def parser_of_record() -> LarkParser:
+    from mirkit.syntax.lark_parser import LarkParser
+
+    return LarkParser(f"{_GRAMMAR}.lark")
+
+
+def _parse_by_lark(text: str, start: str) -> Node:
+    from mirkit.syntax.expectations import explain
+
+    try:
+        return parser_of_record().parse(text, start)
+    except UnexpectedToken as error:
+        raise Fault(*explain(error, text)) from None
 
 
 @lru_cache(maxsize=1 << 14)
 def parse_piece(text: str, start: str) -> Node:
-    """The tree of a part of a line, parsed once. It raises a `Fault` that says nothing."""
+    """The tree by the stored tables, parsed once. It raises a `Fault` that says nothing."""
     try:
         return PARSER.parse(text, start)
     except UnexpectedToken:
         raise Fault("", 0) from None
-
-
-def parse_block_line(text: str, start: str) -> Node:
-    """`parse_line` for a label or a list. The plainest labels and successors skip the parser."""
-    if start == "label" and (match := _PLAIN_LABEL.fullmatch(text)):
-        return Node(start, "", 0, [Node("BLOCK_LABEL", match[1], match.start(1), [])])
-    if start == "successors" and _PLAIN_SUCCESSORS.fullmatch(text):
-        edges = [
-            [Node("BLOCK", edge[1], edge.start(), []), Node("HEX", edge[2], edge.start(2), [])]
-            for edge in _EDGE.finditer(text)
-        ]
-        return Node(start, "", 0, [Node("successor", "", 0, edge) for edge in edges])
-    return parse_line(text, start)
 
 
 def parse_instruction_quickly(text: str) -> Node:

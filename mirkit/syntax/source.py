@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import lru_cache
+
 from mirkit.errors import MirkitError, Position
-from mirkit.syntax.lines import Fault, parse_line, strip_comment
+from mirkit.syntax.lines import Fault, parse_piece
 
 
 class SourceFile:
@@ -37,9 +40,17 @@ class SourceFile:
         text = self.position(line, 0).text
         offset = len(text) - len(text.lstrip())
         if operand is not None:
-            try:
-                tree = parse_line(strip_comment(text).rstrip("{} \t"), "instruction")
-                offset = (tree.children[0].children + tree.children[2].children)[operand].at
-            except (Fault, IndexError):
-                pass  # A pass has given the instruction operands that the file does not have.
+            # A pass may have given the instruction operands that the file does not have.
+            with suppress(Fault, IndexError):
+                offset = _operand_offsets(text)[operand]
         return self.position(line, offset)
+
+
+@lru_cache(maxsize=1)
+def _operand_offsets(line: str) -> list[int]:
+    """Those of the line's first instruction. The verifier may ask for thousands in a row."""
+    for node in parse_piece(line, "line").children:
+        if node.kind == "instruction":
+            definitions, _, rest, _ = node.children
+            return [operand.at for operand in definitions.children + rest.children]
+    return []

@@ -30,8 +30,11 @@ _LOCATION_FIELDS: Final = ("line", "column", "scope", "inlinedAt", "isImplicitCo
 _Rest = tuple[int, bool, bool, bool, bool, bool, bool, bool, bool, bool]
 
 
-class Claim:
-    """What one operand says of its virtual register. `kind_at` is -1 if it gives no class."""
+class RegisterAnnotation:
+    """The class or bank and the type that an operand gives its register, as in `%0:gpr(s32)`.
+
+    `kind_at` is where the class or bank is written, or -1. `end` is where the operand ends.
+    """
 
     __slots__ = ("end", "is_def", "kind", "kind_at", "type")
 
@@ -47,7 +50,7 @@ class Template:
     """`names` are those of its virtual registers, and `ties` are pairs of operand indices.
 
     `registers` has, in the order of the text, each register operand's index, its register or else
-    the complement of its place in `names`, its other fields, and its claim.
+    the complement of its place in `names`, its other fields, and its annotation.
 
     Unless it `is_whole`, the tree is only the start of a line, whose other operands are unknown.
     """
@@ -59,7 +62,7 @@ class Template:
         self.open_values: list[int] = []
         self.attachments: dict[str, str] = {}
         self.ties: list[tuple[int, int]] = []
-        self._claims: dict[Operand, Claim] = {}
+        self._annotations: dict[Operand, RegisterAnnotation] = {}
         self._tied_to: dict[int, Node] = {}
         for node in definitions.children:
             self._add_register(node, True, scope)
@@ -116,7 +119,7 @@ class Template:
 
     def _add_register(self, node: Node, is_def: bool, scope: Scope) -> None:
         operand = RegOperand(0, 0, is_def)
-        claim: Claim | None = None
+        annotation: RegisterAnnotation | None = None
         for part in node.children:
             kind = part.kind
             if kind == "register_flag":
@@ -127,7 +130,7 @@ class Template:
                     raise Fault("expected 32-bit integer (too large)", part.at)
                 operand.reg = FIRST_VIRTUAL + len(self.names)
                 self.names.append(name)
-                claim = Claim(operand.is_def, _end_of(node))
+                annotation = RegisterAnnotation(operand.is_def, _end_of(node))
             elif kind == "PHYSICAL":
                 operand.reg = scope.vocabulary.register(part.text[1:], part.at)
             elif kind == "tied":
@@ -135,13 +138,15 @@ class Template:
                     raise Fault("tied-def not supported for defs", part.at + 1)
                 self._tied_to[len(self.operands)] = part.children[0]
             elif kind != "NO_NAME":
-                _qualify(operand, claim, part, scope)
+                _qualify(operand, annotation, part, scope)
         if operand.is_kill and operand.is_def:
             raise Fault("cannot have a killed def operand", _end_of(node))
         if operand.is_dead and not operand.is_def:
             raise Fault("cannot have a dead use operand", _end_of(node))
-        if claim is not None and (claim.is_def or claim.type or claim.kind_at >= 0):
-            self._claims[operand] = claim
+        if annotation is not None and (
+            annotation.is_def or annotation.type or annotation.kind_at >= 0
+        ):
+            self._annotations[operand] = annotation
         self.operands.append(operand)
 
     def _check_declaration(self, scope: Scope, end: int) -> None:
@@ -169,7 +174,7 @@ class Template:
                         return f"{'implicit-def' if is_def else 'implicit'} {name}"
         return ""
 
-    def _arrange(self) -> list[tuple[int, int, _Rest, Claim | None]]:
+    def _arrange(self) -> list[tuple[int, int, _Rest, RegisterAnnotation | None]]:
         """Put explicit operands first, and give them the constraints that the opcode declares."""
         written = self.operands
         order = list(range(len(written)))
@@ -185,7 +190,12 @@ class Template:
                 if isinstance(partner, RegOperand) and not operand.is_def:
                     self.ties.append((info.tied_to, index))
         return [
-            (places[old], _register_or_place(operand), _rest(operand), self._claims.get(operand))
+            (
+                places[old],
+                _register_or_place(operand),
+                _rest(operand),
+                self._annotations.get(operand),
+            )
             for old, operand in enumerate(written)
             if isinstance(operand, RegOperand)
         ]
@@ -250,22 +260,27 @@ def _flags_of(o: RegOperand) -> int:
     return role + o.is_dead + o.is_kill + o.is_undef + o.is_early_clobber
 
 
-def _qualify(operand: RegOperand, claim: Claim | None, part: Node, scope: Scope) -> None:
+def _qualify(
+    operand: RegOperand, annotation: RegisterAnnotation | None, part: Node, scope: Scope
+) -> None:
     """Apply a sub-register, a class or a type."""
     name, vocabulary = part.children[0], scope.vocabulary
     if part.kind == "subreg":
         operand.subreg = vocabulary.subreg(name.text, name.at, "use of unknown subregister index")
-        if claim is None:
+        if annotation is None:
             raise Fault("subregister index expects a virtual register", _end_of(part))
-    elif claim is None:
+    elif annotation is None:
         if part.kind == "class":
             raise Fault("register class specification expects a virtual register", part.at)
         raise Fault("unexpected type on physical register", part.at)
     elif part.kind == "class":
         complaint = "expected '_', register class, or register bank name, not"
-        claim.kind, claim.kind_at = vocabulary.class_or_bank(name.text, name.at, complaint), name.at
+        annotation.kind, annotation.kind_at = (
+            vocabulary.class_or_bank(name.text, name.at, complaint),
+            name.at,
+        )
     else:
-        claim.type = vocabulary.type(part, not operand.is_def)
+        annotation.type = vocabulary.type(part, not operand.is_def)
 
 
 def _attachment(keyword: str, value: Node, scope: Scope) -> str:
