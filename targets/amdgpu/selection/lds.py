@@ -44,8 +44,8 @@ def is_whole(selector: Selector, size: int) -> bool:
     alignment = min(access.alignment for access in selector.root.memory_operands)
     if alignment >= size or size <= 4:
         return True
-    is_unaligned_legal = selector.has("unaligned-access-mode") and selector.has("gfx9-plus")
-    return is_unaligned_legal and (size == 12 or alignment < 4)
+    has_no_pair = alignment < 4 or (size == 12 and selector.has("gfx9-plus"))
+    return has_no_pair and selector.has("unaligned-access-mode")
 
 
 def halves(selector: Selector, reg: int, rc: str, low: str, high: str) -> Callable[[], object]:

@@ -55,10 +55,9 @@ def unmerge(selector: Selector, instr: Instruction) -> bool:
     pieces = [piece.reg for piece in instr.explicit_defs()]
     source, size = instr.reg(len(pieces)), selector.size(pieces[0])
     rc = selector.hooks.class_on_bank(selector.bank(source), selector.size(source))
-    has_halves = selector.has("t16") and selector.bank(source) == "vgpr"
     if rc is None or not selector.constrain(source, rc):
         return False
-    if size == 16 and not has_halves:
+    if size == 16 and not _can_copy_halves(selector, pieces, source):
         return _unmerge_by_shifting(selector, pieces, source)
     for position, piece in enumerate(pieces):
         subreg = subreg_at(selector, position * size, size)
@@ -68,6 +67,15 @@ def unmerge(selector: Selector, instr: Instruction) -> bool:
             return False
         selector.emit("COPY", define(piece), use(source, subreg))
     return True
+
+
+def _can_copy_halves(selector: Selector, halves: list[int], source: int) -> bool:
+    """Into 16-bit registers; or between classes that differ, if no high half is read."""
+    banks = {selector.bank(reg) for reg in (source, *halves)}
+    if selector.has("t16") and "vgpr" in banks:
+        return True
+    is_high_read = any(selector.registers[half].uses for half in halves[1::2])
+    return not is_high_read and (len(halves) > 2 or len(banks) > 1)
 
 
 def _unmerge_by_shifting(selector: Selector, halves: list[int], source: int) -> bool:
