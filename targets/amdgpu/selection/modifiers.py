@@ -89,7 +89,9 @@ def _off_the_bus(selector: Selector, reg: int, modifiers: int, inner: int) -> Mo
     return modifiers, _on_bank_of(selector, reg, inner) if modifiers else use(inner)
 
 
-def _on_bank_of(selector: Selector, reg: int, inner: int) -> RegOperand | Callable[[], RegOperand]:
+def _on_bank_of(
+    selector: Selector, reg: int, inner: int, before: Instruction | None = None
+) -> RegOperand | Callable[[], RegOperand]:
     """Looking through copies may have reached an SGPR, for which the constant bus has no room."""
     if selector.bank(inner) == "vgpr":
         return use(inner)
@@ -97,7 +99,8 @@ def _on_bank_of(selector: Selector, reg: int, inner: int) -> RegOperand | Callab
     @cache
     def copied() -> RegOperand:
         twin = selector.registers.create_like(reg)
-        selector.emit("COPY", define(twin), use(inner))
+        user = before or selector.root
+        user.insert_before(selector.function.build("COPY", define(twin), use(inner), at=user))
         return use(twin)
 
     return copied
@@ -161,7 +164,7 @@ def _packed(selector: Selector, reg: int, is_float: bool, may_swizzle: bool = Tr
     copy = selector.definition(reg, "COPY")
     if copy and copy.reg(1) == inner:
         return modifiers, use(reg)
-    return modifiers, _on_bank_of(selector, reg, inner)
+    return modifiers, _on_bank_of(selector, reg, inner, selector.definition(reg))
 
 
 def _is_pair(selector: Selector, reg: int) -> bool:
