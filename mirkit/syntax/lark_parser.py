@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from typing import Any
 
 import lark
 
@@ -34,7 +35,7 @@ class LarkParser:
         self._lark = build_lark(Path(grammar_path).read_text(encoding="utf-8"))
 
     def parse(self, text: str, start: str) -> Node:
-        parser = self._lark.parse_interactive(text, start)
+        parser: Any = self._lark.parse_interactive(text, start)
         seen: list[Node] = []
         try:
             for token in parser.iter_parse():
@@ -42,7 +43,7 @@ class LarkParser:
             seen.append(Node(END, "", len(text.rstrip()), []))
             return _node(parser.feed_eof())
         except lark.UnexpectedCharacters as error:
-            culprit = Node(UNKNOWN, error.char, error.pos_in_stream, [])
+            culprit = Node(UNKNOWN, error.char, error.pos_in_stream or 0, [])
         except lark.UnexpectedToken:
             culprit = seen.pop()
         raise UnexpectedToken(culprit, seen, {kind for kind in parser.choices() if kind.isupper()})
