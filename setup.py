@@ -25,13 +25,18 @@ INTERPRETED = [
     "allocation/failure.py",
     "analysis/allocation_orders.py",
     "passes/allocation/greedy/allocator.py",
+    "ir/function_info.py",
     "syntax/header/fields.py",
     # Rules are checked against these functions' signatures.
     "select/predicates.py",
     # They subclass built-in types in ways that mypyc lacks.
     "description/lazy.py",
     "description/storage.py",
+    "syntax/header/views.py",
     "syntax/schema.py",
+    # Their fields are found by name, and copied as a whole.
+    "ir/frame.py",
+    "syntax/header/forms.py",
     # They are seldom run, and would only lengthen the build.
     "description/handwritten",
     "syntax/dumps",

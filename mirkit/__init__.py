@@ -61,7 +61,13 @@ def _symbols(module: "Module") -> object:
     return ModuleSymbols(module)
 
 
-spelling.printer, spelling.symbols = _spell, _symbols
+def _view(owner: object, part: str) -> dict[str, object]:
+    from mirkit.syntax.header.views import view
+
+    return view(owner, part)
+
+
+spelling.printer, spelling.symbols, spelling.view = _spell, _symbols, _view
 sys.meta_path.insert(0, moved.Aliases())
 
 if not TYPE_CHECKING:

@@ -50,4 +50,4 @@ def scratch_bytes(function: MachineFunction) -> int:
     for item in function.frame.objects:
         if not item.is_dead and item.stack_id == "default":
             size += -size % item.alignment + item.size
-    return max(size, function.frame.info.get("stackSize", 0))
+    return max(size, function.frame.stack_size)

@@ -11,7 +11,7 @@ from mirkit.analysis.dead_defs import IntervalRewriter
 from mirkit.analysis.slot_indexes import REGISTER, same_instruction
 from mirkit.hooks.constraints import widen_class
 from mirkit.ir import Instruction, effects, is_physical, is_virtual
-from mirkit.syntax.schema import Flow
+from mirkit.ir.function import Substitution
 
 # LLVM's number for the place that an instruction stores to.
 _MEMORY_OPERAND = 1_000_000
@@ -65,9 +65,9 @@ class RangeEdit(IntervalRewriter):
         is_stored = not folded.explicit_defs() and folded.opcode.may_store
         if old.explicit_defs() and (is_stored or folded.explicit_defs()):
             folded.debug_number = next(self.state.debug_numbers)
-            substitution = Flow(srcinst=old.debug_number, srcop=0, dstinst=folded.debug_number)
-            substitution |= {"dstop": _MEMORY_OPERAND if is_stored else 0, "subreg": 0}
-            self.function.header.setdefault("debugValueSubstitutions", []).append(substitution)
+            operand = _MEMORY_OPERAND if is_stored else 0
+            substitution = Substitution(old.debug_number, 0, folded.debug_number, operand)
+            self.function.debug_value_substitutions.append(substitution)
 
     # The events of removing dead code
 

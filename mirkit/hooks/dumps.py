@@ -18,4 +18,4 @@ class DumpHooks(Hooks):
         return 0
 
     def recover_info(self, function: MachineFunction) -> None:
-        """Set what the code shows of `function.info`, which a dump leaves out."""
+        """Set what the code shows of `function.target_info`, which a dump leaves out."""

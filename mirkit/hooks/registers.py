@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from mirkit.description import RegisterClass
     from mirkit.ir import Instruction, MachineFunction
 
-_NOT_COMPUTED = 0xFFFF_FFFF
 _ALIGNED_STACKS = ("default", "scalable-vector")
 
 
@@ -85,8 +84,7 @@ class RegisterHooks(Hooks):
 
 def max_call_frame_size(function: MachineFunction) -> int | None:
     """In bytes, or None while it is not yet known."""
-    size: int = function.frame.info.get("maxCallFrameSize", _NOT_COMPUTED)
-    return None if size == _NOT_COMPUTED else size
+    return function.frame.max_call_frame_size
 
 
 def realigns_stack(function: MachineFunction, stack_alignment: int) -> bool:
@@ -96,7 +94,7 @@ def realigns_stack(function: MachineFunction, stack_alignment: int) -> bool:
         return False
     alignments = [item.alignment for item in frame.objects if item.stack_id in _ALIGNED_STACKS]
     is_forced = any(name.startswith(("stackrealign", "alignstack")) for name in attributes)
-    return is_forced or max([frame.info.get("maxAlignment", 1), *alignments]) > stack_alignment
+    return is_forced or max([frame.max_alignment, *alignments]) > stack_alignment
 
 
 def needs_frame_pointer(function: MachineFunction, stack_alignment: int) -> bool:
@@ -104,9 +102,9 @@ def needs_frame_pointer(function: MachineFunction, stack_alignment: int) -> bool
     policy, frame = function.ir.attributes.get("frame-pointer", "none"), function.frame
     return bool(
         policy == "all"
-        or (policy.startswith("non-leaf") and frame.info.get("hasCalls"))
+        or (policy.startswith("non-leaf") and frame.has_calls)
         or frame.has_variable_sized_objects
-        or frame.info.get("isFrameAddressTaken")
+        or frame.is_frame_address_taken
         or realigns_stack(function, stack_alignment)
     )
 

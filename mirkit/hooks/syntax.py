@@ -9,6 +9,7 @@ from mirkit.target import Hooks
 
 if TYPE_CHECKING:
     from mirkit.ir import Instruction, MachineFunction
+    from mirkit.syntax.header.forms import Keys
 
 
 class InfoError(NamedTuple):
@@ -24,6 +25,8 @@ class SyntaxHooks(Hooks):
 
     info_schema: ClassVar[Mapping[str, Any]] = {}
     """The keys of `machineFunctionInfo`, as `mirkit.syntax.schema` describes them."""
+    info_keys: ClassVar[Keys | None] = None
+    """Ties those to the fields of a `FunctionInfo`. Without it, `function.info` has them."""
     register_flags: ClassVar[tuple[str, ...]] = ()
     """The words that `flags:` may give a virtual register."""
     stack_ids: ClassVar[tuple[str, ...]] = ()
@@ -38,7 +41,7 @@ class SyntaxHooks(Hooks):
     """How the names start of the opcodes that `format_immediate` is asked about."""
 
     def info_errors(self, function: MachineFunction) -> Iterator[InfoError]:
-        """What is wrong with `function.info`."""
+        """What is wrong with the function's `machineFunctionInfo`."""
         return iter(())
 
     def loaded(self, function: MachineFunction) -> None:

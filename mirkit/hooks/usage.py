@@ -92,7 +92,7 @@ class Usage(Hooks):
     def reservation(self, function: MachineFunction, reg: int) -> str:
         """Why a register is reserved, in words that follow its name."""
         frameless = MachineFunction(function.name, self.target)
-        frameless.frame.info["maxCallFrameSize"] = 0
+        frameless.frame.max_call_frame_size = 0
         if reg in reserved_registers(frameless):
             return "never allocated on this target"
         policy = function.ir.attributes.get("frame-pointer", "none")

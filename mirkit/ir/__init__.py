@@ -4,6 +4,7 @@ from mirkit.ir.block import Block
 from mirkit.ir.builder import Builder, InsertPoint
 from mirkit.ir.frame import Frame, StackObject
 from mirkit.ir.function import MachineFunction, Property
+from mirkit.ir.function_info import FunctionInfo
 from mirkit.ir.instruction import Instruction, build
 from mirkit.ir.listener import CONTROL_FLOW, Analysis, Listener
 from mirkit.ir.memory import MemoryOperand
@@ -49,6 +50,7 @@ __all__ = [
     "FloatOperand",
     "Frame",
     "FrameOperand",
+    "FunctionInfo",
     "IRFunction",
     "ImmOperand",
     "InsertPoint",

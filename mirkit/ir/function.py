@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from enum import Enum
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from mirkit import spelling
 from mirkit.errors import MirkitError
 from mirkit.ir.block import Block
 from mirkit.ir.frame import Frame
+from mirkit.ir.function_info import FunctionInfo
 from mirkit.ir.instruction import Instruction, build
 from mirkit.ir.listener import CONTROL_FLOW, Analysis, Listener
 from mirkit.ir.module import IRFunction, Module, PoolConstant, Source
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from mirkit.target import Target
 
 Result = TypeVar("Result")
+Info = TypeVar("Info", bound=FunctionInfo)
 
 
 class Property(Enum):
@@ -42,30 +44,59 @@ class Property(Enum):
     TRACKS_DEBUG_USER_VALUES = "TracksDebugUserValues"
 
 
+class Substitution(NamedTuple):
+    """Debug instructions that name one operand, by its instruction's number, now mean another."""
+
+    source: int = 0
+    source_operand: int = 0
+    destination: int = 0
+    destination_operand: int = 0
+    subreg: int = 0
+    other: tuple[tuple[str, Any], ...] = ()
+
+
 class MachineFunction:
     """One YAML document of a MIR file.
 
-    `ir` is what the IR module says of the function. `info` is its `machineFunctionInfo:`, and
-    `header` holds the document's other keys that have no attribute here. `jump_tables` lists the
-    blocks of each `%jump-table.N`.
+    `ir` is what the IR module says of the function. `constants` are the `%const.N`, and
+    `jump_tables` lists the blocks of each `%jump-table.N`. `call_sites`, `called_globals`,
+    `entry_values` and `other`, the keys of other versions of LLVM, are only carried along.
     """
 
     __slots__ = (
         "_analyses",
         "_blocks",
         "_first",
+        "_info",
         "_last",
+        "alignment",
         "block_limit",
+        "call_sites",
+        "called_globals",
+        "calls_eh_return",
+        "calls_unwind_init",
+        "constants",
+        "debug_instr_ref",
+        "debug_value_substitutions",
+        "entry_values",
+        "exposes_returns_twice",
         "frame",
-        "header",
-        "info",
+        "has_eh_cont_target",
+        "has_eh_funclets",
+        "has_eh_scopes",
+        "has_fake_uses",
+        "has_win_cfi",
         "ir",
+        "is_outlined",
+        "jump_table_kind",
         "jump_tables",
         "line",
         "listeners",
+        "machine_metadata_nodes",
         "module",
         "name",
         "operand_listeners",
+        "other",
         "properties",
         "registers",
         "source",
@@ -81,14 +112,32 @@ class MachineFunction:
         self.line = 0
         self.properties: set[Property] = set()
         self.registers = Registers(target)
-        self.frame = Frame()
-        self.info: dict[str, Any] = {}
-        self.header: dict[str, Any] = {}
+        self.frame = Frame(self)
+        self.alignment = 1
+        self.exposes_returns_twice = False
+        self.has_win_cfi = False
+        self.has_fake_uses = False
+        self.calls_eh_return = False
+        self.calls_unwind_init = False
+        self.has_eh_cont_target = False
+        self.has_eh_scopes = False
+        self.has_eh_funclets = False
+        self.is_outlined = False
+        self.debug_instr_ref = False
+        self.debug_value_substitutions: list[Substitution] = []
+        self.machine_metadata_nodes: list[str] = []
+        self.call_sites: dict[Instruction, dict[str, Any]] = {}
+        self.called_globals: dict[Instruction, dict[str, Any]] = {}
+        self.entry_values: list[dict[str, Any]] = []
+        self.other: dict[str, Any] = {}
+        self.constants: list[PoolConstant] = []
+        self.jump_table_kind: str | None = None
         self.jump_tables: list[list[Block]] = []
         self.block_limit = 0
         """Above every block's number."""
         self.listeners: tuple[Listener, ...] = ()
         self.operand_listeners: tuple[Listener, ...] = ()
+        self._info: FunctionInfo | None = None
         self._first: Block | None = None
         self._last: Block | None = None
         self._blocks: tuple[Block, ...] | None = None
@@ -106,11 +155,31 @@ class MachineFunction:
             raise MirkitError(f"the IR does not declare the function '{self.name}'")
         return self.module.globals[self.name].signature
 
+    def target_info(self, kind: type[Info]) -> Info:
+        """What the target keeps about it, by the target's class: LLVM's `getInfo`."""
+        if self._info is None:
+            self._info = kind(self.target)
+        if not isinstance(self._info, kind):
+            raise MirkitError(f"a function for {self.target.name} has no {kind.__name__}")
+        return self._info
+
     @property
-    def constants(self) -> list[PoolConstant]:
-        """Each `%const.N`."""
-        entries = self.header.get("constants", ())
-        return [PoolConstant(each["value"], each["alignment"], self.module) for each in entries]
+    def info(self) -> dict[str, Any]:
+        """A view of `target_info` by MIR's keys."""
+        return spelling.view(self, "machineFunctionInfo")
+
+    @info.setter
+    def info(self, values: Mapping[str, Any]) -> None:
+        spelling.assign(self.info, values)
+
+    @property
+    def header(self) -> dict[str, Any]:
+        """A view of the fields from `alignment` to `jump_table_kind` by MIR's keys."""
+        return spelling.view(self, "header")
+
+    @header.setter
+    def header(self, values: Mapping[str, Any]) -> None:
+        spelling.assign(self.header, values)
 
     # Blocks
 

@@ -20,11 +20,9 @@ def printed_scope(function: MachineFunction) -> Scope:
     scope.blocks = {block.number: block for block in function.blocks}
     scope.stack = dict(enumerate(function.frame.objects))
     scope.fixed_stack = dict(enumerate(reversed(function.frame.fixed_objects)))
-    scope.constants = {
-        number: number for number in range(len(function.header.get("constants", ())))
-    }
+    scope.constants = {number: number for number in range(len(function.constants))}
     scope.jump_tables = {number: number for number in range(len(function.jump_tables))}
-    for node in function.header.get("machineMetadataNodes", ()):
+    for node in function.machine_metadata_nodes:
         name, _, definition = node.partition("=")
         scope.metadata[name.strip()] = definition.strip()
     return scope

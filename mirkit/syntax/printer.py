@@ -26,7 +26,7 @@ _BLOCK_ATTRIBUTES: Final = (
 
 def print_module(module: Module, *, simplify: bool = False) -> str:
     ir_text, numbers = printed_ir(module), None
-    room = max((len(_own_nodes(function)) for function in module), default=0)
+    room = max((len(function.machine_metadata_nodes) for function in module), default=0)
     if room or "!" in ir_text:
         from mirkit.syntax.metadata_numbers import MetadataNumbers
 
@@ -42,11 +42,6 @@ def print_function(function: MachineFunction, *, simplify: bool = False) -> str:
     return _document(function, simplify, None)
 
 
-def _own_nodes(function: MachineFunction) -> list[str]:
-    nodes: list[str] = function.header.get("machineMetadataNodes", [])
-    return nodes
-
-
 def _document(function: MachineFunction, simplify: bool, numbers: MetadataNumbers | None) -> str:
     printer = InstructionPrinter(function)
     lines = ["body:             |"]
@@ -57,7 +52,7 @@ def _document(function: MachineFunction, simplify: bool, numbers: MetadataNumber
     body = "\n".join(lines)
     names: Mapping[str, str] = {}
     if numbers is not None:
-        names = numbers.for_function(_own_nodes(function), body)
+        names = numbers.for_function(function.machine_metadata_nodes, body)
     header = HeaderPrinter(function, printer, simplify, names).lines()
     return "\n".join(["---", *header, renumbered(body, names), "...\n"])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mirkit.errors import MirkitError
 from mirkit.files import check_size
 from mirkit.hooks.syntax import SyntaxHooks
-from mirkit.ir import Instruction, MachineFunction, Module, Property
+from mirkit.ir import Frame, Instruction, MachineFunction, Module, Property
 from mirkit.syntax.body_reader import BodyReader
 from mirkit.syntax.documents import Document, Item, read_document, split_file
 from mirkit.syntax.header.declarations import read_declarations
@@ -119,8 +119,8 @@ class _ModuleReader:
         header = Item({"name": Item(name, 0, 0)}, 0, 0)
         function = self._read_function(Document(self._source, header, [], []))
         function.properties = {Property.IS_SSA, Property.TRACKS_LIVENESS}
-        function.frame.info = {}
-        function.header["alignment"] = function.target.hooks(SyntaxHooks).function_alignment()
+        function.frame = Frame(function)
+        function.alignment = function.target.hooks(SyntaxHooks).function_alignment()
         return function
 
     def _read_function(self, document: Document) -> MachineFunction:

@@ -29,7 +29,7 @@ class StackSlotColoring(Pass):
 
     def run(self, function: MachineFunction) -> None:
         uses = function.analysis(SlotUses)
-        if not uses or function.header.get("exposesReturnsTwice"):
+        if not uses or function.exposes_returns_twice:
             return
         homes = self._color(function, uses)
         if all(home is slot for slot, home in homes.items()):

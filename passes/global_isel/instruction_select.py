@@ -144,7 +144,7 @@ class InstructionSelect(Pass):
                 self._fail(operand.instr, "VReg has no regclass after selection", [])
                 return
         if any(map(_needs_call_frame, function.instructions())):
-            function.frame.info["hasCalls"] = True
+            function.frame.has_calls = True
         function.target.hooks(Selection).finish(function)
         for reg in registers.virtuals():
             registers[reg].type = None

@@ -4,13 +4,14 @@ from mirkit.description.lazy import Lazy
 from mirkit.hooks.registers import (
     RegisterHooks,
     has_swift_error,
-    max_call_frame_size,
     needs_frame_pointer,
     realigns_stack,
     sets_frame_pointer_aside,
 )
 from mirkit.ir import MachineFunction, Property
 from mirkit.target import Target
+
+from .info import AArch64Info
 
 _STACK_ALIGNMENT = 16
 # The farthest that an unscaled load or store reaches.
@@ -39,12 +40,13 @@ class AArch64Registers(RegisterHooks):
 
     def _has_base_pointer(self, function: MachineFunction) -> bool:
         frame = function.frame
-        if not (frame.has_variable_sized_objects or function.header.get("hasEHFunclets")):
+        if not (frame.has_variable_sized_objects or function.has_eh_funclets):
             return False
+        info = function.target_info(AArch64Info)
         has_scalable_area = self.target.has_feature("sve") and (
-            function.info.get("stackSizeZPR") != 0 or function.info.get("stackSizePPR") != 0
+            info.stack_size_zpr != 0 or info.stack_size_ppr != 0
         )
-        is_far = frame.info.get("localFrameSize", 0) > _NEAR
+        is_far = frame.local_frame_size > _NEAR
         return bool(realigns_stack(function, _STACK_ALIGNMENT) or has_scalable_area or is_far)
 
     def _reserved_with(self, for_function: tuple[int, ...]) -> frozenset[int]:
@@ -88,12 +90,12 @@ class AArch64Registers(RegisterHooks):
 
 
 def _reserves_frame_pointer(function: MachineFunction) -> bool:
-    info, call_frame = function.frame.info, max_call_frame_size(function)
+    frame, call_frame = function.frame, function.frame.max_call_frame_size
     has_frame_pointer = "naked" not in function.ir.attributes and (
         needs_frame_pointer(function, _STACK_ALIGNMENT)
-        or function.header.get("hasEHFunclets")
-        or info.get("hasStackMap")
-        or info.get("hasPatchPoint")
+        or function.has_eh_funclets
+        or frame.has_stack_map
+        or frame.has_patch_point
         or call_frame is None
         or call_frame > _NEAR
     )

@@ -2,10 +2,12 @@
 
 from typing import ClassVar
 
-from mirkit.hooks.registers import max_call_frame_size
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import ImmOperand, MachineFunction
+from mirkit.syntax.header.forms import Keys
 from mirkit.syntax.schema import Optional, Schema
+
+from .info import AArch64Info
 
 
 class AArch64Syntax(SyntaxHooks):
@@ -17,21 +19,22 @@ class AArch64Syntax(SyntaxHooks):
         "hasStackFrame": Optional(False),
         "hasStreamingModeChanges": Optional(False),
     }
+    info_keys = Keys(AArch64Info, info_schema)
 
     def function_alignment(self) -> int:
         return 4
 
     def loaded(self, function: MachineFunction) -> None:
-        info = function.info
-        if "noredzone" in function.ir.attributes:
-            info.setdefault("hasRedZone", False)
-        if "stackSizeZPR" in info or "stackSizePPR" in info:
-            info.update({"stackSizeZPR": 0, "stackSizePPR": 0} | info)
-        for key in ("hasStackFrame", "hasStreamingModeChanges"):
-            if not info.get(key):
-                info.pop(key, None)
+        info = function.target_info(AArch64Info)
+        if "noredzone" in function.ir.attributes and info.has_red_zone is None:
+            info.has_red_zone = False
+        if (info.stack_size_zpr, info.stack_size_ppr) != (None, None):
+            info.stack_size_zpr = info.stack_size_zpr or 0
+            info.stack_size_ppr = info.stack_size_ppr or 0
+        info.has_stack_frame = info.has_stack_frame or None
+        info.has_streaming_mode_changes = info.has_streaming_mode_changes or None
         # Until this is known the frame pointer is reserved, so llc works it out at once.
-        if max_call_frame_size(function) is None:
+        if function.frame.max_call_frame_size is None:
             function.registers.always_defined = (self.target.register("fp"),)
             markers = self.target.call_frame_setup_opcode, self.target.call_frame_destroy_opcode
             sizes = [
@@ -41,4 +44,4 @@ class AArch64Syntax(SyntaxHooks):
                 for size in instr.operands[:1]
                 if isinstance(size, ImmOperand)
             ]
-            function.frame.info["maxCallFrameSize"] = max(sizes, default=0)
+            function.frame.max_call_frame_size = max(sizes, default=0)

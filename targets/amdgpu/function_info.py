@@ -1,12 +1,16 @@
 """`machineFunctionInfo:`: its keys, their checks, and the values that a file need not give."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Final
 
 from mirkit.hooks.syntax import InfoError
 from mirkit.ir import MachineFunction
+from mirkit.syntax.header import forms
 from mirkit.syntax.schema import Flow, Optional, Schema
+from mirkit.target import Target
 
+from .info import AmdgpuInfo, Argument, FloatMode
 from .limits import ENTRY_POINTS, GRAPHICS_STAGES, FunctionLimits
 from .subtarget import generation
 
@@ -84,92 +88,79 @@ SCHEMA: Final[Schema] = {
     "numKernargPreloadSGPRs": 0,
     "isWholeWaveFunction": False,
 }
+KEYS: Final = forms.Keys(
+    AmdgpuInfo,
+    SCHEMA,
+    {
+        **dict.fromkeys(_FRAME_REGISTERS, forms.REGISTER),
+        **dict.fromkeys(_OTHER_REGISTERS, forms.REGISTER_OR_EMPTY),
+        **dict.fromkeys(_REGISTER_LISTS, forms.tuple_of(forms.REGISTER)),
+        "argumentInfo": forms.mapping_of(
+            forms.named_tuple(Argument, tuple(_PLACE), Flow, reg=forms.REGISTER)
+        ),
+        "mode": forms.named_tuple(FloatMode, tuple(SCHEMA["mode"]), dict),
+        "scavengeFI": forms.FRAME_INDEX,
+    },
+)
 
 
 def errors(function: MachineFunction) -> Iterator[InfoError]:
-    info = function.info
-    for key in ("maxKernArgAlign", "dynLDSAlign"):
-        if info[key] <= 0 or info[key] & (info[key] - 1):
+    info = function.target_info(AmdgpuInfo)
+    alignments = {"maxKernArgAlign": info.max_kernarg_align, "dynLDSAlign": info.dyn_lds_align}
+    for key, alignment in alignments.items():
+        if alignment <= 0 or alignment & (alignment - 1):
             yield InfoError((key,), "must be a power of two")
-    if "scavengeFI" in info:
-        yield from _frame_index_errors(function, info["scavengeFI"])
-    for key, (rc, default) in _FRAME_REGISTERS.items():
-        yield from _register_errors(function, (key,), info[key], "" if info[key] == default else rc)
-    for key in filter(info.get, _OTHER_REGISTERS):
-        yield from _register_errors(function, (key,), info[key])
-    for key in _REGISTER_LISTS:
-        for index, name in enumerate(info.get(key, ())):
-            yield from _register_errors(function, (key, index), name)
-    for key, (rc, _) in _ARGUMENTS.items():
-        place, path = info.get("argumentInfo", {}).get(key), ("argumentInfo", key)
-        if place is not None and "reg" in place:
-            yield from _register_errors(function, (*path, "reg"), place["reg"], rc)
-        elif place is not None and "offset" not in place:
+    chosen = info.scratch_rsrc_reg, info.frame_offset_reg, info.stack_ptr_offset_reg
+    for (key, (rc, placeholder)), reg in zip(_FRAME_REGISTERS.items(), chosen, strict=True):
+        if reg != function.target.register(placeholder[1:]):
+            yield from _class_errors(function, (key,), reg, rc)
+    for key in filter(info.argument_info.__contains__, _ARGUMENTS):
+        place, path = info.argument_info[key], ("argumentInfo", key)
+        if place.reg is not None:
+            yield from _class_errors(function, (*path, "reg"), place.reg, _ARGUMENTS[key][0])
+        elif place.offset is None:
             yield InfoError(path, "missing required key 'reg' or 'offset'")
 
 
-def _register_errors(
-    function: MachineFunction, path: tuple[str | int, ...], name: str, rc: str = ""
+def _class_errors(
+    function: MachineFunction, path: tuple[str, ...], reg: int, rc: str
 ) -> Iterator[InfoError]:
-    reg = 0 if name == "$noreg" else function.target.find_register(name[1:])
-    if not name.startswith("$"):
-        yield InfoError(path, "expected a named register", 0)
-    elif reg is None:
-        yield InfoError(path, f"unknown register name '{name[1:]}'", 0)
-    elif rc and reg not in function.target.register_class(rc):
+    if reg not in function.target.register_class(rc):
+        name = function.registers.name(reg)
         yield InfoError(path, "incorrect register class for field", len(name))
 
 
-def _frame_index_errors(function: MachineFunction, name: str) -> Iterator[InfoError]:
-    kind, _, rest = name.partition(".")
-    number, frame = rest.partition(".")[0], function.frame
-    objects = frame.objects if kind == "%stack" else frame.fixed_objects
-    if kind not in ("%stack", "%fixed-stack"):
-        problem = "Invalid frame index, needs to start with %stack. or %fixed-stack."
-    elif not number.isdecimal():
-        problem = "Invalid frame index, not a valid number"
-    elif len(number) > 9 or int(number) >= len(objects):
-        problem = f"invalid {'' if kind == '%stack' else 'fixed '}frame index {number}"
-        yield InfoError(("scavengeFI",), problem, 1)
-        return
-    else:
-        return
-    yield InfoError(("scavengeFI",), problem)
-
-
 def complete(function: MachineFunction) -> None:
-    info, convention = function.info, function.ir.calling_convention
+    info, convention = function.target_info(AmdgpuInfo), function.ir.calling_convention
     limits = FunctionLimits(function)
     processor = limits.processor
-    info["occupancy"] = info["occupancy"] or processor.occupancy_with_work_groups(
-        limits.work_group_sizes, info["ldsSize"]
+    info.occupancy = info.occupancy or processor.occupancy_with_work_groups(
+        limits.work_group_sizes, info.lds_size
     )
-    info["isChainFunction"] = False  # llc takes it from the convention, and never prints it.
-    info["isWholeWaveFunction"] |= convention == "amdgpu_gfx_whole_wave"
-    info["dynamicVGPRBlockSize"] = limits.dynamic_vgpr_block
-    info.update((key, "") for key in _OTHER_REGISTERS if info[key] == "$noreg")
-    if processor.has_agprs and not processor.has_unified_file and not info["vgprForAGPRCopy"]:
-        info["vgprForAGPRCopy"] = f"$vgpr{limits.vector_registers - 1}"
+    info.is_chain_function = False  # llc takes it from the convention, and never prints it.
+    info.is_whole_wave_function |= convention == "amdgpu_gfx_whole_wave"
+    info.dynamic_vgpr_block_size = limits.dynamic_vgpr_block
+    if processor.has_agprs and not processor.has_unified_file and not info.vgpr_for_agpr_copy:
+        info.vgpr_for_agpr_copy = function.target.register(f"vgpr{limits.vector_registers - 1}")
     if processor.generation >= 12:
         is_shader = convention in (*GRAPHICS_STAGES, "amdgpu_cs", *_CHAINS)
-        info["mode"] |= {"ieee": not is_shader, "dx10-clamp": True}
-    given = _usual_arguments(function) | info.get("argumentInfo", {})
-    info["argumentInfo"] = {key: given[key] for key in _ARGUMENTS if key in given} | given
-    for key in ("argumentInfo", *_REGISTER_LISTS):
-        if not info.get(key):
-            info.pop(key, None)
+        info.mode = info.mode._replace(ieee=not is_shader, dx10_clamp=True)
+    given = {**_usual_arguments(function.target, convention), **info.argument_info}
+    info.argument_info = {key: given[key] for key in _ARGUMENTS if key in given} | given
 
 
-def _usual_arguments(function: MachineFunction) -> dict[str, Flow]:
-    convention, target = function.ir.calling_convention, function.target
+@cache
+def _usual_arguments(target: Target, convention: str) -> Mapping[str, Argument]:
     if convention in ("amdgpu_hs", "amdgpu_gs") and generation(target) >= 9:
         is_passed = not target.has_feature("architected-flat-scratch")
-        return {"privateSegmentWaveByteOffset": Flow(reg="$sgpr5")} if is_passed else {}
-    if convention in _CHAINS:
-        return {"privateSegmentBuffer": Flow(reg="$sgpr48_sgpr49_sgpr50_sgpr51")}
-    if convention in (*ENTRY_POINTS, "amdgpu_gfx", "amdgpu_gfx_whole_wave"):
-        return {}
-    usual = {key: Flow(reg=name) for key, (_, name) in _ARGUMENTS.items() if name}
-    for key, mask in _WORK_ITEM_MASKS.items():
-        usual[key]["mask"] = mask
-    return usual
+        names = {"privateSegmentWaveByteOffset": "$sgpr5"} if is_passed else {}
+    elif convention in _CHAINS:
+        names = {"privateSegmentBuffer": "$sgpr48_sgpr49_sgpr50_sgpr51"}
+    elif convention in (*ENTRY_POINTS, "amdgpu_gfx", "amdgpu_gfx_whole_wave"):
+        names = {}
+    else:
+        names = {key: name for key, (_, name) in _ARGUMENTS.items() if name}
+    return {
+        key: Argument(target.register(name[1:]), mask=_WORK_ITEM_MASKS.get(key))
+        for key, name in names.items()
+    }

@@ -11,6 +11,7 @@ from mirkit.hooks.registers import RegisterHooks, realigns_stack
 from mirkit.ir import MachineFunction
 from mirkit.target import Target
 
+from .info import AmdgpuInfo
 from .limits import ENTRY_POINTS, FunctionLimits
 
 _SPECIAL = (
@@ -18,18 +19,10 @@ _SPECIAL = (
     " src_private_base src_private_limit src_flat_scratch_base_lo src_flat_scratch_base_hi"
     " src_pops_exiting_wave_id asynccnt tensorcnt xnack_mask lds_direct tba tma sgpr_null64"
 )
-# The keys of machineFunctionInfo that set a register aside, with llc's defaults.
-_SET_ASIDE = {
-    "scratchRSrcReg": "$private_rsrc_reg",
-    "frameOffsetReg": "$fp_reg",
-    "stackPtrOffsetReg": "$sp_reg",
-    "longBranchReservedReg": "",
-    "sgprForEXECCopy": "",
-}
 _BASE_POINTER = "sgpr34"
 _STACK_ALIGNMENT = 16
 
-_Budget = tuple[int, int, int, tuple[str, ...]]
+_Budget = tuple[int, int, int, tuple[int, ...]]
 
 
 class _Overlapping(Container[int]):
@@ -49,25 +42,24 @@ class AmdgpuRegisters(RegisterHooks):
         self._reserved = Lazy(self._reserved_beyond)
 
     def reserved_registers(self, function: MachineFunction) -> Container[int]:
-        limits, info = FunctionLimits(function), function.info
-        names = [info.get(key, default) for key, default in _SET_ASIDE.items()]
-        names += info.get("wwmReservedRegs") or ()
+        limits, info = FunctionLimits(function), function.target_info(AmdgpuInfo)
+        chosen = [info.scratch_rsrc_reg, info.frame_offset_reg, info.stack_ptr_offset_reg]
+        chosen += (info.long_branch_reserved_reg, info.sgpr_for_exec_copy, *info.wwm_reserved_regs)
         if limits.processor.has_agprs and not limits.processor.has_unified_file:
             # These processors copy one AGPR to another through a VGPR.
-            names.append(info.get("vgprForAGPRCopy") or f"vgpr{limits.vector_registers - 1}")
-        is_called = (
-            not info.get("isEntryFunction") and "_cs_chain" not in function.ir.calling_convention
-        )
+            highest = self.target.register(f"vgpr{limits.vector_registers - 1}")
+            chosen.append(info.vgpr_for_agpr_copy or highest)
+        is_called = not info.is_entry_function and "_cs_chain" not in function.ir.calling_convention
         if is_called and realigns_stack(function, _STACK_ALIGNMENT):
-            names.append(_BASE_POINTER)
-        set_aside = tuple(name.lstrip("$") for name in names if name and name != "$noreg")
+            chosen.append(self.target.register(_BASE_POINTER))
+        set_aside = tuple(reg for reg in chosen if 0 < reg < self.target.num_registers)
         return self._reserved[limits.sgprs, limits.vgprs, limits.agprs, set_aside]
 
     def _reserved_beyond(self, budget: _Budget) -> Container[int]:
         target = self.target
         sgprs, vgprs, agprs, set_aside = budget
         units: set[int] = set()
-        for reg in self.named([*_SPECIAL.split(), *set_aside]):
+        for reg in (*self.named(_SPECIAL.split()), *set_aside):
             units.update(target.units(reg))
         units.update(*map(target.units, target.register_class("ttmp_32").registers))
         for name, count in (("sgpr_32", sgprs), ("vgpr_32", vgprs), ("agpr_32", agprs)):

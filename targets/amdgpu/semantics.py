@@ -21,6 +21,7 @@ from mirkit.hooks.semantics import (
 from mirkit.ir import ImmOperand, Instruction, RegOperand
 
 from .encoding import AGPR, DPP, SGPR, VGPR, VOP3P, files_of
+from .info import AmdgpuInfo
 
 _COPIES = frozenset(
     {"WWM_COPY", "S_MOV_B32", "S_MOV_B64", "S_MOV_B32_term", "S_MOV_B64_term", "V_MOV_B32_e32"}
@@ -136,8 +137,8 @@ class AMDGPUSemantics(Semantics):
             return None
         if spill[1] == "S":
             return self.slot_copy(instr, 1, stack_id="sgpr-spill")
-        name = instr.function.info.get("stackPtrOffsetReg", "$sp_reg").removeprefix("$")
-        is_on_stack = instr.operands[2].same_as(RegOperand(self.target.register(name)))
+        stack_pointer = instr.function.target_info(AmdgpuInfo).stack_ptr_offset_reg
+        is_on_stack = instr.operands[2].same_as(RegOperand(stack_pointer))
         return self.slot_copy(instr, 1, zero=3) if is_on_stack else None
 
     def constant(self, form: Form) -> int | None:

@@ -17,6 +17,7 @@ from mirkit.ir import (
 )
 
 from .encoding import AGPR, SGPR, VGPR
+from .info import AmdgpuInfo
 
 _PRIVATE_ADDRESS_SPACE = 5
 
@@ -44,8 +45,7 @@ class AmdgpuSpills(Spills):
     def operands(
         self, function: MachineFunction, opcode: str, value: RegOperand, slot: StackObject
     ) -> list[Operand | int]:
-        name = function.info.get("stackPtrOffsetReg", "$sp_reg")
-        stack_pointer = use(self.target.register(name.removeprefix("$")))
+        stack_pointer = use(function.target_info(AmdgpuInfo).stack_ptr_offset_reg)
         stack_pointer.is_implicit = opcode.startswith("SI_SPILL_S")
         offset = [] if stack_pointer.is_implicit else [0]
         return [value, FrameOperand(slot), stack_pointer, *offset]
@@ -56,9 +56,9 @@ class AmdgpuSpills(Spills):
 
     def finish(self, instr: Instruction, slot: StackObject) -> None:
         if slot.stack_id == "sgpr-spill":
-            instr.function.info["hasSpilledSGPRs"] = True
+            instr.function.target_info(AmdgpuInfo).has_spilled_sgprs = True
         elif instr.opcode.may_store:
-            instr.function.info["hasSpilledVGPRs"] = True
+            instr.function.target_info(AmdgpuInfo).has_spilled_vgprs = True
         following = instr.next
         while following is not None and following.opcode.is_debug:
             following = following.next

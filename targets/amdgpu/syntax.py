@@ -22,6 +22,7 @@ _DELAY_MNEMONIC = re.compile(r"id0_(\w+?)(?:_skip_(\w+?)_id1_(\w+))?")
 
 class AmdgpuSyntax(SyntaxHooks):
     info_schema = function_info.SCHEMA
+    info_keys = function_info.KEYS
     register_flags = ("WWM_REG",)
     stack_ids = ("sgpr-spill",)
     custom_memory = ("GWSResource",)

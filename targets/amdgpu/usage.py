@@ -9,20 +9,12 @@ from mirkit.hooks.usage import Budget, SpillAccess, Usage
 from mirkit.ir import Instruction, MachineFunction
 
 from .budgets import BudgetTracer
+from .info import AmdgpuInfo
 from .limits import ENTRY_POINTS, KERNELS, FunctionLimits, special_sgprs
 
 _LANE_SPILLS: Final = {"SI_SPILL_S32_TO_VGPR": True, "SI_RESTORE_S32_FROM_VGPR": False}
 _LANE_MOVES: Final = {"V_WRITELANE_B32": True, "V_READLANE_B32": False}
 """What those become. Each says whether it stores."""
-_SET_ASIDE: Final = {
-    "scratchRSrcReg": "the scratch descriptor",
-    "frameOffsetReg": "the frame pointer",
-    "stackPtrOffsetReg": "the stack pointer",
-    "longBranchReservedReg": "long branches",
-    "sgprForEXECCopy": "a copy of EXEC",
-    "vgprForAGPRCopy": "copies between AGPRs",
-    "wwmReservedRegs": "whole-wave values and spilled SGPRs",
-}
 
 
 class AmdgpuUsage(Usage):
@@ -37,7 +29,7 @@ class AmdgpuUsage(Usage):
     def occupancy(self, function: MachineFunction, counts: Mapping[str, int]) -> int:
         inputs = self.inputs(function)
         sgprs, vgprs, agprs = (max(counts[name], inputs.get(name, 0)) for name in self.file_classes)
-        local_bytes = function.info.get("ldsSize", 0)
+        local_bytes = function.target_info(AmdgpuInfo).lds_size
         return FunctionLimits(function).occupancy(sgprs, vgprs, agprs, local_bytes)
 
     def inputs(self, function: MachineFunction) -> dict[str, int]:
@@ -46,19 +38,18 @@ class AmdgpuUsage(Usage):
         is_shader = convention in ENTRY_POINTS and convention not in KERNELS
         live_ins = function.blocks[0].live_ins if is_shader else ()
         units = {unit for reg, _ in live_ins for unit in self.target.units(reg)}
-        sgprs, vgprs = (
-            max(function.info.get(f"numWaveDispatch{name}", 0), self.files[name].height(units))
-            for name in ("SGPRs", "VGPRs")
-        )
+        info = function.target_info(AmdgpuInfo)
+        sgprs = max(info.num_wave_dispatch_sgprs, self.files["SGPRs"].height(units))
+        vgprs = max(info.num_wave_dispatch_vgprs, self.files["VGPRs"].height(units))
         counts = {"SGPRs": sgprs and sgprs + self._special_sgprs(function), "VGPRs": vgprs}
         return {name: count for name, count in counts.items() if count}
 
     def spill_in_register(self, instr: Instruction) -> SpillAccess | None:
-        name, info = instr.opcode.name, instr.function.info
+        name, info = instr.opcode.name, instr.function.target_info(AmdgpuInfo)
         is_store = _LANE_SPILLS.get(name)
-        if name in _LANE_MOVES and info.get("hasSpilledSGPRs"):
-            holder = instr.function.registers.name(instr.reg(0 if _LANE_MOVES[name] else 1))
-            if holder in (*info.get("wwmReservedRegs", ()), *info.get("spillPhysVGPRs", ())):
+        if name in _LANE_MOVES and info.has_spilled_sgprs:
+            holder = instr.reg(0 if _LANE_MOVES[name] else 1)
+            if holder in info.wwm_reserved_regs + info.spill_phys_vgprs:
                 is_store = _LANE_MOVES[name]
         return None if is_store is None else SpillAccess("SGPRs", is_store, 4)
 
@@ -66,12 +57,20 @@ class AmdgpuUsage(Usage):
         return BudgetTracer(function, file).budget()
 
     def reservation(self, function: MachineFunction, reg: int) -> str:
-        target = self.target
-        for key, purpose in _SET_ASIDE.items():
-            value = function.info.get(key) or ()
-            for name in [value] if isinstance(value, str) else value:
-                if (other := target.find_register(name[1:])) and target.overlaps(reg, other):
-                    return f"reserved for {purpose}"
+        info = function.target_info(AmdgpuInfo)
+        purposes = {
+            "the scratch descriptor": (info.scratch_rsrc_reg,),
+            "the frame pointer": (info.frame_offset_reg,),
+            "the stack pointer": (info.stack_ptr_offset_reg,),
+            "long branches": (info.long_branch_reserved_reg,),
+            "a copy of EXEC": (info.sgpr_for_exec_copy,),
+            "copies between AGPRs": (info.vgpr_for_agpr_copy,),
+            "whole-wave values and spilled SGPRs": info.wwm_reserved_regs,
+        }
+        limit = self.target.num_registers
+        for purpose, registers in purposes.items():
+            if any(self.target.overlaps(reg, other) for other in registers if 0 < other < limit):
+                return f"reserved for {purpose}"
         return super().reservation(function, reg)
 
     def _special_sgprs(self, function: MachineFunction) -> int:
@@ -81,7 +80,7 @@ class AmdgpuUsage(Usage):
             [reg for reg in registers.physicals() if target.overlaps(reg, whole)]
             for whole in map(target.register, ("vcc", "flat_scr"))
         )
-        is_set_up = "flatScratchInit" in function.info.get("argumentInfo", ())
+        is_set_up = "flatScratchInit" in function.target_info(AmdgpuInfo).argument_info
         uses_flat_scratch = any(
             is_set_up or operand.is_def or not operand.is_implicit
             for reg in flat_scratch

@@ -4,7 +4,10 @@ from typing import ClassVar
 
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import Instruction
+from mirkit.syntax.header.forms import Keys
 from mirkit.syntax.schema import Schema
+
+from .info import RISCVInfo
 
 # Operand types.
 _VECTOR_TYPES, _POLICY, _ELEMENT_WIDTHS = (67, 68), 80, (81, 82)
@@ -17,6 +20,7 @@ def _policy(bits: int) -> str:
 
 class RISCVSyntax(SyntaxHooks):
     info_schema: ClassVar[Schema] = {"varArgsFrameIndex": 0, "varArgsSaveSize": 0}
+    info_keys = Keys(RISCVInfo, info_schema)
     stack_ids = ("scalable-vector",)
     former_flags: ClassVar[dict[str, str]] = {"riscv-plt": "riscv-call"}
     annotated_opcodes = ("PseudoV", "VSET", "PseudoSF_", "PseudoRI_", "PseudoTH_", "PseudoNDS_")

@@ -15,8 +15,6 @@ from .subtarget import is_64_bit, stack_alignment
 
 _STATE = "fpcw fpsw mxcsr ssp cs ss ds es fs gs fs_base gs_base st0 st1 st2 st3 st4 st5 st6 st7"
 _BYTES_WITH_PREFIX = "sil dil bpl spl sih dih bph sph"
-_FRAME_REASONS = ("hasOpaqueSPAdjustment", "hasStackMap", "hasPatchPoint")
-_FUNCTION_REASONS = ("callsUnwindInit", "callsEHReturn", "hasEHFunclets")
 
 
 class X86Registers(RegisterHooks):
@@ -30,12 +28,12 @@ class X86Registers(RegisterHooks):
         names = []
         has_frame_pointer = "naked" not in function.ir.attributes and (
             needs_frame_pointer(function, alignment)
-            or any(map(frame.info.get, _FRAME_REASONS))
-            or any(map(function.header.get, _FUNCTION_REASONS))
+            or any((frame.has_opaque_sp_adjustment, frame.has_stack_map, frame.has_patch_point))
+            or any((function.calls_unwind_init, function.calls_eh_return, function.has_eh_funclets))
         )
         if has_frame_pointer or sets_frame_pointer_aside(function):
             names.append("rbp")
-        stack_moves = frame.has_variable_sized_objects or frame.info.get("hasOpaqueSPAdjustment")
+        stack_moves = frame.has_variable_sized_objects or frame.has_opaque_sp_adjustment
         if stack_moves and realigns_stack(function, alignment):
             names.append("rbx" if is_wide else "rsi")
         if function.ir.calling_convention == "graalcc":

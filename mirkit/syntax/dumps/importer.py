@@ -93,9 +93,7 @@ class Importer:
             function.source = source
             _keep_block_numbers(function, texts)
             _recover_calls(function)
-            function.frame.info["isCalleeSavedInfoValid"] = self._has_prologue(
-                by_name[function.name]
-            )
+            function.frame.is_callee_saved_info_valid = self._has_prologue(by_name[function.name])
             function.target.hooks(DumpHooks).recover_info(function)
         return Imported(module, sorted(self._losses))
 
@@ -212,7 +210,5 @@ def _register_list(body: list[Line]) -> list[str]:
 def _recover_calls(function: MachineFunction) -> None:
     opcodes = {instr.opcode for instr in function.instructions()}
     has_calls = any(opcode.is_call and not opcode.is_return for opcode in opcodes)
-    function.frame.info["hasCalls"] = has_calls
-    function.frame.info["adjustsStack"] = (
-        has_calls or function.target.call_frame_setup_opcode in opcodes
-    )
+    function.frame.has_calls = has_calls
+    function.frame.adjusts_stack = has_calls or function.target.call_frame_setup_opcode in opcodes

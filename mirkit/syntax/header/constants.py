@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
+from mirkit.ir.module import PoolConstant
 from mirkit.syntax.header.fields import Entry, Fields
 from mirkit.syntax.names import format_float, parse_float
 from mirkit.target import Target
@@ -23,7 +23,7 @@ _ZEROS = ("0", "false", "null", "0.000000e+00", "0xH0000", "0xR0000")
 def read_constants(fields: Fields) -> None:
     """Equal constants become one, with the larger alignment."""
     numbers = fields.scope.constants
-    pool: dict[str, dict[str, Any]] = {}
+    pool, known = fields.function.constants, dict[str, int]()
     for entry in fields.entries("constants", "id"):
         number = fields.new_id(entry, numbers, "constant pool item", "%const")
         value = _value(fields, entry)
@@ -31,10 +31,10 @@ def read_constants(fields: Fields) -> None:
             alignment = fields.alignment(entry["alignment"])
         else:
             alignment = _natural_alignment(value, fields.function.target)
-        constant = pool.setdefault(value, {"id": len(pool), "value": value, "alignment": 1})
-        constant["alignment"] = max(constant["alignment"], alignment)
-        numbers[number] = constant["id"]
-    fields.function.header["constants"] = list(pool.values())
+        place = numbers[number] = known.setdefault(value, len(pool))
+        if place == len(pool):
+            pool.append(PoolConstant(value, alignment, fields.function.module))
+        pool[place].alignment = max(pool[place].alignment, alignment)
 
 
 def _value(fields: Fields, entry: Entry) -> str:

@@ -7,7 +7,7 @@ from typing import Final
 
 from mirkit.description import RegisterClass
 from mirkit.syntax.documents import Item
-from mirkit.syntax.header import keys
+from mirkit.syntax.header import keys, records
 from mirkit.syntax.header.fields import Fields
 from mirkit.syntax.lines import Fault
 from mirkit.syntax.scope import Scope
@@ -34,16 +34,17 @@ def read_declarations(fields: Fields) -> None:
 
 
 def _read_plain_keys(fields: Fields) -> None:
-    function, header = fields.function, fields.function.header
-    header["alignment"] = fields.alignment(fields.given.get("alignment"))
+    function = fields.function
+    function.alignment = fields.alignment(fields.given.get("alignment"))
     for key, item in fields.given.items():
-        if key in keys.FLAGS:
-            header[key] = fields.value(item, False)
-        elif key not in keys.STRUCTURES:
-            header[key] = fields.untyped(item)
-    for key, held in keys.PROPERTIES.items():
-        if key not in keys.COMPUTED_FLAGS and header.pop(key, False):
-            function.properties.add(held)
+        if key not in keys.FLAGS:
+            if key not in keys.STRUCTURES:
+                function.other[key] = fields.untyped(item)
+        elif fields.value(item, False) and key not in keys.COMPUTED_FLAGS:
+            if key in keys.PROPERTIES:
+                function.properties.add(keys.PROPERTIES[key])
+            else:
+                records.HEADER.store(function, key, True, function)
 
 
 def _read_registers(fields: Fields) -> None:

@@ -17,13 +17,18 @@ def settle_flags(fields: Fields) -> None:
         ("noVRegs", not registers.virtual_count, "NoVRegs, but contains virtual registers"),
     )
     for key, holds, denial in facts:
-        if function.header.pop(key, holds):
+        if _claim(fields, key, holds):
             if not holds:
                 raise _denied(fields, key, denial)
             function.properties.add(keys.PROPERTIES[key])
     has_fake_uses = any(opcode.name == "FAKE_USE" for opcode in opcodes)
-    if not function.header.setdefault("hasFakeUses", has_fake_uses) and has_fake_uses:
+    function.has_fake_uses = _claim(fields, "hasFakeUses", has_fake_uses)
+    if has_fake_uses and not function.has_fake_uses:
         raise _denied(fields, "hasFakeUses", "hasFakeUses=false, but contains fake uses")
+
+
+def _claim(fields: Fields, key: str, default: bool) -> bool:
+    return bool(fields.value(fields.given[key], False)) if key in fields.given else default
 
 
 def _is_ssa(registers: Registers) -> bool:

@@ -7,9 +7,8 @@ from typing import Any, Final
 from mirkit.errors import did_you_mean
 from mirkit.ir import Block, StackObject
 from mirkit.syntax.documents import Item
-from mirkit.syntax.header import keys
+from mirkit.syntax.header import keys, records
 from mirkit.syntax.header.fields import Entry, Fields
-from mirkit.syntax.schema import Plain
 
 _STACK_IDS_IN_FRAME: Final = ("default", "scalable-vector", "scalable-predicate-vector")
 _STACK_IDS: Final = (*_STACK_IDS_IN_FRAME, "sgpr-spill", "wasm-local", "noalloc")
@@ -21,14 +20,16 @@ _FIXED_KINDS: Final = ("default", "spill-slot")
 
 
 def read_frame(fields: Fields) -> None:
-    frame, scope = fields.function.frame, fields.scope
+    function, frame, scope = fields.function, fields.function.frame, fields.scope
     given = fields.mapping(fields.given.get("frameInfo"))
-    frame.info = fields.read(fields.given.get("frameInfo"), keys.FRAME_INFO)
-    frame.info["maxAlignment"] = fields.alignment(given.get("maxAlignment"))
+    values = fields.read(fields.given.get("frameInfo"), keys.FRAME_INFO)
+    values["maxAlignment"] = fields.alignment(given.get("maxAlignment"))
+    references = [key for key in ("stackProtector", "functionContext") if values.pop(key)]
     for key, registers_key in keys.POINTS.items():
         if key in given:
-            points = frame.info[registers_key] = _points(fields, given[key])
-            frame.info[key] = list(points)
+            values[registers_key] = _points(fields, given[key])
+            values[key] = list(values[registers_key])
+    records.FRAME.fill(frame, values, function)
     for entry in fields.entries("fixedStack", "id"):
         number = fields.new_id(entry, scope.fixed_stack, "fixed stack object", "%fixed-stack")
         scope.fixed_stack[number] = _object(fields, entry, True)
@@ -37,13 +38,12 @@ def read_frame(fields: Fields) -> None:
         scope.stack[number] = _object(fields, entry, False)
     frame.fixed_objects += scope.fixed_stack.values()
     frame.objects += scope.stack.values()
-    for key in ("stackProtector", "functionContext"):
-        if frame.info[key]:
-            item = given[key]
-            tamed = Item(fields.odd_names.tame(fields.text(item))[0], item.line, item.offset)
-            token = fields.token(tamed, ("STACK",), "a stack object")
-            with fields.within(item):
-                frame.info[key] = scope.stack_object(token)
+    for key in references:
+        item = given[key]
+        tamed = Item(fields.odd_names.tame(fields.text(item))[0], item.line, item.offset)
+        token = fields.token(tamed, ("STACK",), "a stack object")
+        with fields.within(item):
+            records.FRAME.store(frame, key, scope.stack_object(token), function)
     _read_jump_tables(fields)
 
 
@@ -57,32 +57,32 @@ def _points(fields: Fields, item: Item) -> dict[Block, list[str]]:
         names = points.setdefault(fields.block(entry["point"]), [])
         registers = map(fields.physical, fields.items(entry.get("registers")))
         names += map(fields.function.registers.name, registers)
-        names.sort()
     return points
 
 
 def _object(fields: Fields, entry: Entry, is_fixed: bool) -> StackObject:
-    info, place = fields.function.frame.info, entry["id"]
+    function, frame, place = fields.function, fields.function.frame, entry["id"]
     schema = keys.FIXED_OBJECT if is_fixed else keys.STACK_OBJECT
     values = fields.read(Item(entry, place.line, place.offset), schema)
     _check_object(fields, entry, values, is_fixed)
     alignment = fields.alignment(entry.get("alignment"))
     found = StackObject(values.pop("size", 0), alignment, values.pop("type"), is_fixed)
+    found.function = function
     found.name = values.pop("name", "")
     found.offset = values.pop("offset")
     found.stack_id = values.pop("stack-id")
     found.is_immutable = values.pop("isImmutable", False)
     found.is_aliased = values.pop("isAliased", False)
     if found.stack_id in _STACK_IDS_IN_FRAME:
-        info["maxAlignment"] = max(info["maxAlignment"], alignment)
-    if values["callee-saved-register"]:
-        reg = fields.physical(entry["callee-saved-register"])
-        values["callee-saved-register"] = fields.function.registers.name(reg)
-        info["isCalleeSavedInfoValid"] = True
+        frame.max_alignment = max(frame.max_alignment, alignment)
+    if values.pop("callee-saved-register"):
+        found.callee_saved_register = fields.physical(entry["callee-saved-register"])
+        frame.is_callee_saved_info_valid = True
     else:
-        values["callee-saved-restored"] = True
-    values.update(fields.debug_info(entry))
-    found.details = {key: value for key, value in values.items() if key not in ("id", "alignment")}
+        del values["callee-saved-restored"]
+    del values["id"]
+    values.pop("alignment", None)
+    records.DETAILS.fill(found, values | fields.debug_info(entry), function)
     return found
 
 
@@ -118,4 +118,4 @@ def _read_jump_tables(fields: Fields) -> None:
         number = fields.new_id(entry, scope.jump_tables, "jump table entry", "%jump-table")
         scope.jump_tables[number] = len(function.jump_tables)
         function.jump_tables.append(blocks)
-        function.header["jumpTable"] = Plain(fields.text(table["kind"]))
+        function.jump_table_kind = fields.text(table["kind"])

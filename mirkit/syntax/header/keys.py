@@ -90,7 +90,7 @@ FRAME_INFO: Final[Schema] = {
     "isCalleeSavedInfoValid": False,
     "localFrameSize": 0,
 }
-# `Frame.info` has each kind's blocks, and under the second key the registers of each block.
+# Each kind's blocks. `Frame.info` has the registers of each block under the second key.
 POINTS: Final = {"savePoint": "savedAtPoints", "restorePoint": "restoredAtPoints"}
 POINT: Final[Schema] = {"point": "", "registers": []}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import FIRST_VIRTUAL, MachineFunction, StackObject
-from mirkit.syntax.header import keys
+from mirkit.syntax.header import keys, records
 from mirkit.syntax.instruction_printer import InstructionPrinter, class_name
 from mirkit.syntax.names import renumbered
 from mirkit.syntax.schema import Flow, FlowList, Plain, Schema, arranged, write_mapping
@@ -30,13 +30,15 @@ class HeaderPrinter:
         self._function = function
         self._printer = printer
         self._simplify = simplify
+        self._header = records.HEADER.spelled(function, function)
 
     def lines(self) -> list[str]:
         function = self._function
-        header = function.header
-        top = {"name": function.name, "alignment": header.get("alignment", 1), **self._flags()}
+        top = {"name": function.name, "alignment": function.alignment, **self._flags()}
         unknown = {
-            k: v for k, v in header.items() if k not in keys.FLAGS and k not in keys.STRUCTURES
+            k: v
+            for k, v in function.other.items()
+            if k not in keys.FLAGS and k not in keys.STRUCTURES
         }
         registers = list(self._registers())
         if registers or not self._simplify:
@@ -45,7 +47,7 @@ class HeaderPrinter:
 
     def _flags(self) -> dict[str, bool]:
         function = self._function
-        flags = {key: function.header.get(key, False) for key in keys.FLAGS}
+        flags = {key: self._header.get(key, False) for key in keys.FLAGS}
         flags |= {key: held in function.properties for key, held in keys.PROPERTIES.items()}
         return {
             k: v for k, v in flags.items() if v or not self._simplify or k in keys.COMPUTED_FLAGS
@@ -76,7 +78,7 @@ class HeaderPrinter:
 
     def _structures(self) -> dict[str, Any]:
         function, printer = self._function, self._printer
-        header, frame, registers = function.header, function.frame, function.registers
+        header, frame, registers = self._header, function.frame, function.registers
         live_ins = [
             self._flow(
                 {
@@ -88,8 +90,8 @@ class HeaderPrinter:
             for reg, virtual in registers.live_ins
         ]
         saved = registers.callee_saved
-        constants = header.get("constants", ())
-        nodes = header.get("machineMetadataNodes", ())
+        constants = header["constants"]
+        nodes = function.machine_metadata_nodes
         schema = function.target.hooks(SyntaxHooks).info_schema
         usual = {
             "liveins": live_ins,
@@ -99,13 +101,13 @@ class HeaderPrinter:
             "frameInfo": self._frame_info(),
             "fixedStack": self._objects(frame.fixed_objects[::-1], keys.FIXED_OBJECT),
             "stack": self._objects(frame.objects, keys.STACK_OBJECT),
-            "entry_values": [Flow(v | self._debug_info(v)) for v in header.get("entry_values", [])],
+            "entry_values": [Flow(v | self._debug_info(v)) for v in function.entry_values],
             "callSites": [Flow(site) for site in self._calls("callSites")],
-            "debugValueSubstitutions": header.get("debugValueSubstitutions", []),
+            "debugValueSubstitutions": header["debugValueSubstitutions"],
             "constants": [
                 c if self._simplify else c | {"isTargetSpecific": False} for c in constants
             ],
-            "machineFunctionInfo": arranged(function.info, schema, self._simplify),
+            "machineFunctionInfo": arranged(records.spelled_info(function), schema, self._simplify),
             "jumpTable": self._jump_tables(),
             "machineMetadataNodes": [renumbered(node, self._node_names) for node in nodes] or None,
             "calledGlobals": self._calls("calledGlobals") or None,
@@ -117,7 +119,7 @@ class HeaderPrinter:
         }
 
     def _frame_info(self) -> dict[str, Any]:
-        info = {"maxAlignment": 1} | self._function.frame.info
+        info = records.FRAME.spelled(self._function.frame, self._function)
         for key in ("stackProtector", "functionContext"):
             if isinstance(item := info.get(key), StackObject):
                 info[key] = self._printer.stack_object(item)
@@ -142,7 +144,8 @@ class HeaderPrinter:
             values |= {"isImmutable": item.is_immutable, "isAliased": item.is_aliased}
         else:
             values["name"] = item.name
-        flow = self._flow(values | item.details | self._debug_info(item.details), schema)
+        details = records.DETAILS.spelled(item, self._function)
+        flow = self._flow(values | details | self._debug_info(details), schema)
         for key in keys.LACKED_BY_KIND.get(item.kind, ()):
             flow.pop(key, None)
         return flow
@@ -151,7 +154,7 @@ class HeaderPrinter:
         return {k: renumbered(values[k], self._node_names) for k in keys.DEBUG_INFO if k in values}
 
     def _calls(self, key: str) -> list[dict[str, Any]]:
-        calls = self._function.header.get(key)
+        calls = self._header[key]
         return [
             {"bb": block.number, "offset": offset, **calls[instr]}
             for block in (self._function.blocks if calls else ())
@@ -162,4 +165,5 @@ class HeaderPrinter:
     def _jump_tables(self) -> dict[str, Any] | None:
         tables = self._function.jump_tables
         entries = [{"id": n, "blocks": FlowList(map(str, table))} for n, table in enumerate(tables)]
-        return {"kind": self._function.header["jumpTable"], "entries": entries} if tables else None
+        kind = Plain(self._function.jump_table_kind or "block-address")
+        return {"kind": kind, "entries": entries} if tables else None

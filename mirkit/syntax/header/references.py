@@ -6,42 +6,44 @@ from typing import Any
 
 from mirkit.ir import Instruction
 from mirkit.syntax.documents import Item
-from mirkit.syntax.header import keys
+from mirkit.syntax.header import keys, records
 from mirkit.syntax.header.fields import Entry, Fields
 
 
 def read_references(fields: Fields) -> None:
-    header, given = fields.function.header, fields.given
-    header["entry_values"] = [
+    function, given = fields.function, fields.given
+    function.entry_values = [
         fields.value(item, keys.ENTRY_VALUE) for item in fields.items(given.get("entry_values"))
     ]
-    for values, entry in zip(header["entry_values"], fields.entries("entry_values"), strict=True):
+    for values, entry in zip(function.entry_values, fields.entries("entry_values"), strict=True):
         values.update(fields.debug_info(entry))
-    substitutions = fields.items(given.get("debugValueSubstitutions"))
-    header["debugValueSubstitutions"] = [fields.value(s, keys.SUBSTITUTION) for s in substitutions]
-    header["callSites"] = {
+    if items := fields.items(given.get("debugValueSubstitutions")):
+        substitutions = [fields.value(each, keys.SUBSTITUTION) for each in items]
+        records.HEADER.store(function, "debugValueSubstitutions", substitutions, function)
+    function.call_sites = {
         _call_at(fields, entry, "call site info"): _call_site(fields, entry)
         for entry in fields.entries("callSites", "bb", "offset")
     }
-    header["calledGlobals"] = {
+    function.called_globals = {
         _call_at(fields, entry, "called global"): _called_global(fields, entry)
         for entry in fields.entries("calledGlobals", "bb", "offset", "callee", "flags")
     }
     if nodes := fields.scope.metadata:
-        header["machineMetadataNodes"] = [f"{name} = {text}" for name, text in nodes.items()]
+        function.machine_metadata_nodes = [f"{name} = {text}" for name, text in nodes.items()]
     _read_function_info(fields)
 
 
 def _read_function_info(fields: Fields) -> None:
     function, scope = fields.function, fields.scope
     item = fields.given.get("machineFunctionInfo")
-    function.info = fields.read(item, scope.hooks.info_schema)
+    values = fields.read(item, scope.hooks.info_schema)
     # Stack objects are numbered anew, without the gaps that dead ones left.
     renamed = {f"%stack.{number}": f"%stack.{place}" for place, number in enumerate(scope.stack)}
-    for key, value in function.info.items():
+    for key, value in values.items() if renamed else ():
         if isinstance(value, str) and value in renamed:
-            function.info[key] = renamed[value]
-    for problem in scope.hooks.info_errors(function):
+            values[key] = renamed[value]
+    info_keys, info = records.info_of(function)
+    for problem in (*info_keys.fill(info, values, function), *scope.hooks.info_errors(function)):
         if scope.vocabulary.excuses(f"machineFunctionInfo's {problem.path[0]}"):
             continue
         for step in problem.path:

@@ -137,7 +137,7 @@ def drop_declarations(function: MachineFunction) -> Iterator[Change]:
     for instr in function.instructions():
         used.update(each.object for each in instr.operands if isinstance(each, FrameOperand))
         used.update(access.base for access in instr.memory_operands)
-    used.update(each for each in function.frame.info.values() if isinstance(each, StackObject))
+    used.update(filter(None, (function.frame.stack_protector, function.frame.function_context)))
     for objects in function.frame.objects, function.frame.fixed_objects:
         yield from (partial(objects.remove, each) for each in objects if each not in used)
 

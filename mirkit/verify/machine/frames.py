@@ -58,7 +58,7 @@ def _step(stack: _Stack, instr: Instruction, opens: bool, found: Findings) -> _S
         detail = f"FrameDestroy <{size}> is after FrameSetup <{abs(stack.offset)}>."
         found.at("FrameDestroy <n> is after FrameSetup <m>", instr, detail)
     function = found.function
-    if Property.IS_SSA not in function.properties and not function.frame.info.get("adjustsStack"):
+    if Property.IS_SSA not in function.properties and not function.frame.adjusts_stack:
         found.at("AdjustsStack not set in presence of a frame pseudo instruction.", instr)
     return _Stack(stack.offset + (-size if opens else size), opens)
 
@@ -84,7 +84,7 @@ def _check_neighbours(
 
 def check_stack_protector(function: MachineFunction, guard: StackObject, found: Findings) -> None:
     """Only once the frame is laid out. Spill slots cannot overflow, and may lie above the guard."""
-    if not function.frame.info.get("stackSize"):
+    if not function.frame.stack_size:
         return
     grows_up = function.target.hooks(InstructionChecks).stack_grows_up
     for item in function.frame.objects:

@@ -34,11 +34,8 @@ class BlockFacts:
 def _pristine_registers(function: MachineFunction) -> set[int]:
     """Callee-saved registers that the prologue has not saved: they hold the caller's values."""
     frame, target = function.frame, function.target
-    names = (
-        item.details.get("callee-saved-register") for item in frame.fixed_objects + frame.objects
-    )
-    saved = {target.register(name.removeprefix("$")) for name in names if name}
-    if not saved and not frame.info.get("isCalleeSavedInfoValid"):
+    saved = set(frame.saved_registers().values())
+    if not saved and not frame.is_callee_saved_info_valid:
         return set()
     saved.update(*map(target.subregs, saved))
     return set(target.hooks(RegisterHooks).callee_saved_registers(function)) - saved

@@ -8,7 +8,7 @@ from functools import cache
 from mirkit.analysis import LiveIntervals, SlotIndexes, reserved_registers
 from mirkit.description import Opcode
 from mirkit.hooks.branches import Branches
-from mirkit.ir import Block, Instruction, MachineFunction, Property, StackObject, effects
+from mirkit.ir import Block, Instruction, MachineFunction, Property, effects
 from mirkit.target import Target
 from mirkit.verify.machine import control_flow
 from mirkit.verify.machine.instructions import OpcodeRules
@@ -78,7 +78,7 @@ class _Verifier:
             from mirkit.verify.machine.frames import check_call_frames
 
             check_call_frames(function, target.call_frame_setup_opcode, self.found)
-        if isinstance(guard := function.frame.info.get("stackProtector"), StackObject):
+        if guard := function.frame.stack_protector:
             from mirkit.verify.machine.frames import check_stack_protector
 
             check_stack_protector(function, guard, self.found)

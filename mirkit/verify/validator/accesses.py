@@ -40,7 +40,7 @@ class PrivateObjects(set[StackObject]):
     def __init__(self, function: MachineFunction) -> None:
         objects, semantics = function.frame.objects, function.target.hooks(Semantics)
         # Once they have places, the address of one leads to its neighbours.
-        if not any(each.offset or "local-offset" in each.details for each in objects):
+        if not any(each.offset or each.local_offset is not None for each in objects):
             self.update(each for each in objects if each.size)
         for instr in function.instructions():
             named = [each for each in instr.operands if isinstance(each, FrameOperand)]

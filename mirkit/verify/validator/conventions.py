@@ -20,7 +20,7 @@ from mirkit.verify.validator.verdict import note, undecided
 
 def is_frame_lowered(function: MachineFunction) -> bool:
     frame = function.frame
-    if frame.info.get("isCalleeSavedInfoValid") or frame.info.get("stackSize"):
+    if frame.is_callee_saved_info_valid or frame.stack_size:
         return True
     marks = flags.FRAME_SETUP | flags.FRAME_DESTROY
     return any(instr.flags & marks for instr in function.instructions())
@@ -147,7 +147,7 @@ class Conventions:
             return
         after = self._programs[1]
         frame = after.function.frame
-        has_base = frame.has_variable_sized_objects or frame.info.get("hasOpaqueSPAdjustment")
+        has_base = frame.has_variable_sized_objects or frame.has_opaque_sp_adjustment
         if after.spill_slots and not has_base:
             message = f"${self._target.register_name(moved[0])} is set, and it locates this slot"
             raise undecided(note(message, next(iter(after.spill_slots.values()))))

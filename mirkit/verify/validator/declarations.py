@@ -11,7 +11,7 @@ from typing import Any
 from mirkit.hooks.semantics import Semantics
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import MachineFunction, StackObject
-from mirkit.syntax.header import keys
+from mirkit.syntax.header import keys, records
 from mirkit.syntax.schema import arranged
 from mirkit.verify.validator.accesses import name_of
 from mirkit.verify.validator.lowering import Program
@@ -51,23 +51,33 @@ def compare_headers(before: MachineFunction, after: MachineFunction) -> str:
 def _settings(function: MachineFunction) -> dict[str, Any]:
     """Those that do not have their default."""
     schema = function.target.hooks(SyntaxHooks).info_schema
-    found = {key: value for key, value in function.header.items() if value}
-    found |= arranged(function.frame.info, keys.FRAME_INFO, True)
-    found |= arranged(function.info, schema, True)
+    found = {
+        key: value for key, value in records.HEADER.spelled(function, function).items() if value
+    }
+    found |= arranged(records.FRAME.spelled(function.frame, function), keys.FRAME_INFO, True)
+    found |= arranged(records.spelled_info(function), schema, True)
     found["calleeSavedRegisters"] = function.registers.callee_saved
     found["the calling convention"] = function.ir.calling_convention
     for key, value in found.items():
         if isinstance(value, StackObject):
             found[key] = name_of(value)
-        elif key in ("savePoint", "restorePoint"):
-            found[key] = [getattr(each, "block", each).number for each in value]
+        elif key in keys.POINTS:
+            found[key] = [block.number for block in value]
+        elif key in keys.POINTS.values():
+            found[key] = {block.number: names for block, names in value.items() if names}
     return found
 
 
 def compare_frames(before: Program, after: Program) -> None:
     """Raises `NotProved` if the memory that the code can address differs, or slots share some."""
     olds, news = _addressable(before), _addressable(after)
-    if len(olds) != len(news) or not all(map(_may_become, olds, news)):
+    saved = {
+        item: function.registers.name(reg)
+        for function in (before.function, after.function)
+        for item, reg in function.frame.saved_registers().items()
+    }
+    pairs = zip(olds, news, strict=False)
+    if len(olds) != len(news) or not all(_may_become(old, new, saved) for old, new in pairs):
         raise undecided(note("the stack objects differ, and no rule tells what that does"))
     for slot in _overlapping(after.function):
         if slot in after.spill_slots:
@@ -79,7 +89,7 @@ def _addressable(program: Program) -> list[StackObject]:
     return [*sorted(fixed, key=lambda item: (item.offset, item.size)), *program.locations.memory]
 
 
-def _may_become(old: StackObject, new: StackObject) -> bool:
+def _may_become(old: StackObject, new: StackObject, saved: Mapping[StackObject, str]) -> bool:
     def facts(item: StackObject) -> tuple[object, ...]:
         return (
             item.is_fixed,
@@ -87,15 +97,12 @@ def _may_become(old: StackObject, new: StackObject) -> bool:
             item.size,
             item.offset,
             item.stack_id,
-            _layout(item.details),
+            item.local_offset,
+            saved.get(item),
         )
 
     is_bolder = new.is_immutable > old.is_immutable or new.is_aliased < old.is_aliased
     return facts(old) == facts(new) and new.alignment >= old.alignment and not is_bolder
-
-
-def _layout(details: Mapping[str, Any]) -> tuple[object, ...]:
-    return details.get("local-offset"), details.get("callee-saved-register") or ""
 
 
 def _overlapping(function: MachineFunction) -> Iterator[StackObject]:

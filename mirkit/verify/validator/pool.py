@@ -15,9 +15,8 @@ _FLOAT_SIZES = {"half": 16, "float": 32, "double": 64, "fp128": 128}
 
 def entry(function: MachineFunction, symbol: SymbolOperand) -> tuple[str, int]:
     """The constant that it names, in the IR's spelling, and its alignment."""
-    entries = function.header.get("constants") or ()
-    named = (each for each in entries if f"%const.{each.get('id')}" == symbol.symbol)
-    return next(((str(each.get("value")), each.get("alignment", 1)) for each in named), ("", 1))
+    named = (each for n, each in enumerate(function.constants) if f"%const.{n}" == symbol.symbol)
+    return next(((each.value, each.alignment) for each in named), ("", 1))
 
 
 def uniform_value(function: MachineFunction, symbol: SymbolOperand) -> tuple[int, int] | None:

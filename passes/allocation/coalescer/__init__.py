@@ -54,7 +54,7 @@ class RegisterCoalescer(Pass):
     def run(self, function: MachineFunction) -> None:
         editor = Editor(function.analysis(LiveIntervals))
         # After setjmp returns a second time, a register holds what it did at the longjmp.
-        returns_twice = function.header.get("exposesReturnsTwice")
+        returns_twice = function.exposes_returns_twice
         if self.context.option("join-liveintervals", True) and not returns_twice:
             joiner = Joiner(editor, self)
             Schedule(editor, joiner, self.context).run()

@@ -14,7 +14,7 @@ _Access = tuple[int, StackObject, bool]
 
 
 def share_slots(function: MachineFunction, slots: Collection[StackObject]) -> None:
-    if function.header.get("exposesReturnsTwice"):
+    if function.exposes_returns_twice:
         return
     lives = _lives(function, slots)
     homes: dict[StackObject, StackObject] = {}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from mirkit.hooks.two_address import TwoAddress
 from mirkit.ir import Block, Instruction, RegOperand, Rewriter, is_virtual
+from mirkit.ir.function import Substitution
 from mirkit.pipeline import Pass
-from mirkit.syntax.schema import Flow
 
 from . import lowering
 from .affinity import Affinity
@@ -134,13 +134,11 @@ class Sweep:
 
     def _redirect_debug_references(self, old: Instruction, new: Instruction) -> None:
         function = self._function
-        substitutions = function.header.setdefault("debugValueSubstitutions", [])
+        substitutions = function.debug_value_substitutions
         numbers = [instr.debug_number for instr in function.instructions()]
-        numbers += [each[key] for each in substitutions for key in ("srcinst", "dstinst")]
+        numbers += [max(each.source, each.destination) for each in substitutions]
         new.debug_number = max(old.debug_number, *numbers) + 1
-        substitutions.append(
-            Flow(srcinst=old.debug_number, srcop=0, dstinst=new.debug_number, dstop=0, subreg=0)
-        )
+        substitutions.append(Substitution(old.debug_number, 0, new.debug_number))
 
     def _orphan(self, constant: Instruction) -> None:
         """It is not erased, since the sweep may still refer to it."""

@@ -7,6 +7,7 @@ from typing import Final
 from mirkit.ir import Instruction, define, use
 from mirkit.select import Selector
 
+from ..info import AmdgpuInfo
 from . import scalar_memory
 from .pointers import Lazy
 
@@ -84,4 +85,4 @@ def prefetch_address(selector: Selector, pointer: int) -> tuple[Lazy, int]:
 
 def high_address_bits(selector: Selector) -> int:
     """What completes a 32-bit pointer to constant memory."""
-    return int(selector.function.info["highBitsOf32BitAddress"])
+    return selector.function.target_info(AmdgpuInfo).high_bits_of_32_bit_address

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from mirkit.select import Selector
 
+from ..info import AmdgpuInfo
+
 
 def flushes_denormals(selector: Selector, reg: int) -> bool:
     """Whether denormals of the register's format become zero, both as inputs and as results."""
     value = selector.type(reg)
-    formats = "fp32" if value is not None and value.element.size == 32 else "fp64-fp16"
-    mode = selector.function.info.get("mode")
-    keys = [f"{formats}-{side}-denormals" for side in ("input", "output")]
-    return isinstance(mode, dict) and not any(mode.get(key, True) for key in keys)
+    mode = selector.function.target_info(AmdgpuInfo).mode
+    if value is not None and value.element.size == 32:
+        return not (mode.fp32_input_denormals or mode.fp32_output_denormals)
+    return not (mode.fp64_fp16_input_denormals or mode.fp64_fp16_output_denormals)
 
 
 def is_ieee(selector: Selector) -> bool:
-    mode = selector.function.info.get("mode")
-    return not isinstance(mode, dict) or bool(mode.get("ieee", True))
+    return selector.function.target_info(AmdgpuInfo).mode.ieee
 
 
 def hardware_rounding(selector: Selector, rounding: int) -> int | None:

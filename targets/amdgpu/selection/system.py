@@ -9,6 +9,8 @@ from mirkit.ir import Instruction, MetadataOperand, Operand, SymbolOperand, defi
 from mirkit.select import Selector
 from mirkit.syntax.ir_printer import printed_ir
 
+from ..info import AmdgpuInfo
+
 
 def call(selector: Selector, instr: Instruction) -> bool:
     instr.set_opcode(selector.target.opcode("SI_CALL"))
@@ -26,10 +28,10 @@ def return_address(selector: Selector, instr: Instruction) -> bool:
     function, result = selector.function, instr.reg(0)
     if not selector.constrain(result, "sreg_64"):
         return False
-    if instr.imm(2) != 0 or function.info.get("isEntryFunction"):
+    if instr.imm(2) != 0 or function.target_info(AmdgpuInfo).is_entry_function:
         selector.emit("S_MOV_B64", define(result), 0)
     else:
-        function.frame.info["isReturnAddressTaken"] = True
+        function.frame.is_return_address_taken = True
         incoming = _incoming(selector, selector.physical("sgpr30_sgpr31"))
         selector.emit("COPY", define(result), use(incoming))
     return True
@@ -62,7 +64,7 @@ def _low_half_of(selector: Selector, symbol: str, declaration: str) -> Operand:
 
 def local_memory_size(selector: Selector) -> Operand | int:
     if selector.target.triple_parts.system in ("amdhsa", "amdpal"):
-        return int(selector.function.info["ldsSize"])
+        return selector.function.target_info(AmdgpuInfo).lds_size
     return _low_half_of(selector, "llvm.amdgcn.groupstaticsize", "declare i32 @{}()")
 
 
