@@ -183,5 +183,8 @@ class Keys:
                 value = form.show(value, function)
             if value is not None:
                 found[key] = value
-        # An empty list or mapping is there only until its field is set.
-        return found | {key: each for key, each in record.other.items() if each or key not in found}
+        for key, value in record.other.items():
+            # An empty list or mapping is there only until its field is set.
+            if key not in found or value not in ([], {}, ()):
+                found[key] = value
+        return found
