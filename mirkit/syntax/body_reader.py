@@ -18,7 +18,10 @@ from mirkit.syntax.operand_reader import ir_block_name
 from mirkit.syntax.scope import Scope, number_and_name
 
 _LISTS: Final = ("successors", "liveins")
-_ADDRESS: Final = re.compile(r'^(?:[^"]|"[^"]*")*?<0x[0-9a-f]+>')
+_UNREADABLE_TO_LLC: Final = {
+    "a node as its address": re.compile(r'(?:[^"]|"[^"]*")*?<0x[0-9a-f]+>'),
+    "a label in a CFI directive": re.compile(r'[^"]*\bdef_cfa_offset +<mcsymbol '),
+}
 
 UNKNOWN_SUCCESSORS: Final = "unknown-successors"
 """The attribute of a block that lists none and ends in an opaque opcode: none is guessed."""
@@ -65,8 +68,10 @@ class BodyReader:
             text = line.lstrip()
             if not text or line[0] == "#":
                 continue
-            if "<" in line and _ADDRESS.search(line):
-                self._take_liberty("a node as its address", number, line)
+            if "<0x" in line or "<mcsymbol" in line:
+                for what, pattern in _UNREADABLE_TO_LLC.items():
+                    if pattern.match(line):
+                        self._take_liberty(what, number, line)
             if text.startswith("bb."):
                 self._number, self._line = number, line
                 label, *rest = parse_line(line).children

@@ -37,6 +37,10 @@ _CHOICES: Final = {
     "code-model": ("small", "medium", "large"),
     "relocation-model": ("static", "pic"),
 }
+_ONLY_IN_LLC: Final = {
+    "code-model": ("tiny", "kernel"),
+    "relocation-model": ("dynamic-no-pic", "ropi", "rwpi", "ropi-rwpi"),
+}
 
 
 class CannotSelect(Unsupported):
@@ -67,7 +71,10 @@ class InstructionSelect(Pass):
         super().__init__(context, parameter)
         self._rule_sets: dict[str, RuleSet] = {}
         for name, choices in _CHOICES.items():
-            if (given := self.context.option(name, choices[0])) not in choices:
+            given = self.context.option(name, choices[0])
+            if given in _ONLY_IN_LLC.get(name, ()):
+                raise Unsupported(f"mirkit cannot select with -{name}={given}")
+            if given not in choices:
                 raise MirkitError(f"the option '-{name}' takes {', '.join(choices)}; not '{given}'")
         self._aborts = self.context.option("global-isel-abort", "1") == "1"
         self._remarks = _wants_remarks(self.context.option("pass-remarks-missed", ""))

@@ -31,3 +31,14 @@ def test_a_kind_of_stack_that_the_target_lacks(mirkit, write):
     write("f.mir", "name: f\nstack: [{id: 0, size: 4, stack-id: sgpr-spill}]\nbody: |\n  bb.0:\n")
     assert "StackID is not supported" in mirkit("verify", "f.mir", "--mtriple", "riscv64").err
     assert mirkit("verify", "f.mir", "--mtriple", "amdgcn").err == ""
+
+
+def test_an_instruction_with_thousands_of_bad_operands(mirkit, write):
+    line = "    PseudoRET " + ", ".join(["implicit $x10"] * 3000)
+    write("f.mir", f"name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n{line}\n")
+    ran = mirkit("verify", "f.mir", "--mtriple", "riscv64")
+    assert ran.out == "f.mir: 3000 problems in 1 function\n"
+    assert f"f.mir:5:{line.rindex('implicit') + 1}: error" in ran.err
+    report = mirkit("llc", "-mtriple=riscv64", "-run-pass=none", "f.mir", "-o", "-").err
+    assert report.count("- instruction: PseudoRET") == 3000
+    assert report.count(line.strip()) == 2  # In the listing, and with the first problem.

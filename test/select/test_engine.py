@@ -234,3 +234,9 @@ def test_a_fault_in_a_rule_is_pointed_at(select, rules, place, message):
 def test_bad_options(select, name, value, message):
     with pytest.raises(MirkitError, match=message):
         select(ADD, **{name: value})
+
+
+@pytest.mark.parametrize(("name", "value"), [("relocation-model", "ropi"), ("code-model", "tiny")])
+def test_a_model_that_only_llc_has_is_unsupported(select, name, value):
+    with pytest.raises(Unsupported, match=f"-{name}={value}"):
+        select(ADD, **{name: value})

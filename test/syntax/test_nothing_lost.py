@@ -100,3 +100,12 @@ def test_a_node_printed_as_its_address(line):
     module = load(f"name: f\nbody: |\n  bb.0:\n    {line}\n")
     assert [str(instr) for instr in module["f"].instructions()] == [line]
     assert [liberty.position.line for liberty in module.liberties] == [4]
+
+
+@pytest.mark.parametrize("label", ["", ".Ltmp0"])
+def test_a_label_in_a_cfi_directive(label):
+    module = load(
+        f"name: f\nbody: |\n  bb.0:\n    CFI_INSTRUCTION def_cfa_offset <mcsymbol {label}>32\n"
+    )
+    assert str(module["f"].blocks[0].first) == "CFI_INSTRUCTION def_cfa_offset 32"
+    assert [liberty.position.line for liberty in module.liberties] == [4]

@@ -15,7 +15,15 @@ from collections.abc import Container, Iterable
 
 from mirkit.description.lazy import Lazy
 from mirkit.hooks.registers import RegisterHooks
-from mirkit.ir import FIRST_VIRTUAL, Block, MachineFunction, MaskOperand, Property, RegOperand
+from mirkit.ir import (
+    FIRST_VIRTUAL,
+    Block,
+    Instruction,
+    MachineFunction,
+    MaskOperand,
+    Property,
+    RegOperand,
+)
 from mirkit.verify.machine.problems import Findings
 
 
@@ -56,6 +64,7 @@ class Liveness:
         """Each physical register with all its sub-registers."""
         self._pristine = self.expand(_pristine_registers(function)) if self.is_tracked else set()
         self._always_defined = self.expand(function.registers.always_defined)
+        self._implicit_registers = Lazy[Instruction, set[int]](_implicit_physical_registers)
         # The effects of the current bundle, which all happen at its end.
         self._kills: list[int] = []
         self._dead: list[int] = []
@@ -129,10 +138,9 @@ class Liveness:
         if reg in self._always_defined or not self.facts.physical.isdisjoint(self.covered[reg]):
             return True
         units = self.function.target.units
-        return any(
-            other.is_implicit
-            and 0 < other.reg < FIRST_VIRTUAL
-            and other.reg != reg
-            and set(units(reg)).issubset(units(other.reg))
-            for other in operand.instr.reg_operands
-        )
+        holders = self._implicit_registers[operand.instr]
+        return any(other != reg and set(units(reg)).issubset(units(other)) for other in holders)
+
+
+def _implicit_physical_registers(instr: Instruction) -> set[int]:
+    return {o.reg for o in instr.reg_operands if o.is_implicit and 0 < o.reg < FIRST_VIRTUAL}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from mirkit.errors import clip_line
 from mirkit.ir import ImmOperand, Instruction, MachineFunction, Property
 from mirkit.syntax import print_instruction, print_operand
 from mirkit.verify.machine.problems import Problem
@@ -12,8 +13,9 @@ from mirkit.verify.machine.problems import Problem
 def format_report(problems: list[Problem], banner: str) -> str:
     lines = ["", f"# {banner}"] if banner else [""]
     lines += _listing(problems[0].function)
+    shown: dict[Instruction, str] = {}
     for problem in problems:
-        lines += _entry(problem)
+        lines += _entry(problem, shown)
     return "\n".join([*lines, f"LLVM ERROR: Found {len(problems)} machine code errors."])
 
 
@@ -41,16 +43,26 @@ def _operand(instr: Instruction, index: int) -> str:
     return print_operand(instr, index, verbose=True)
 
 
-def _entry(problem: Problem) -> Iterator[str]:
+def _instruction(instr: Instruction, shown: dict[Instruction, str]) -> str:
+    """A very long one is whole only the first time, since each of its operands may be a problem."""
+    if instr in shown:
+        return shown[instr]
+    text = print_instruction(instr, verbose=True)
+    shown[instr], _ = clip_line(text)
+    return text
+
+
+def _entry(problem: Problem, shown: dict[Instruction, str]) -> Iterator[str]:
     # On a line of its own the position would break the CHECK-NEXT lines that are written for llc.
-    place = f" ({problem.position})" if problem.position else ""
+    position = problem.position
+    place = f" ({position})" if position else ""
     yield ""
     yield f"*** Bad machine code: {problem.title} ***{place}"
     yield f"- function:    {problem.function.name}"
     if problem.block is not None:
         yield f"- basic block: {problem.block} {problem.block.name}"
     if problem.instr is not None:
-        yield f"- instruction: {print_instruction(problem.instr, verbose=True)}"
+        yield f"- instruction: {_instruction(problem.instr, shown)}"
         if problem.operand is not None:
             yield f"- operand {problem.operand}:   {_operand(problem.instr, problem.operand)}"
     yield from problem.details
