@@ -136,9 +136,13 @@ class Allocator(Pass):
         if self.is_traced:
             self.report("assigned", f"gets {self.state.name(physical)}: {why}", interval, physical)
 
+    @property
+    def is_partial(self) -> bool:
+        return self.parameter not in ("", "all")
+
     def is_mine(self, reg: int) -> bool:
         """Whether the filter in `name<filter>`, if any, leaves the register to this pass."""
-        if self.parameter in ("", "all"):
+        if not self.is_partial:
             return True
         return self.state.hooks.passes_filter(self.parameter, self.state.function, reg)
 

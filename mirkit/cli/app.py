@@ -32,6 +32,7 @@ _DISPATCHED_EARLIER = {
     "llc": "Run passes with llc's own options.",
     "filecheck": "Match text against check lines, with FileCheck's own options.",
     "validate": "Prove that coalescing or allocation kept the meaning of a file's functions.",
+    "compile": "Compile with your own llc, with mirkit's passes inside its pipeline.",
 }
 
 

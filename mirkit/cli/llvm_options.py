@@ -4,6 +4,7 @@ An option has one dash or two. Its value follows `=` or is the next argument; a 
 `=true`, `=false`, `=1` or `=0`. Any option may be repeated, and `--` ends the options.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -81,6 +82,12 @@ class Arguments:
 
     def integer(self, name: str, default: int = 0) -> int:
         return self.integers(name)[-1] if name in self.given else default
+
+    def seconds(self, name: str, default: float = 0) -> float:
+        text = self.value(name)
+        if name in self.given and not re.fullmatch(r"\d{1,8}(\.\d+)?", text):
+            raise MirkitError(f"--{name} takes a number of seconds, not '{text}'")
+        return float(text or default)
 
 
 def parse_arguments(args: Iterable[str], options: Iterable[Option]) -> Arguments:

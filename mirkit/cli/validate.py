@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import re
 from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 
@@ -79,10 +78,7 @@ def _run(call: Invocation) -> int:
     if arguments.flag("help"):
         call.stdout.write(help_text(_INTRODUCTION, _OPTIONS))
         return 0
-    seconds = arguments.value("timeout", "0")
-    if not re.fullmatch(r"\d{1,8}(\.\d+)?", seconds):
-        raise MirkitError(f"--timeout takes a number of seconds, not '{seconds}'")
-    with _deadline(float(seconds)):
+    with _deadline(arguments.seconds("timeout")):
         if "log" not in arguments:
             return int(_compare_files(call, arguments))
         from mirkit.cli.validate_log import check_log

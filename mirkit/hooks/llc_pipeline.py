@@ -4,6 +4,7 @@ import re
 from importlib.resources import files
 from typing import ClassVar, Final
 
+from mirkit.ir import MachineFunction
 from mirkit.target import Hooks
 
 OUT_OF_SSA: Final = (
@@ -32,6 +33,12 @@ class LlcPipeline(Hooks):
         "localstackalloc phi-node-elimination twoaddressinstruction regallocfast"
         " removeredundantdebugvalues"
     )
+    rounds: ClassVar[tuple[str, ...]] = ()
+    """If llc allocates several times, the registers of each round, as in `greedy<sgpr>`."""
+
+    def allocation_obstacle(self, function: MachineFunction) -> str:
+        """Why llc could not go on from another allocator's result, if it could not."""
+        return ""
 
     def passes(self, optimizes: bool) -> list[str]:
         rest = f"{self.in_ssa} {self.allocation}" if optimizes else self.at_level_0
@@ -43,9 +50,6 @@ class LlcPipeline(Hooks):
 
 class GeneratedPipeline(LlcPipeline):
     """The whole of llc's list, from the target's `llc.pipelines`."""
-
-    rounds: ClassVar[tuple[str, ...]] = ()
-    """If llc allocates several times, the registers of each round, as in `greedy<sgpr>`."""
 
     def passes(self, optimizes: bool) -> list[str]:
         return self.at_level("2" if optimizes else "0")

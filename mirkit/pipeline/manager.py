@@ -67,6 +67,8 @@ class PassManager:
             step.run(function)
         function.properties.difference_update(step.clears)
         function.properties.update(step.establishes)
+        if step.is_partial:
+            function.properties.discard(Property.NO_VREGS)
         if not step.changes_nothing:
             function.invalidate(keep=step.preserves)
         for observer in reversed(self.observers):

@@ -88,6 +88,11 @@ class Pass:
         raise NotImplementedError
 
     @property
+    def is_partial(self) -> bool:
+        """Whether it allocates only some registers, as `greedy<sgpr>` does, and leaves the rest."""
+        return False
+
+    @property
     def is_traced(self) -> bool:
         """Whether anyone hears `decide`. Ask before building a costly message."""
         return bool(self.context.listeners)

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
+from mirkit.external.starting import has_open_tie
 from mirkit.ir import Instruction, MachineFunction, Property
 from mirkit.pipeline import Pass
 
 _WHILE_SSA: Final = (
     "dead-mi-elimination,detect-dead-lanes,init-undef,processimpdefs,unreachable-mbb-elimination"
 )
-_LOWERED_WITH_TIES: Final = ("REG_SEQUENCE", "INSERT_SUBREG")
 _PREPARED: Final = "prepared"
 """The parameter of an allocator that would otherwise go the whole way itself."""
 _AT_LEVEL_0: Final = "regallocfast"
@@ -36,7 +36,7 @@ def route(function: MachineFunction, allocators: list[Pass], coalesces: bool | N
     optimizes = all(each.name != _AT_LEVEL_0 for each in allocators)
     is_ssa = Property.IS_SSA in properties
     has_phis = any(instr.opcode.is_phi for instr in function.instructions())
-    has_ties = is_ssa or has_phis or any(map(_has_open_tie, function.instructions()))
+    has_ties = is_ssa or has_phis or any(map(has_open_tie, function.instructions()))
     is_coalesced = optimizes and not has_ties and _is_coalesced(function)
     if coalesces is None:
         coalesces = optimizes and not is_coalesced
@@ -58,13 +58,6 @@ def spelled(step: Pass, is_prepared: bool = False) -> str:
     """As a list of passes names it."""
     parameter = _PREPARED if is_prepared else step.parameter
     return f"{step.name}<{parameter}>" if parameter else step.name
-
-
-def _has_open_tie(instr: Instruction) -> bool:
-    return instr.opcode.name in _LOWERED_WITH_TIES or any(
-        each.tied and (each.reg, each.subreg) != (each.tied.reg, each.tied.subreg)
-        for each in instr.uses()
-    )
 
 
 def _is_ready_to_leave_ssa(function: MachineFunction) -> bool:

@@ -45,7 +45,7 @@ class LinearScan(Allocator):
     def run(self, function: MachineFunction) -> None:
         self._position, self._active, self._inactive, self._changes = 0, {}, {}, []
         super().run(function)
-        rewrite(function)
+        rewrite(function, keeps_virtuals=self.is_partial)
         function.invalidate()
 
     def priority(self, interval: LiveInterval) -> int:

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from mirkit.description import RegisterClass
 from mirkit.hooks.allocation import AllocationHooks, HintQuery
-from mirkit.ir import ImmOperand, Instruction, Operand, RegOperand
+from mirkit.ir import ImmOperand, Instruction, MachineFunction, Operand, RegOperand
 
 _ANY_REGISTER = frozenset({"ADD", "SLLI", "ADDI", "ADDIW", "QC_EXTU"})
 _ALWAYS = frozenset({"ADD", "SLLI", "AND", "OR", "XOR", "SUB", "ADDW", "SUBW", "SRAI", "SRLI"})
@@ -24,6 +24,11 @@ _NEUTRAL = {"ADD": (1, 2), "OR": (1, 2), "XOR": (1, 2), "SUB": (2,)} | dict.from
 class RiscvAllocation(AllocationHooks):
     callee_saved_cost: ClassVar[int] = 5
     covering_lanes: ClassVar[int] = ~0x1FF
+
+    def passes_filter(self, name: str, function: MachineFunction, reg: int) -> bool:
+        if name != "rvv":
+            return super().passes_filter(name, function, reg)
+        return function.registers.class_of(reg).name.startswith(("vr", "vm"))
 
     def weight_factor(self, rc: RegisterClass) -> int:
         return rc.weight

@@ -37,7 +37,7 @@ class GreedyAllocator(Allocator):
     """Allocate registers by priority, with eviction and live-range splitting."""
 
     name = "greedy"
-    parameters = ("all", "sgpr", "vgpr", "wwm")
+    parameters = ("all", "sgpr", "vgpr", "wwm", "rvv")
     establishes = (Property.TRACKS_DEBUG_USER_VALUES,)
     options: ClassVar = {
         **Allocator.options,

@@ -37,8 +37,13 @@ class Allocation(Pass):
     clears = (Property.IS_SSA,)
     takes_generic = False
 
+    @property
+    def is_partial(self) -> bool:
+        return self.parameter not in ("", "prepared")
+
     def run(self, function: MachineFunction) -> None:
-        slots = Rounds(function, self.context.option("stress-regalloc", 0), self).run()
+        limit = self.context.option("stress-regalloc", 0)
+        slots = Rounds(function, limit, self, self.parameter if self.is_partial else "").run()
         if slots:
             share_slots(function, slots)
 
@@ -48,7 +53,7 @@ class RegisterAllocator(CompositePass):
 
     name = Allocation.name
     options: ClassVar = Allocation.options
-    parameters = ("prepared",)
+    parameters = ("prepared", "sgpr", "rvv")
     establishes = Allocation.establishes
     clears = Allocation.clears
     takes_generic = False

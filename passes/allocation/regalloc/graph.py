@@ -176,12 +176,12 @@ class Graph:
         return self._filtered[key]
 
     def _add_affinity(self, mine: RegOperand, theirs: RegOperand) -> None:
-        if not is_virtual(mine.reg) or theirs.reg in (0, mine.reg):
+        if mine.reg not in self.nodes or theirs.reg in (0, mine.reg):
             return
         node = self.nodes[mine.reg]
         if is_virtual(theirs.reg):
-            other = self.nodes[theirs.reg]
-            if self.timeline.supplies[node.rc] & self.timeline.supplies[other.rc]:
+            other = self.nodes.get(theirs.reg)
+            if other and self.timeline.supplies[node.rc] & self.timeline.supplies[other.rc]:
                 node.affinities.append(Affinity(node, mine.subreg, other, theirs.subreg))
             return
         hint = wholes(self.target, node.rc, mine.subreg).get(theirs.reg, 0)

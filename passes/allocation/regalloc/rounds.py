@@ -35,7 +35,12 @@ _FRAGMENTED: Final = "the free registers do not fit what is live"
 
 
 class Rounds:
-    def __init__(self, function: MachineFunction, limit: int, reporter: Pass) -> None:
+    """With `only`, it allocates the registers of that filter, and leaves the others virtual."""
+
+    def __init__(
+        self, function: MachineFunction, limit: int, reporter: Pass, only: str = ""
+    ) -> None:
+        self._only = only
         self._function = function
         self._name = function.registers.name
         self._orders = AllocationOrders(function, limit)
@@ -51,7 +56,7 @@ class Rounds:
             ceiling = Ceiling(coloring)
             ceiling.lower(components)
             goal = height_for_more_waves(self._function, ceiling.height)
-            if not max(ceiling.named_height, 1) <= goal < self._last_goal:
+            if self._only or not max(ceiling.named_height, 1) <= goal < self._last_goal:
                 break
             self._last_goal = goal
             if not self._apply(recomputations(self._orders, goal), _MORE_WAVES):
@@ -67,7 +72,7 @@ class Rounds:
         number = 0
         while True:
             number += 1
-            timeline = Timeline(self._function, self._orders)
+            timeline = Timeline(self._function, self._orders, self._only)
             mode = Mode.CAREFUL if number <= _CAREFUL_ROUNDS else Mode.BLUNT
             planner = Planner(timeline, self._code.earlier, mode)
             if number < _MOST_ROUNDS and (pools := overfull_pools(timeline)):
@@ -121,7 +126,7 @@ class Rounds:
         matrix = self._function.analysis(InterferenceMatrix)
         for node in sorted(graph.nodes.values(), key=lambda node: node.start):
             matrix.assign(graph.timeline.intervals[node.reg], node.color)
-        rewrite(self._function)
+        rewrite(self._function, keeps_virtuals=bool(self._only))
 
     # What a user is told
 

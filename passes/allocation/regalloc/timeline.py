@@ -19,6 +19,7 @@ from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.analysis.slot_indexes import INSTRUCTION_DISTANCE
 from mirkit.description import ALL_LANES, RegisterClass, RegisterMask
 from mirkit.description.lazy import Lazy
+from mirkit.hooks.allocation import AllocationHooks
 from mirkit.ir import MachineFunction
 from mirkit.target import Target
 
@@ -70,7 +71,7 @@ class Timeline:
     that it names by their physical registers. `calls` has the points of each register mask.
     """
 
-    def __init__(self, function: MachineFunction, orders: AllocationOrders) -> None:
+    def __init__(self, function: MachineFunction, orders: AllocationOrders, only: str = "") -> None:
         self.function = function
         self.target = function.target
         self.orders = orders
@@ -79,6 +80,9 @@ class Timeline:
         self.length = self.point(self.indexes.last_slot) + POINTS
         registers = function.registers
         live = [reg for reg in registers.virtuals() if not registers.is_unreferenced(reg)]
+        if only:
+            hooks = self.target.hooks(AllocationHooks)
+            live = [reg for reg in live if hooks.passes_filter(only, function, reg)]
         self.parts = {reg: self._parts(reg) for reg in live}
         self.members: dict[RegisterClass, list[int]] = {}
         for reg in live:
