@@ -16,7 +16,7 @@ from mirkit.external.splices import Change, Kind, Splice, plan
 from mirkit.external.starting import starting_point
 from mirkit.invocation import Invocation
 from mirkit.ir import Module
-from mirkit.pipeline import Context, Observer, PassManager, Registry
+from mirkit.pipeline import Context, Observer, Pass, PassManager, Registry
 from mirkit.pipeline.observers import Verification, format_decision
 
 _OPTIONS = (
@@ -98,9 +98,8 @@ class _OwnPasses:
         self._call = call
         self._is_strict = arguments.flag("strict")
         shared = parse_llc_arguments(options)[0]
-        context = Context(shared.given, call.stderr)
-        registry = Registry(arguments.values("plugin"))
-        self.create = lambda names: registry.create(names, context)
+        context = self._context = Context(shared.given, call.stderr)
+        self._registry = Registry(arguments.values("plugin"))
         if arguments.flag("debug"):
             context.listeners.append(lambda each: print(format_decision(each), file=call.stderr))
         self._observers: list[Observer] = [Verification()] * shared.flag("verify-machineinstrs")
@@ -110,6 +109,9 @@ class _OwnPasses:
 
             self._validation = Validation(context, call.tally)
             self._observers.insert(0, self._validation)
+
+    def create(self, names: str) -> list[Pass]:
+        return self._registry.create(names, self._context)
 
     def without_own_options(self, options: list[str], changes: list[Change], llc: Llc) -> list[str]:
         own = {name for each in changes for step in self.create(each.mine) for name in step.options}

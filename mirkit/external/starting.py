@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from mirkit.errors import MirkitError
-from mirkit.external.pipeline import FRAME_LOWERING, Pipeline, Point
+from mirkit.external.pipeline import Pipeline, Point
 from mirkit.ir import Instruction, MachineFunction, Module, Property
 from mirkit.verify.validator.conventions import is_frame_lowered
+
+_ASK: Final = "say where llc starts, with -start-before=PASS"
 
 
 def starting_point(pipeline: Pipeline, module: Module) -> tuple[Point, str]:
@@ -13,7 +17,7 @@ def starting_point(pipeline: Pipeline, module: Module) -> tuple[Point, str]:
     stages = {_stage(pipeline, each): each.name for each in module if each.blocks}
     if len(stages) != 1:
         found = "; ".join(f"'{name}' {reason}" for (_, reason), name in stages.items())
-        raise MirkitError(f"say where llc starts, with -start-before=PASS: {found or 'no code'}")
+        raise MirkitError(f"{_ASK}: {found or 'no code'}")
     return next(iter(stages))
 
 
@@ -33,7 +37,7 @@ def _stage(pipeline: Pipeline, function: MachineFunction) -> tuple[Point, str]:
         return at("irtranslator", True), "is generic"
     if all(map(registers.is_unreferenced, registers.virtuals())):
         if is_frame_lowered(function):
-            return at(FRAME_LOWERING, True), "has its frame"
+            raise MirkitError(f"{_ASK}: the frame of '{function.name}' is lowered, or partly so")
         return Point(pipeline.rounds[-1].last, True), "has no virtual registers"
     if Property.IS_SSA in properties:
         return at("finalize-isel", True), "is in SSA form"

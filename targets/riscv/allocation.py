@@ -28,7 +28,7 @@ class RiscvAllocation(AllocationHooks):
     def passes_filter(self, name: str, function: MachineFunction, reg: int) -> bool:
         if name != "rvv":
             return super().passes_filter(name, function, reg)
-        return function.registers.class_of(reg).name.startswith(("vr", "vm"))
+        return str(function.registers.class_of(reg).name).startswith(("vr", "vm"))
 
     def weight_factor(self, rc: RegisterClass) -> int:
         return rc.weight

@@ -191,13 +191,20 @@ define i64 @f(i64 %a, i64 %b, ptr %p) {
 
 
 @needs_llvm
-@pytest.mark.parametrize("target", ["riscv64", "aarch64", "x86_64", "amdgcn -mcpu=gfx1031"])
-def test_mirkits_greedy_gives_the_assembly_of_llcs(mirkit, write, target):
+@pytest.mark.parametrize(
+    ("target", "last_round"),
+    [("riscv64", 1), ("aarch64", 0), ("x86_64", 0), ("amdgcn -mcpu=gfx1031", 2)],
+)
+def test_mirkits_greedy_gives_the_assembly_of_llcs(mirkit, write, target, last_round):
     write("f.ll", CALLS)
-    options = f"-mtriple={target} -verify-machineinstrs -no-x86-call-frame-opt f.ll -o -".split()
-    alone = subprocess.run(["llc-22", *options], capture_output=True, text=True, check=True).stdout
-    ran = mirkit("compile", "--llc-binary=llc-22", "--replace=greedy=greedy", *options)
-    assert ran.status == 0 and not loss_between(alone, ran.out)
+    options = f"-mtriple={target} -verify-machineinstrs -no-x86-call-frame-opt".split()
+    for rest in (
+        f"-stop-before=greedy,{last_round} f.ll -o f.mir",
+        f"-start-before=greedy,{last_round} f.mir -o f.s",
+    ):
+        subprocess.run(["llc-22", *options, *rest.split()], check=True)
+    ran = mirkit("compile", "f.ll", "--llc-binary=llc-22", "--replace=greedy=greedy", *options)
+    assert ran.status == 0 and ran.out == Path("f.s").read_text()
 
 
 @pytest.mark.parametrize("llc", ["llc-19", "llc-22"])

@@ -130,6 +130,7 @@ class Conventions:
         saved: list[Place] = []
         if is_frame_lowered(function):
             registers = self._target.hooks(RegisterHooks).callee_saved_registers(function)
+            named = named - self._still_to_allocate(function)
             kept = [reg for reg in registers if not named.isdisjoint(self._storages(reg))]
             saved = list(map(self._layout.physical, kept))
         for program in self._programs:
@@ -140,6 +141,13 @@ class Conventions:
                     opcode = effect.form.opcode
                     if opcode.is_call or opcode.is_return:
                         effect.reserved = list(map(Read, places + saved * opcode.is_return))
+
+    def _still_to_allocate(self, function: MachineFunction) -> set[int]:
+        """AMDGPU saves its SGPRs early. The prologue will save what later rounds hand out."""
+        registers = function.registers
+        used = (reg for reg in registers.virtuals() if not registers.is_unreferenced(reg))
+        classes = {registers[reg].reg_class for reg in used}
+        return {s for rc in classes if rc for reg in rc.registers for s in self._storages(reg)}
 
     def _observe_frame(self, registers: list[int]) -> None:
         moved = [reg for reg in registers if any(reg in each for each in self.settings.values())]
