@@ -13,6 +13,7 @@ HOT = [
     "ir",
     "passes/allocation/coalescer",
     "passes/allocation/greedy",
+    "rewrite",
     "select",
     "syntax",
     "targets/amdgpu/encoding.py",
@@ -28,7 +29,8 @@ INTERPRETED = [
     "ir/function_info.py",
     "syntax/header/fields.py",
     # Rules are checked against these functions' signatures.
-    "select/predicates.py",
+    "rewrite/predicates.py",
+    "rewrite/types.py",
     # They subclass built-in types in ways that mypyc lacks.
     "description/lazy.py",
     "description/storage.py",

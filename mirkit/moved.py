@@ -9,8 +9,13 @@ _ALLOCATION = (
     *("basic_allocator", "coalescer", "fast_allocator", "greedy", "linear_scan", "regalloc"),
     *("stack_slot_coloring", "virtual_rewriter"),
 )
+_ENGINE = ("calls", "nodes", "parser", "pattern", "predicates", "rule", "rule_file", "rule_set")
 # An old name and its new one.
 MOVED = {
+    **{f"mirkit.select.{name}": f"mirkit.rewrite.{name}" for name in _ENGINE},
+    "mirkit.select.known_bits": "mirkit.analysis.known_bits",
+    "mirkit.select.sign_bits": "mirkit.analysis.sign_bits",
+    "mirkit.select.values": "mirkit.analysis.generic_values",
     "mirkit.passes.instruction_select": "mirkit.passes.global_isel.instruction_select",
     **{f"mirkit.passes.{name}": f"mirkit.passes.allocation.{name}" for name in _ALLOCATION},
 }

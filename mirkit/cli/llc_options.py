@@ -68,7 +68,7 @@ OPTIONS = (
     Option("time-passes", "Report the time that each pass takes."),
     Option("debug", "Print what each pass decides, and why."),
     Option("lenient", "Read unknown opcodes, registers and targets as opaque."),
-    Option("plugin", "Load the passes of this Python file.", "FILE"),
+    Option("plugin", "Load the passes of this Python file, or a .rules file as a pass.", "FILE"),
     Option("rules", "Try these selection rules before the target's own.", "FILE"),
     Option("dialect", "Follow the conventions of an older LLVM.", "NAME"),
     Option("help", "Print this help."),

@@ -56,7 +56,7 @@ class Rewriter:
             listener.replacing(old, new)
         old.erase()
 
-    def replace_register(self, old: int, new: int) -> bool:
+    def replace_register(self, old: int, new: int, clears_kills: bool = True) -> bool:
         """Make the uses of one SSA value read another. False if no class or type suits both."""
         registers = self.registers
         was, now = registers[old], registers[new]
@@ -68,7 +68,8 @@ class Rewriter:
             return False
         for operand in registers.uses(old) + registers.debug_uses(old):
             operand.set_reg(new)
-        registers.clear_kill_flags(new)
+        if clears_kills:
+            registers.clear_kill_flags(new)
         for definition in now.defs:
             definition.is_dead = False
         return True

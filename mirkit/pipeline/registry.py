@@ -17,6 +17,7 @@ from mirkit.target.registry import architectures
 
 _BUILT_IN_PACKAGE = "mirkit.passes"
 _ENTRY_POINT_GROUP = "mirkit.passes"
+_RULE_FILE_PASSES = ".global_isel.combiner"
 _PLUGIN_MODULE = "mirkit plug-in "
 # The new pass manager's adaptors say nothing where every pass is a machine pass.
 _ADAPTOR = re.compile(r"\b(?:module|cgscc|function|machine-function)\(|\)")
@@ -129,6 +130,9 @@ def _installed() -> dict[str, str]:
 
 
 def _passes_in_file(path: str) -> dict[str, type[Pass]]:
+    if path.endswith(".rules"):
+        kind = import_module(_RULE_FILE_PASSES, _BUILT_IN_PACKAGE).combiner(path)
+        return {kind.name: kind}
     module = ModuleType(_PLUGIN_MODULE + path)
     module.__file__ = path
     sys.modules[module.__name__] = module

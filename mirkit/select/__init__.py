@@ -1,8 +1,8 @@
-"""Instruction selection by rules: the rule language, its matcher, and what rules' code uses."""
+"""What instruction selection adds to the rule engine, and what a target's selection code uses."""
 
-from mirkit.select.known_bits import KnownBits
-from mirkit.select.predicates import assumed
+from mirkit.analysis.generic_values import signed, unsigned
+from mirkit.analysis.known_bits import KnownBits
+from mirkit.rewrite.predicates import assumed
 from mirkit.select.selector import Selector
-from mirkit.select.values import signed, unsigned
 
 __all__ = ["KnownBits", "Selector", "assumed", "signed", "unsigned"]

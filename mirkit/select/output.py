@@ -1,25 +1,24 @@
-"""Builds a rule's output.
+"""Builds the target's instructions of a selection rule's output.
 
-All the calls among the operands run first, since any of them may still turn the rule down. Then
-each instruction in turn gets its new registers, is inserted, and has its registers constrained:
+Each instruction in turn gets its new registers, is inserted, and has its registers constrained:
 that order gives registers the numbers that llc gives them.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, cast
 
+from mirkit.analysis.generic_values import signed
 from mirkit.errors import did_you_mean
-from mirkit.ir import FloatOperand, ImmOperand, Instruction, IntOperand, Operand, RegOperand, scalar
-from mirkit.select.calls import BoundCall, Resolver, fails
-from mirkit.select.nodes import Call, Register
-from mirkit.select.parser import parse_shape
-from mirkit.select.pattern import Match, Miss
-from mirkit.select.rule_file import Line
-from mirkit.select.values import signed
+from mirkit.ir import ImmOperand, Instruction, Operand, RegOperand, scalar
+from mirkit.rewrite.lines import Line
+from mirkit.rewrite.nodes import Call, Register
+from mirkit.rewrite.output import Output, Scope
+from mirkit.rewrite.pattern import Match
 
 if TYPE_CHECKING:
+    from mirkit.rewrite.context import RuleContext
     from mirkit.select.selector import Selector
 
 _FLAGS: Final = ("dead", "killed", "undef", "implicit", "implicit-def")
@@ -27,62 +26,41 @@ _FLAGLESS: Final = "flagless"
 _SUBREG_INDEX: Final = "%subreg"
 
 
-class Output:
-    """One instruction after the `=>`. Making it adds the registers that it defines to `bound`."""
+class SelectedOutput(Output):
+    __slots__ = ("_opcode",)
 
-    __slots__ = ("_calls", "_line", "_opcode", "_shape")
-
-    def __init__(
-        self, line: Line, selector: Selector, resolve: Resolver, bound: set[str], matched: set[str]
-    ) -> None:
-        self._line = line
-        self._shape = shape = parse_shape(line)
+    def __init__(self, line: Line, scope: Scope, selector: Selector) -> None:
+        super().__init__(line, scope)
+        shape = self.shape
         self._opcode = line.look_up(selector.target.opcode, shape.opcode)
         if self._opcode.is_generic:
             raise line.error("an output is the target's instruction, not generic", shape.opcode)
         if set(shape.words) - {_FLAGLESS} or shape.through_copies:
             raise line.error("an output takes no flags and no '~=': it has the root's flags")
-        self._calls = [
-            BoundCall(term, line, resolve, matched)
-            for term in shape.operands
-            if isinstance(term, Call)
-        ]
         for term in shape.operands:
             if isinstance(term, Register):
                 _check_register(line, term, selector)
-                if term.name[0] != "$" and term.name != _SUBREG_INDEX and term.name not in bound:
+                if term.name[0] != "$" and term.name != _SUBREG_INDEX and term.name not in scope:
                     raise line.error(f"nothing above defines {term.name}", term.name)
         for result in shape.results:
             _check_register(line, result, selector)
-            bound.add(result.name)
-        if not self._calls:
+            scope.defined.add(result.name)
+        if not self.calls:
             self._padding(len(shape.results) + sum(map(_is_explicit, shape.operands)))
 
-    @property
-    def results(self) -> list[str]:
-        return [result.name for result in self._shape.results]
-
-    def evaluate(self, selector: Selector, match: Match) -> list[object] | Miss:
-        """The results of its calls."""
-        values = []
-        for call in self._calls:
-            value = call(selector, match.bindings)
-            if fails(value):
-                return Miss(match.progress, self._line, f"'{call.name}' does not match")
-            values.append(value)
-        return values
-
-    def emit(self, selector: Selector, match: Match, values: list[object]) -> Instruction:
-        shape, bindings = self._shape, match.bindings
-        written = [(term, self._result(selector, term, bindings)) for term in shape.results]
+    def emit(self, context: RuleContext, match: Match, values: list[object]) -> Instruction:
+        selector = cast("Selector", context)
+        shape = self.shape
+        written = [(term, self._result(selector, term, match)) for term in shape.results]
         operands: list[Operand] = [operand for _, operand in written]
         implicit: list[RegOperand] = []
         results_of_calls = iter(values)
         for term in shape.operands:
             if not isinstance(term, Register):
-                operands += self._render(next(results_of_calls) if isinstance(term, Call) else term)
+                value = next(results_of_calls) if isinstance(term, Call) else term
+                operands += map(_operand, self.render(value))
                 continue
-            for operand in self._named(selector, term, bindings):
+            for operand in self._named(selector, term, match):
                 if isinstance(operand, RegOperand):
                     written.append((term, _annotated(operand, term, selector)))
                 if isinstance(operand, RegOperand) and operand.is_implicit:
@@ -101,54 +79,33 @@ class Output:
     def _padding(self, written: int) -> int:
         """How many zeros the `...` stands for."""
         missing = len(self._opcode.operands) - written
-        if self._opcode.is_variadic or missing == 0 or (missing > 0 and self._shape.is_open):
-            return max(missing, 0) if self._shape.is_open else 0
+        if self._opcode.is_variadic or missing == 0 or (missing > 0 and self.shape.is_open):
+            return max(missing, 0) if self.shape.is_open else 0
         message = f"{self._opcode.name} has {len(self._opcode.operands)} operands, not {written}"
-        raise self._line.error(message, self._opcode.name)
+        raise self.line.error(message, self._opcode.name)
 
-    def _result(
-        self, selector: Selector, term: Register, bindings: dict[str, object]
-    ) -> RegOperand:
-        if term.name[0] != "$" and (term.name == "_" or term.name not in bindings):
+    def _result(self, selector: Selector, term: Register, match: Match) -> RegOperand:
+        if term.name[0] != "$" and (term.name == "_" or term.name not in match.bindings):
             # The type shows only in a function whose selection fails later.
             size = int(term.types[0][1:]) if term.types else 0
             reg = selector.registers.create(type=scalar(size) if size else None)
-            bindings[term.name] = RegOperand(reg)
-        (named,) = self._named(selector, term, bindings)
+            match.bindings[term.name] = RegOperand(reg)
+        (named,) = self._named(selector, term, match)
         if not isinstance(named, RegOperand):
-            raise self._line.error(f"{term.name} is not a register", term.name)
+            raise self.line.error(f"{term.name} is not a register", term.name)
         return _annotated(RegOperand(named.reg, is_def=True), term, selector)
 
-    def _named(
-        self, selector: Selector, term: Register, bindings: dict[str, object]
-    ) -> Iterator[Operand]:
+    def _named(self, selector: Selector, term: Register, match: Match) -> Iterator[Operand]:
         if term.name == _SUBREG_INDEX:
             yield ImmOperand(selector.target.subreg_index(term.subreg))
         elif term.name[0] == "$":
             yield RegOperand(selector.physical(term.name[1:]))
         else:
-            value = bindings[term.name]
-            if callable(value):
-                value = bindings[term.name] = value()
-            yield from self._render(value)
+            yield from map(_operand, self.named(term.name, match))
 
-    def _render(self, value: object) -> list[Operand]:
-        if callable(value):
-            return self._render(value())
-        if isinstance(value, (tuple, list)):
-            return [operand for each in value for operand in self._render(each)]
-        if isinstance(value, RegOperand):
-            is_kill = value.is_kill and not value.is_def
-            return [RegOperand(value.reg, value.subreg, is_kill=is_kill, is_undef=value.is_undef)]
-        if isinstance(value, FloatOperand):
-            return [ImmOperand(signed(value.bits, 64))]
-        if isinstance(value, IntOperand):
-            return [ImmOperand(value.value)]
-        if isinstance(value, int):
-            return [ImmOperand(signed(value, 64))]
-        if isinstance(value, Operand):
-            return [value]
-        raise self._line.error(f"a function gave {value!r}, which is not an operand")
+
+def _operand(value: Operand | int) -> Operand:
+    return ImmOperand(signed(value, 64)) if isinstance(value, int) else value
 
 
 def _is_explicit(term: object) -> bool:
@@ -203,5 +160,7 @@ def _check_register(line: Line, term: Register, selector: Selector) -> None:
         raise line.error("an output's register has one class", term.banks[1])
     if term.banks:
         line.look_up(selector.class_named, term.banks[0])
+    if term.derived_type:
+        raise line.error("only a generic instruction's result has a derived type", term.name)
     if term.types and not (term.types[0][0] == "s" and term.types[0][1:].isdigit()):
         raise line.error("an output's register may only have a scalar type", term.types[0])

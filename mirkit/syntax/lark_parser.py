@@ -15,14 +15,14 @@ import lark
 from mirkit.syntax.lalr import END, UNKNOWN, Node, UnexpectedToken
 
 
-def build_lark(grammar: str) -> lark.Lark:
+def build_lark(grammar: str, start: str = "start") -> lark.Lark:
     """The alternatives of the `start` rule, if they are plain names, are the entry points."""
-    entries = re.search(r"^start: (\w+(?: \| \w+)+)$", grammar, re.M)
+    entries = re.search(rf"^{start}: (\w+(?: \| \w+)*)$", grammar, re.M)
     return lark.Lark(
         grammar,
         parser="lalr",
         lexer="basic",
-        start=entries[1].split(" | ") if entries else ["start"],
+        start=entries[1].split(" | ") if entries else [start],
         maybe_placeholders=False,
         propagate_positions=True,
     )

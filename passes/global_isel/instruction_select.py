@@ -16,17 +16,17 @@ import re
 from functools import cache
 from typing import ClassVar, Final
 
+from mirkit.analysis.generic_values import HINTS
 from mirkit.analysis.order import postorder
 from mirkit.errors import MirkitError, Position, Unsupported
 from mirkit.hooks.selection import Selection
 from mirkit.ir import Instruction, MachineFunction, Property, effects, inline_asm, is_virtual
 from mirkit.pipeline import Context, Pass
+from mirkit.rewrite.pattern import Miss
+from mirkit.rewrite.rule import Rule
+from mirkit.rewrite.rule_set import RuleSet
 from mirkit.select import Selector
 from mirkit.select.dialect import apply_dialect, find_dialect
-from mirkit.select.pattern import Miss
-from mirkit.select.rule import Rule
-from mirkit.select.rule_set import RuleSet
-from mirkit.select.values import HINTS
 from mirkit.syntax import print_instruction
 
 _TRANSPARENT: Final = HINTS | {"G_CONSTANT_FOLD_BARRIER"}
@@ -124,7 +124,7 @@ class InstructionSelect(Pass):
         elif opcode.is_generic or rules.knows(opcode.name):
             before = str(instr) if self.is_traced else ""
             selector.root = instr
-            outcome = rules.select(selector)
+            outcome = rules.apply(selector)
             if not isinstance(outcome, Rule):
                 is_told = self._aborts or self.is_traced
                 notes = _nearest_rules(outcome + rules.unavailable(selector)) if is_told else []

@@ -3,8 +3,8 @@
 import pytest
 
 import mirkit
+from mirkit.rewrite.rule_set import RuleSet
 from mirkit.select import Selector
-from mirkit.select.rule_set import RuleSet
 
 
 @pytest.mark.parametrize(("triple", "cpu"), [("amdgcn", "gfx900"), ("riscv64", "")])

@@ -17,6 +17,6 @@ def test_a_mutant_gives_a_fixed_point_or_a_located_error():
 
 @pytest.mark.parametrize("grammar", sorted(ROOT.glob("mirkit/**/*.lark")), ids=lambda p: p.name)
 def test_the_tables_are_those_of_the_grammar(grammar):
-    compile_grammar = runpy.run_path(ROOT / "tools" / "compile_grammars.py")["compile_grammar"]
-    is_current = grammar.with_suffix(".tables").read_text() == compile_grammar(grammar.read_text())
+    table_files = runpy.run_path(ROOT / "tools" / "compile_grammars.py")["table_files"]
+    is_current = all(file.read_text() == text for file, text in table_files(grammar).items())
     assert is_current, "run tools/compile_grammars.py"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from mirkit.ir import flags
+from mirkit.rewrite.pattern import key_of
 from mirkit.select import Selector, unsigned
-from mirkit.select.pattern import key_of
 
 from .mode import flushes_denormals
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from mirkit.ir import Instruction, define, use
+from mirkit.rewrite.pattern import key_of
 from mirkit.select import Selector
-from mirkit.select.pattern import key_of
 
 from .operands import is_lane_mask
 

@@ -1,4 +1,4 @@
-"""Matches a rule's pattern: a tree of instructions whose root is the one being selected.
+"""Matches a rule's pattern: a tree of instructions whose root is the one being rewritten.
 
 The root is matched first, and each other instruction is found as the definition of a register
 that is already bound. Every commutative instruction doubles the orders that are tried, the written
@@ -8,12 +8,12 @@ its turn comes.
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Final, NamedTuple
 
+from mirkit.analysis.generic_values import signed
 from mirkit.errors import did_you_mean
 from mirkit.ir import (
     ImmOperand,
@@ -27,20 +27,22 @@ from mirkit.ir import (
     effects,
     flags,
 )
-from mirkit.select.nodes import Call, Register, Shape, Term
-from mirkit.select.parser import parse_shape
-from mirkit.select.rule_file import Line
-from mirkit.select.values import signed
+from mirkit.rewrite.lines import Line
+from mirkit.rewrite.nodes import Call, Register, Shape, Term
+from mirkit.rewrite.parser import parse_shape, parse_type
 
 if TYPE_CHECKING:
-    from mirkit.select.selector import Selector
+    from mirkit.rewrite.context import RuleContext
     from mirkit.target import Target
 
-_TYPE = re.compile(r"[sb]\d+|p\d*|<(vscale x )?\d+ x [sp]\d+>")
-_PREDICATES: Final = {
-    "intpred": "eq ne ugt uge ult ule sgt sge slt sle",
-    "floatpred": "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true",
+PREDICATES: Final = {
+    "intpred": ("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"),
+    "floatpred": (
+        *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
+        *("uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"),
+    ),
 }
+_MOST_COMMUTED: Final = 10
 _ORDER_WORDS: Final = ("commutative", "ordered")
 _LOAD_FOLD_DISTANCE: Final = 20
 
@@ -75,36 +77,51 @@ class _Step(NamedTuple):
 
 
 class Pattern:
-    __slots__ = ("_orders", "_steps", "variables")
+    """An order has a bit for each step whose operands are swapped."""
 
-    def __init__(self, lines: list[Line], target: Target, passed_to_code: Iterable[str]) -> None:
-        """`passed_to_code` are the variables that functions see, for which order may matter."""
+    __slots__ = ("_orders", "_steps", "_symmetric", "variables")
+
+    def __init__(self, lines: list[Line], target: Target) -> None:
         shapes = [(line, _checked(line, parse_shape(line), target)) for line in lines]
         self._steps = _from_root(shapes)
         mentions = Counter(name for _, shape in shapes for name in _names(shape))
         self.variables = frozenset(mentions)
-        mentions.update(passed_to_code)
-        constants = {s.results[0].name for _, s in shapes if s.opcode.endswith("CONSTANT")}
+        constants = {
+            name for _, s in shapes if s.opcode.endswith("CONSTANT") for name in _names(s)[:1]
+        }
         self._orders = [0]
-        for index in reversed(range(len(shapes))):
-            if _is_worth_commuting(self._steps[index].shape, target, mentions, constants):
-                self._orders += [order | 1 << index for order in self._orders]
+        self._symmetric = 0
+        for index, step in reversed(list(enumerate(self._steps))):
+            if not _commutes(step.shape, target, constants):
+                continue
+            if len(self._orders) >> _MOST_COMMUTED:
+                cause = f"a pattern may commute {_MOST_COMMUTED} instructions: mark some 'ordered'"
+                raise step.line.error(cause)
+            self._orders += [order | 1 << index for order in self._orders]
+            self._symmetric |= _is_symmetric(step.shape, mentions) << index
 
-    def attempts(self, selector: Selector) -> Iterable[Match | Miss]:
+    def attempts(self, context: RuleContext) -> Iterator[Match | Miss]:
         """The result for each order of the commutative instructions' operands."""
-        return (self._match(selector, order) for order in self._orders)
+        missed: set[int] = set()
+        for order in self._orders:
+            # Swapping operands that look alike matters only to the conditions.
+            if order & ~self._symmetric not in missed:
+                attempt = self._match(context, order)
+                if isinstance(attempt, Miss):
+                    missed.add(order)
+                yield attempt
 
-    def _match(self, selector: Selector, order: int) -> Match | Miss:
+    def _match(self, context: RuleContext, order: int) -> Match | Miss:
         match = Match()
         for index, step in enumerate(self._steps):
-            instr = _inner(selector, step, match) if index else selector.root
+            instr = _inner(context, step, match) if index else context.root
             if isinstance(instr, str):
                 return Miss(match.progress, step.line, instr)
             match.through_copies = step.shape.through_copies
-            cause = _match_instruction(selector, step, instr, bool(order >> index & 1), match)
+            cause = _match_instruction(context, step, instr, bool(order >> index & 1), match)
             if cause:
                 return Miss(match.progress, step.line, cause)
-            if not index and _drops_used_result(selector, step.shape):
+            if not index and _drops_used_result(context, step.shape):
                 return Miss(match.progress, step.line, "the result written as _ is in use")
             match.instructions.append(instr)
         return match
@@ -123,29 +140,29 @@ def key_of(instr: Instruction) -> str:
     return name
 
 
-def _drops_used_result(selector: Selector, root: Shape) -> bool:
+def _drops_used_result(context: RuleContext, root: Shape) -> bool:
     return any(
-        result.name == "_" and selector.registers[selector.root.reg(index)].uses
+        result.name == "_" and context.registers[context.root.reg(index)].uses
         for index, result in enumerate(root.results)
     )
 
 
-def _inner(selector: Selector, step: _Step, match: Match) -> Instruction | str:
+def _inner(context: RuleContext, step: _Step, match: Match) -> Instruction | str:
     bound = match.bindings[step.via]
     if not isinstance(bound, RegOperand):
         return f"{step.via} is not a register"
-    reg = selector.source(bound.reg) if step.shape.through_copies else bound.reg
-    instr = selector.definition(reg)
+    reg = context.source(bound.reg) if step.shape.through_copies else bound.reg
+    instr = context.definition(reg)
     if instr is None or step.shape.opcode not in (instr.opcode.name, key_of(instr)):
         return f"{step.via} is not defined by {step.shape.opcode}"
-    if not is_safe_to_fold(instr, selector.root):
+    if not context.may_fold(instr):
         return f"it is not safe to move {step.shape.opcode} to its user"
     match.bindings[step.via] = instr.reg_operand(0) if len(step.shape.results) == 1 else bound
     return instr
 
 
 def _match_instruction(
-    selector: Selector, step: _Step, instr: Instruction, is_swapped: bool, match: Match
+    context: RuleContext, step: _Step, instr: Instruction, is_swapped: bool, match: Match
 ) -> str:
     """The cause of the mismatch, or nothing."""
     shape = step.shape
@@ -161,44 +178,44 @@ def _match_instruction(
     if is_swapped:
         operands[first], operands[first + 1] = operands[first + 1], operands[first]
     for term, operand in zip(terms, operands, strict=False):
-        cause = _match_operand(selector, term, operand, match)
+        cause = _match_operand(context, term, operand, match)
         if cause:
             return cause
     return "" if instr.flags & step.flags == step.flags else "a flag is missing"
 
 
-def _match_operand(selector: Selector, term: Term, operand: Operand, match: Match) -> str:
+def _match_operand(context: RuleContext, term: Term, operand: Operand, match: Match) -> str:
     if isinstance(term, int):
-        if not _equals(selector, operand, term):
+        if not _equals(context, operand, term):
             return f"an operand is not the constant {term}"
     elif isinstance(term, Call):
         if not (isinstance(operand, PredicateOperand) and operand.name in term.arguments):
             return f"the predicate is not {' or '.join(map(str, term.arguments))}"
     elif term.name[0] == "$":
-        physical = selector.target.register(term.name[1:])
+        physical = context.target.register(term.name[1:])
         if not (isinstance(operand, RegOperand) and operand.reg == physical):
             return f"an operand is not {term.name}"
     else:
         if term.types or term.banks:
-            cause = _match_annotations(selector, term, operand, match)
+            cause = _match_annotations(context, term, operand, match)
             if cause:
                 return cause
         earlier = match.bindings.setdefault(term.name, operand) if term.name != "_" else operand
-        if not _is_same_value(selector, earlier, operand, match.through_copies):
+        if not _is_same_value(context, earlier, operand, match.through_copies):
             return f"the operands named {term.name} differ"
     match.progress += 1
     return ""
 
 
-def _match_annotations(selector: Selector, term: Register, operand: Operand, match: Match) -> str:
+def _match_annotations(context: RuleContext, term: Register, operand: Operand, match: Match) -> str:
     if not isinstance(operand, RegOperand):
         return f"{term.name} is not a register"
     if term.types:
-        actual = selector.registers[operand.reg].type
+        actual = context.registers[operand.reg].type
         if actual is None or _spellings(actual).isdisjoint(term.types):
             return f"{term.name} has the type {actual or 'of no value'}, not {'|'.join(term.types)}"
         match.progress += 1
-    if term.banks and (bank := selector.bank(operand.reg)) not in term.banks:
+    if term.banks and (bank := context.bank(operand.reg)) not in term.banks:
         return f"{term.name} is on the bank {bank or '_'}, not {'|'.join(term.banks)}"
     return ""
 
@@ -209,19 +226,19 @@ def _spellings(value_type: LowLevelType) -> frozenset[str]:
 
 
 def _is_same_value(
-    selector: Selector, first: object, second: Operand, through_copies: bool
+    context: RuleContext, first: object, second: Operand, through_copies: bool
 ) -> bool:
     if isinstance(first, RegOperand) and isinstance(second, RegOperand):
         if through_copies and not (first.subreg or second.subreg):
-            return selector.source(first.reg) == selector.source(second.reg)
+            return context.source(first.reg) == context.source(second.reg)
         return first.reg == second.reg and first.subreg == second.subreg
     return isinstance(first, Operand) and first.same_as(second)
 
 
-def _equals(selector: Selector, operand: Operand, value: int) -> bool:
+def _equals(context: RuleContext, operand: Operand, value: int) -> bool:
     if isinstance(operand, RegOperand):
-        found = selector.constant(operand.reg)
-        return found is not None and _is_spelling_of(value, found, selector.size(operand.reg))
+        found = context.constant(operand.reg)
+        return found is not None and _is_spelling_of(value, found, context.size(operand.reg))
     if isinstance(operand, IntOperand):
         return _is_spelling_of(value, operand.value, operand.size)
     return isinstance(operand, ImmOperand) and operand.value == value
@@ -280,21 +297,24 @@ def _from_root(shapes: list[tuple[Line, Shape]]) -> list[_Step]:
     return steps
 
 
-def _is_worth_commuting(
-    shape: Shape, target: Target, mentions: Counter[str], constants: set[str]
-) -> bool:
+def _commutes(shape: Shape, target: Target, constants: set[str]) -> bool:
     if "commutative" in shape.words:
         return True
     if "ordered" in shape.words or shape.opcode[0] == "@" or len(shape.operands) < 2:
         return False
-    left, right = shape.operands[:2]
     # As in LLVM, a constant is looked for on the right only: that is where earlier passes put it.
-    if not isinstance(right, Register) or right.name in constants:
+    right = shape.operands[1]
+    is_constant = not isinstance(right, Register) or right.name in constants
+    return not is_constant and target.opcode(shape.opcode).is_commutable
+
+
+def _is_symmetric(shape: Shape, mentions: Counter[str]) -> bool:
+    """Whether the pattern asks the same of the first two operands."""
+    left, right = shape.operands[:2]
+    if not (isinstance(left, Register) and isinstance(right, Register)):
         return False
-    if isinstance(left, Register) and left[1:] == right[1:]:
-        is_symmetric = mentions[left.name] <= 1 and mentions[right.name] <= 1
-        return not is_symmetric and target.opcode(shape.opcode).is_commutable
-    return target.opcode(shape.opcode).is_commutable
+    are_free = all(each.name[0] != "$" and mentions[each.name] <= 1 for each in (left, right))
+    return are_free and left[1:] == right[1:]
 
 
 def check_operation(line: Line, name: str, target: Target) -> None:
@@ -329,9 +349,9 @@ def _checked(line: Line, shape: Shape, target: Target) -> Shape:
 
 
 def _check_predicates(line: Line, term: Call) -> None:
-    if term.function not in _PREDICATES:
+    if term.function not in PREDICATES:
         raise line.error("a pattern holds no calls: use an 'if' or a 'let' line", term.function)
-    known = _PREDICATES[term.function].split()
+    known = PREDICATES[term.function]
     for name in term.arguments:
         if name not in known:
             raise line.error(f"{term.function} takes {', '.join(known)}", term.function)
@@ -340,10 +360,12 @@ def _check_predicates(line: Line, term: Call) -> None:
 def _check_register(line: Line, term: Register, target: Target) -> None:
     if term.flags or term.subreg:
         raise line.error("a pattern's register takes only banks and types", term.name)
+    if term.derived_type:
+        raise line.error("a pattern's types are written out: compare two by same_type", term.name)
     if term.name[0] == "$":
         line.look_up(target.register, term.name[1:])
     for bank in term.banks:
         line.look_up(target.register_bank, bank)
     for name in term.types:
-        if not _TYPE.fullmatch(name):
+        if parse_type(name) is None:
             raise line.error(f"'{name}' is not a type such as s32, p1, v2s16, b64 or p", name)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from mirkit.analysis.generic_values import constant, definition, source, unsigned
+from mirkit.analysis.known_bits import MAX_DEPTH, known_bits
 from mirkit.hooks.selection import Selection
 from mirkit.ir import Instruction, MachineFunction
-from mirkit.select.known_bits import MAX_DEPTH, known_bits
-from mirkit.select.values import constant, definition, source, unsigned
 
 # The operands that the result has as many sign bits as, at the least.
 _PRESERVING: Final = {

@@ -7,11 +7,11 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Final
 
 from mirkit.ir import FloatOperand, ImmOperand, IntOperand, PredicateOperand, RegOperand
-from mirkit.select.nodes import Call, Register
-from mirkit.select.rule_file import Line
+from mirkit.rewrite.lines import Line
+from mirkit.rewrite.nodes import Call, Register
 
 if TYPE_CHECKING:
-    from mirkit.select.selector import Selector
+    from mirkit.rewrite.context import RuleContext
 
 Function = Callable[..., object]
 Resolver = Callable[[str], Function]
@@ -37,20 +37,20 @@ class BoundCall:
             if name not in bound:
                 raise line.error(f"neither the pattern nor a 'let' above binds {name}", name)
 
-    def __call__(self, selector: Selector, bindings: dict[str, object]) -> object:
+    def __call__(self, context: RuleContext, bindings: dict[str, object]) -> object:
         """The function's result. A call that fails among the arguments fails this one too."""
         values: list[object] = []
         for argument in self._arguments:
             if isinstance(argument, BoundCall):
-                value = argument(selector, bindings)
+                value = argument(context, bindings)
                 if fails(value):
                     return None
             else:
                 value = bindings[argument.name] if isinstance(argument, Register) else argument
             values.append(_plain(value))
         try:
-            return self._function(selector, *values)
-        except (TypeError, ValueError, LookupError) as error:
+            return self._function(context, *values)
+        except (TypeError, ValueError, LookupError, OverflowError) as error:
             raise self.line.error(f"'{self.name}' cannot take these: {error}", self.name) from error
 
 

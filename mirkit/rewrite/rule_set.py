@@ -1,4 +1,4 @@
-"""A target's rules and a user's, indexed by the opcode or intrinsic at their root."""
+"""A package's rules and a user's, indexed by the opcode or intrinsic at their root."""
 
 from __future__ import annotations
 
@@ -10,17 +10,18 @@ from importlib.util import find_spec
 from types import ModuleType
 
 from mirkit.errors import MirkitError, did_you_mean
-from mirkit.select import predicates
-from mirkit.select.calls import Function
-from mirkit.select.pattern import Miss, check_operation, key_of
-from mirkit.select.rule import PatternRule, PythonRule, Rule
-from mirkit.select.rule_file import Delegation, Tables, Template, read_rule_file
-from mirkit.select.selector import Selector
+from mirkit.rewrite import predicates, types
+from mirkit.rewrite.calls import Function
+from mirkit.rewrite.context import RuleContext
+from mirkit.rewrite.nodes import Delegation
+from mirkit.rewrite.pattern import Miss, check_operation, key_of
+from mirkit.rewrite.rule import PatternRule, PythonRule, Rule
+from mirkit.rewrite.rule_file import Tables, Template, read_rule_file
 from mirkit.target import Target
 
 
 class RuleSet:
-    """The `*.rules` files of the Python package `package`, after those at `user_paths`."""
+    """The `*.rules` files of the Python package `package`, if any, after those at `user_paths`."""
 
     def __init__(self, package: str, user_paths: Sequence[str] = ()) -> None:
         self._package = package
@@ -36,42 +37,47 @@ class RuleSet:
             for key in keys:
                 self._entries.setdefault(key, []).append(entry)
 
-    def select(self, selector: Selector) -> Rule | list[tuple[Rule, Miss]]:
-        """Select `selector.root`. The rule that did, or else why each that was tried did not."""
+    def apply(self, context: RuleContext) -> Rule | list[tuple[Rule, Miss]]:
+        """Rewrite `context.root`. The rule that did, or else why each that was tried did not."""
         misses = []
-        for key in _keys(selector):
-            rules = self._available.get((selector.target, key))
+        for key in _keys(context):
+            rules = self._available.get((context.target, key))
             if rules is None:
-                rules = [rule for rule in self._rules(key) if rule.is_available(selector)]
-                self._available[selector.target, key] = rules
+                rules = [rule for rule in self._rules(key) if rule.is_available(context)]
+                self._available[context.target, key] = rules
             for rule in rules:
-                selector.assumed.clear()
-                miss = rule.apply(selector)
+                context.assumed.clear()
+                miss = rule.apply(context)
                 if miss is None:
                     return rule
                 misses.append((rule, miss))
         return misses
 
+    def select(self, selector: RuleContext) -> Rule | list[tuple[Rule, Miss]]:
+        """An older name of `apply`."""
+        return self.apply(selector)
+
     def knows(self, opcode: str) -> bool:
         return opcode in self._entries
 
-    def unavailable(self, selector: Selector) -> list[tuple[Rule, Miss]]:
-        """How near the rules for other processors come to `selector.root`."""
-        rules = [rule for key in _keys(selector) for rule in self._rules(key)]
-        tried = [(rule, rule.apply(selector)) for rule in rules if not rule.is_available(selector)]
+    def unavailable(self, context: RuleContext) -> list[tuple[Rule, Miss]]:
+        """How near the rules for other processors come to `context.root`."""
+        rules = [rule for key in _keys(context) for rule in self._rules(key)]
+        tried = [(rule, rule.apply(context)) for rule in rules if not rule.is_available(context)]
         return [(rule, miss) for rule, miss in tried if miss is not None]
 
-    def check(self, selector: Selector, users_only: bool = False) -> int:
+    def check(self, context: RuleContext, users_only: bool = False) -> int:
         """Compile the rules against the target's description, and count them."""
         count = 0
         for key, entries in self._entries.items():
             for entry in entries:
                 if users_only and entry.header.file not in self._user_paths:
                     continue
-                line = entry.header if isinstance(entry, Delegation) else entry.pattern[-1]
-                check_operation(line, key, selector.target)
+                if isinstance(entry, Delegation):
+                    check_operation(entry.header, key, context.target)
+                    context.check_opcode(entry.header, key)
                 for rule in self._instances(entry, key):
-                    rule.check(selector)
+                    rule.check(context)
                     count += 1
         return count
 
@@ -90,9 +96,9 @@ class RuleSet:
         return [PatternRule(entry, cells, resolve) for cells in entry.instances(key, self._tables)]
 
 
-def _keys(selector: Selector) -> list[str]:
+def _keys(context: RuleContext) -> list[str]:
     """The rules for an intrinsic come before those for the opcode that calls it."""
-    return list(dict.fromkeys([key_of(selector.root), selector.root.opcode.name]))
+    return list(dict.fromkeys([key_of(context.root), context.root.opcode.name]))
 
 
 def _rule_files(package: str) -> list[str]:
@@ -108,9 +114,11 @@ def _rule_files(package: str) -> list[str]:
 def _find_function(package: str, own_module: str, name: str) -> Function:
     """`module.function`; or a function of the module named like the rule file, or a built-in."""
     module, _, function = name.rpartition(".")
-    places = [_module(package, module)] if module else [_module(package, own_module), predicates]
-    if module and places == [None]:
-        raise MirkitError(f"the target's selector has no module '{module}'")
+    places = [_module(package, module or own_module)]
+    if not module:
+        places += [predicates, types]
+    elif places == [None]:
+        raise MirkitError(f"the rules have no module '{module}' to call")
     known = {
         key: value
         for place in reversed(places)

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Final, NamedTuple
 
+from mirkit.analysis.generic_values import constant, definition, signed, unsigned
 from mirkit.hooks.selection import Selection
 from mirkit.ir import FrameOperand, Instruction, MachineFunction
-from mirkit.select.values import constant, definition, signed, unsigned
 
 MAX_DEPTH: Final = 6
 

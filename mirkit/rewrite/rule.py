@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from mirkit.select.calls import BoundCall, Resolver, fails
-from mirkit.select.nodes import Binding, Call, Condition, Test
-from mirkit.select.output import Output
-from mirkit.select.parser import parse_condition, parse_shape
-from mirkit.select.pattern import Match, Miss, Pattern
-from mirkit.select.rule_file import Delegation, Line, Template
+from mirkit.rewrite.calls import BoundCall, Resolver, fails
+from mirkit.rewrite.lines import Line
+from mirkit.rewrite.nodes import Binding, Call, Condition, Delegation, Test
+from mirkit.rewrite.output import Output, Scope
+from mirkit.rewrite.parser import parse_condition, parse_shape
+from mirkit.rewrite.pattern import Match, Miss, Pattern
+from mirkit.rewrite.rule_file import Template
 
 if TYPE_CHECKING:
-    from mirkit.select.selector import Selector
-
-_ARGUMENTS = re.compile(r"\w\([^)]*%[^)]*\)")
-_VARIABLE = re.compile(r"%\w+")
+    from mirkit.rewrite.context import RuleContext
 
 
 class Rule:
@@ -30,15 +27,15 @@ class Rule:
         self.header = header
         self.rank = (-priority, -size)
 
-    def apply(self, selector: Selector) -> Miss | None:
-        """Select the root, or say why not."""
+    def apply(self, context: RuleContext) -> Miss | None:
+        """Rewrite the root, or say why not."""
         raise NotImplementedError
 
-    def is_available(self, selector: Selector) -> bool:
+    def is_available(self, context: RuleContext) -> bool:
         """Whether the processor has the features for it."""
         return True
 
-    def check(self, selector: Selector) -> None:
+    def check(self, context: RuleContext) -> None:
         """Raise any error that is in it."""
         raise NotImplementedError
 
@@ -50,12 +47,12 @@ class PythonRule(Rule):
         super().__init__(delegation.function, delegation.header, delegation.priority, 1)
         self._resolve = resolve
 
-    def apply(self, selector: Selector) -> Miss | None:
-        if fails(self.header.look_up(self._resolve, self.name)(selector, selector.root)):
+    def apply(self, context: RuleContext) -> Miss | None:
+        if fails(self.header.look_up(self._resolve, self.name)(context, context.root)):
             return Miss(1, self.header, f"'{self.name}' does not take it")
         return None
 
-    def check(self, selector: Selector) -> None:
+    def check(self, context: RuleContext) -> None:
         self.header.look_up(self._resolve, self.name)
 
 
@@ -93,8 +90,8 @@ class PatternRule(Rule):
         self._outputs: list[Output] | None = None
         self._bound: set[str] = set()
 
-    def is_available(self, selector: Selector) -> bool:
-        if missing := selector.dialect.missing_patterns:
+    def is_available(self, context: RuleContext) -> bool:
+        if missing := context.missing_patterns:
             lines = self._lines(self._template.pattern)
             if tuple(parse_shape(line).opcode for line in lines) in missing:
                 self._lack = lines[-1], "the dialect lacks this pattern"
@@ -102,65 +99,64 @@ class PatternRule(Rule):
         for line in self._lines(self._template.conditions):
             condition = parse_condition(line)
             for choice in condition.choices if isinstance(condition, Condition) else ():
-                if _is_lacking(selector, line, choice):
+                if _is_lacking(context, line, choice):
                     self._lack = line, f"it needs {' or '.join(map(_spelling, choice))}"
                     return False
         return True
 
-    def apply(self, selector: Selector) -> Miss | None:
+    def apply(self, context: RuleContext) -> Miss | None:
         nearest = None
-        for attempt in self._compiled_pattern(selector).attempts(selector):
-            miss = attempt if isinstance(attempt, Miss) else self._finish(selector, attempt)
+        for attempt in self._compiled_pattern(context).attempts(context):
+            miss = attempt if isinstance(attempt, Miss) else self._finish(context, attempt)
             if miss is None:
                 return None
             if nearest is None or miss.progress > nearest.progress:
                 nearest = miss
         return nearest
 
-    def check(self, selector: Selector) -> None:
-        self.is_available(selector)
-        self._compiled_outputs(selector)
+    def check(self, context: RuleContext) -> None:
+        self._compiled_pattern(context)
+        self.is_available(context)
+        self._compiled_outputs(context)
 
-    def _finish(self, selector: Selector, match: Match) -> Miss | None:
+    def _finish(self, context: RuleContext, match: Match) -> Miss | None:
         if self._lack is not None:
             return Miss(match.progress, *self._lack)
-        for check in self._compiled_checks(selector):
-            if not _passes(selector, check, match):
+        for check in self._compiled_checks(context):
+            if not _passes(context, check, match):
                 subjects = " or ".join(_spelling(test) for test in check.tests)
                 return Miss(match.progress, check.line, f"{subjects} does not hold")
             match.progress += 1
         ready = []
-        for output in self._compiled_outputs(selector):
-            values = output.evaluate(selector, match)
+        for output in self._compiled_outputs(context):
+            values = output.evaluate(context, match)
             if isinstance(values, Miss):
                 return values
             ready.append((output, values))
         for output, values in ready:
-            output.emit(selector, match, values)
-        selector.root.erase()
+            output.emit(context, match, values)
+        context.erase_root()
         return None
 
     def _lines(self, lines: list[Line]) -> list[Line]:
         return [line.filled(self._cells) for line in lines]
 
-    def _compiled_pattern(self, selector: Selector) -> Pattern:
+    def _compiled_pattern(self, context: RuleContext) -> Pattern:
         if self._pattern is None:
-            template = self._template
-            rest = " ".join(
-                line.text for line in self._lines(template.conditions + template.outputs)
-            )
-            passed = _VARIABLE.findall(" ".join(_ARGUMENTS.findall(rest)))
-            self._pattern = Pattern(self._lines(template.pattern), selector.target, passed)
+            lines = self._lines(self._template.pattern)
+            self._pattern = Pattern(lines, context.target)
+            for line in lines:
+                context.check_opcode(line, parse_shape(line).opcode)
         return self._pattern
 
-    def _compiled_checks(self, selector: Selector) -> list[_Check]:
+    def _compiled_checks(self, context: RuleContext) -> list[_Check]:
         if self._checks is None:
-            self._bound = set(self._compiled_pattern(selector).variables)
+            self._bound = set(self._compiled_pattern(context).variables)
             lines = self._lines(self._template.conditions)
-            self._checks = [check for line in lines for check in self._checks_of(selector, line)]
+            self._checks = [check for line in lines for check in self._checks_of(context, line)]
         return self._checks
 
-    def _checks_of(self, selector: Selector, line: Line) -> list[_Check]:
+    def _checks_of(self, context: RuleContext, line: Line) -> list[_Check]:
         parsed = parse_condition(line)
         if isinstance(parsed, Binding):
             call = BoundCall(parsed.call, line, self._resolve, self._bound)
@@ -173,40 +169,39 @@ class PatternRule(Rule):
                 if isinstance(subject, Call):
                     tests.append((BoundCall(subject, line, self._resolve, self._bound), expected))
                 else:
-                    line.look_up(selector.has, subject)
+                    line.look_up(context.has, subject)
                     tests.append((subject, expected))
             checks.append(_Check(line, tests))
         return checks
 
-    def _compiled_outputs(self, selector: Selector) -> list[Output]:
+    def _compiled_outputs(self, context: RuleContext) -> list[Output]:
         if self._outputs is None:
-            self._compiled_checks(selector)
-            bound = set(self._bound)
-            lines = self._lines(self._template.outputs)
-            outputs = [Output(line, selector, self._resolve, bound, self._bound) for line in lines]
+            self._compiled_checks(context)
             root = self._template.pattern[-1].filled(self._cells)
-            defined = {name for output in outputs for name in output.results}
-            for result in parse_shape(root).results:
-                if result.name != "_" and result.name not in defined:
-                    raise root.error(f"the output does not define {result.name}", result.name)
+            results = [each.name for each in parse_shape(root).results if each.name != "_"]
+            scope = Scope(self._bound, set(results), self._resolve)
+            outputs = [context.output(line, scope) for line in self._lines(self._template.outputs)]
+            for name in results:
+                if name not in scope.defined:
+                    raise root.error(f"the output does not define {name}", name)
             self._outputs = outputs
         return self._outputs
 
 
-def _is_lacking(selector: Selector, line: Line, choice: tuple[Test, ...]) -> bool:
+def _is_lacking(context: RuleContext, line: Line, choice: tuple[Test, ...]) -> bool:
     """Whether the processor alone rules the choice out."""
     return all(
-        isinstance(subject, str) and line.look_up(selector.has, subject) != expected
+        isinstance(subject, str) and line.look_up(context.has, subject) != expected
         for subject, expected in choice
     )
 
 
-def _passes(selector: Selector, check: _Check, match: Match) -> bool:
+def _passes(context: RuleContext, check: _Check, match: Match) -> bool:
     for subject, expected in check.tests:
         if isinstance(subject, str):
-            result: object = selector.has(subject)
+            result: object = context.has(subject)
         else:
-            result = subject(selector, match.bindings)
+            result = subject(context, match.bindings)
         if fails(result) != expected:
             if check.names:
                 _bind(check, result, match)

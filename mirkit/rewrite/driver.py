@@ -1,0 +1,123 @@
+"""Applies rules to a function until none applies: LLVM's `Combiner`.
+
+A work list starts with the instructions in reverse post-order. An instruction that is dead is
+erased, and any other is offered to the rules. The list listens to the function, so whatever a rule
+makes or changes is looked at next, and so is a definition that has lost a user. A deep pattern may
+come to match because of a change further away, so the whole is repeated until nothing changes.
+
+Rules may undo each other. What a rule makes is one generation younger than its root, and there is
+a limit to the generations.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final
+
+from mirkit.analysis.order import reverse_postorder
+from mirkit.ir import Instruction, Listener, MachineFunction, effects, is_virtual
+from mirkit.rewrite.context import RuleContext, is_generic
+from mirkit.rewrite.rule import Rule
+from mirkit.rewrite.rule_set import RuleSet
+
+# A longer function gets one for each instruction: a rule may push something down a whole chain.
+_GENERATIONS: Final = 1000
+
+
+class WorkList(Listener):
+    """The instructions that are still to be looked at: those given, in order, but new ones first.
+
+    `made` holds what has been inserted since the last `pop`.
+    """
+
+    __slots__ = ("_pending", "made")
+
+    def __init__(self, instructions: Iterable[Instruction]) -> None:
+        self._pending = dict.fromkeys(reversed(list(instructions)))
+        self.made: list[Instruction] = []
+
+    def pop(self) -> Instruction | None:
+        while self.made:
+            self._push(self.made.pop())
+        while self._pending:
+            instr, _ = self._pending.popitem()
+            if instr.is_placed:
+                return instr
+        return None
+
+    def inserted(self, instr: Instruction) -> None:
+        self.made.append(instr)
+
+    def changing(self, instr: Instruction) -> None:
+        self._pending.setdefault(instr)
+
+    def removing(self, instr: Instruction) -> None:
+        registers = instr.function.registers
+        for operand in instr.uses():
+            if is_virtual(operand.reg) and (definition := registers.definition(operand.reg)):
+                self._push(definition)
+
+    def _push(self, instr: Instruction) -> None:
+        self._pending.pop(instr, None)
+        self._pending[instr] = None
+
+
+class RuleDriver:
+    """Rewrites the generic instructions of a function in SSA form.
+
+    PHIs are not offered to the rules. Nor are unreachable blocks, where a value may need itself.
+    """
+
+    def __init__(self, context: RuleContext, rules: RuleSet) -> None:
+        self.context = context
+        self.rules = rules
+        self._generations: dict[Instruction, int] = {}
+        self._limit = max(_GENERATIONS, sum(1 for _ in context.function.instructions()))
+
+    def run(self) -> None:
+        if self._sweep():
+            _clear_liveness_flags(self.context.function)
+            while self._sweep():
+                pass
+
+    def rewrite(self, instr: Instruction) -> Rule | None:
+        """Offer an instruction to the rules; the one that took it. Override this to choose."""
+        self.context.root = instr
+        outcome = self.rules.apply(self.context)
+        return outcome if isinstance(outcome, Rule) else None
+
+    def _sweep(self) -> bool:
+        """Whether anything changed."""
+        function, has_changed = self.context.function, False
+        blocks = dict.fromkeys(reverse_postorder(function))
+        work = WorkList(instr for block in blocks for instr in block)
+        with function.listening(work):
+            while (instr := work.pop()) is not None:
+                if instr.block not in blocks or not is_generic(instr):
+                    continue
+                if effects.is_dead(instr):
+                    self.context.rewriter.erase(instr)
+                    has_changed = True
+                elif not instr.opcode.is_phi and (rule := self.rewrite(instr)) is not None:
+                    # A function that took the instruction, and did not `mutate` it, leaves it.
+                    if instr.is_placed:
+                        self.context.rewriter.erase(instr)
+                    self._count_generation(instr, rule, work.made)
+                    has_changed = True
+        return has_changed
+
+    def _count_generation(self, root: Instruction, rule: Rule, made: list[Instruction]) -> None:
+        generation = self._generations.pop(root, 0) + 1
+        if generation > self._limit:
+            cause = f"'{rule.name}' still applies after {self._limit:,} rewrites of one instruction"
+            where = f"(in function: {self.context.function.name})"
+            raise rule.header.error(f"the rules do not come to an end: {cause} {where}")
+        self._generations.update(dict.fromkeys(made, generation))
+
+
+def _clear_liveness_flags(function: MachineFunction) -> None:
+    """A value may now be read later than it was. Doing this once keeps each rewrite cheap."""
+    for instr in function.instructions():
+        for operand in instr.reg_operands:
+            if function.registers[operand.reg].type is not None:
+                operand.is_kill = operand.is_dead = False
