@@ -2,7 +2,7 @@
 
 A work list starts with the instructions in reverse post-order. An instruction that is dead is
 erased, and any other is offered to the rules. The list listens to the function, so whatever a rule
-makes or changes is looked at next, and so is a definition that has lost a user. A deep pattern may
+makes or changes is looked at next, and so is a value that has lost a user. A deep pattern may
 come to match because of a change further away, so the whole is repeated until nothing changes.
 
 Rules may undo each other. What a rule makes is one generation younger than its root, and there is
@@ -15,6 +15,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from mirkit.analysis.order import reverse_postorder
+from mirkit.errors import MirkitError
 from mirkit.ir import Instruction, Listener, MachineFunction, effects, is_virtual
 from mirkit.rewrite.context import RuleContext, is_generic
 from mirkit.rewrite.rule import Rule
@@ -54,8 +55,11 @@ class WorkList(Listener):
     def removing(self, instr: Instruction) -> None:
         registers = instr.function.registers
         for operand in instr.uses():
-            if is_virtual(operand.reg) and (definition := registers.definition(operand.reg)):
-                self._push(definition)
+            if is_virtual(operand.reg):
+                entry = registers[operand.reg]
+                # The definition may die, or the other user may be the last.
+                for each in [*entry.defs, *(entry.uses if len(entry.uses) == 2 else ())]:
+                    self._push(each.instr)
 
     def _push(self, instr: Instruction) -> None:
         self._pending.pop(instr, None)
@@ -99,19 +103,28 @@ class RuleDriver:
                     self.context.rewriter.erase(instr)
                     has_changed = True
                 elif not instr.opcode.is_phi and (rule := self.rewrite(instr)) is not None:
-                    # A function that took the instruction, and did not `mutate` it, leaves it.
-                    if instr.is_placed:
-                        self.context.rewriter.erase(instr)
+                    self._retire(instr, rule)
                     self._count_generation(instr, rule, work.made)
                     has_changed = True
         return has_changed
+
+    def _retire(self, root: Instruction, rule: Rule) -> None:
+        if root.is_placed:  # A rule's Python function need not erase it.
+            self.context.rewriter.erase(root)
+        registers = self.context.registers
+        for result in root.defs():
+            if registers[result.reg].uses and not registers[result.reg].defs:
+                name = registers.name(result.reg)
+                raise self._fault(rule, f"'{rule.name}' leaves {name} without a definition")
+
+    def _fault(self, rule: Rule, cause: str) -> MirkitError:
+        return rule.header.error(f"{cause} (in function: {self.context.function.name})")
 
     def _count_generation(self, root: Instruction, rule: Rule, made: list[Instruction]) -> None:
         generation = self._generations.pop(root, 0) + 1
         if generation > self._limit:
             cause = f"'{rule.name}' still applies after {self._limit:,} rewrites of one instruction"
-            where = f"(in function: {self.context.function.name})"
-            raise rule.header.error(f"the rules do not come to an end: {cause} {where}")
+            raise self._fault(rule, f"the rules do not come to an end: {cause}")
         self._generations.update(dict.fromkeys(made, generation))
 
 

@@ -87,7 +87,7 @@ class GenericOutput(Output):
 
     def _check_input(self, term: Register, scope: Scope) -> None:
         name = term.name
-        if term != Register(name):
+        if term != Register(name) or name[0] == "$":
             raise self.line.error("a generic instruction's input is a bare %name", name)
         is_pending = name in scope.root_results and name not in scope.defined
         if name == "_" or name not in scope or is_pending:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
-from mirkit.rewrite.lines import Line
-
 
 class Header(NamedTuple):
     """A line in the first column. `name` is the rule's, the table's or the function's."""
@@ -14,15 +12,6 @@ class Header(NamedTuple):
     name: str
     priority: int = 0
     operations: tuple[str, ...] = ()
-
-
-class Delegation(NamedTuple):
-    """A `select OPCODES by FUNCTION` line."""
-
-    header: Line
-    opcodes: tuple[str, ...]
-    function: str
-    priority: int
 
 
 class Row(NamedTuple):

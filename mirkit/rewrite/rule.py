@@ -7,25 +7,22 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mirkit.rewrite.calls import BoundCall, Resolver, fails
 from mirkit.rewrite.lines import Line
-from mirkit.rewrite.nodes import Binding, Call, Condition, Delegation, Test
+from mirkit.rewrite.nodes import Binding, Call, Condition, Test
 from mirkit.rewrite.output import Output, Scope
 from mirkit.rewrite.parser import parse_condition, parse_shape
 from mirkit.rewrite.pattern import Match, Miss, Pattern
-from mirkit.rewrite.rule_file import Template
+from mirkit.rewrite.rule_file import Entry, Template
 
 if TYPE_CHECKING:
     from mirkit.rewrite.context import RuleContext
 
 
 class Rule:
-    """Rules are tried in the order of `rank`, and of their files where that is equal."""
+    __slots__ = ("header", "name")
 
-    __slots__ = ("header", "name", "rank")
-
-    def __init__(self, name: str, header: Line, priority: int, size: int) -> None:
+    def __init__(self, name: str, header: Line) -> None:
         self.name = name
         self.header = header
-        self.rank = (-priority, -size)
 
     def apply(self, context: RuleContext) -> Miss | None:
         """Rewrite the root, or say why not."""
@@ -43,8 +40,8 @@ class Rule:
 class PythonRule(Rule):
     __slots__ = ("_resolve",)
 
-    def __init__(self, delegation: Delegation, resolve: Resolver) -> None:
-        super().__init__(delegation.function, delegation.header, delegation.priority, 1)
+    def __init__(self, delegation: Entry, resolve: Resolver) -> None:
+        super().__init__(delegation.name, delegation.header)
         self._resolve = resolve
 
     def apply(self, context: RuleContext) -> Miss | None:
@@ -79,8 +76,7 @@ class PatternRule(Rule):
     )
 
     def __init__(self, template: Template, cells: Mapping[str, str], resolve: Resolver) -> None:
-        name = template.header.filled(cells).text.split()[1]
-        super().__init__(name, template.header, template.priority, len(template.pattern))
+        super().__init__(template.header.fill(template.name, cells), template.header)
         self._template = template
         self._cells = cells
         self._resolve = resolve

@@ -1,19 +1,20 @@
 """The layout of a rule file: its version, its tables, and which lines belong to which rule.
 
-Little is parsed at start-up: only the `for` lines that decide the opcode of a rule's root. The rest
-is multiplied out and parsed when an instruction with that opcode is met.
+A target has hundreds of rules and a small test needs a few, so no rule is parsed at start-up. When
+an opcode is first met, a search of the text finds the rules that may have it at their root. Only
+those are parsed and multiplied out.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import product
 from typing import Final
 
 from mirkit.errors import did_you_mean
 from mirkit.files import read_text
 from mirkit.rewrite.lines import Line, placeholders
-from mirkit.rewrite.nodes import Delegation, Row
+from mirkit.rewrite.nodes import Row
 from mirkit.rewrite.parser import parse_header, parse_loop, parse_row, parse_version
 
 VERSION: Final = 1
@@ -23,18 +24,13 @@ Tables = dict[str, list[Line]]
 Cells = dict[str, str]
 
 
-class Template:
-    """One `rule`, which stands for a rule for each combination of its tables' rows."""
+class Entry:
+    """A `rule`, `select` or `rewrite`."""
 
-    __slots__ = ("conditions", "header", "loops", "outputs", "pattern")
+    __slots__ = ("header",)
 
-    def __init__(self, header: Line, body: list[Line]) -> None:
+    def __init__(self, header: Line) -> None:
         self.header = header
-        self.loops: list[Line] = []
-        self.pattern: list[Line] = []
-        self.conditions: list[Line] = []
-        self.outputs: list[Line] = []
-        self._sort_lines(body)
 
     @property
     def name(self) -> str:
@@ -43,6 +39,41 @@ class Template:
     @property
     def priority(self) -> int:
         return parse_header(self.header).priority
+
+    def clues(self, tables: Tables) -> tuple[str, tuple[str, ...]]:
+        """A text that holds its roots' opcodes, except those that start with one of some stems."""
+        raise NotImplementedError
+
+    def root_opcodes(self, tables: Tables) -> Collection[str]:
+        """The opcodes, or `@intrinsics`, that it is for."""
+        raise NotImplementedError
+
+
+class Delegation(Entry):
+    """A `select OPCODES by FUNCTION` line. Its name is the function's."""
+
+    __slots__ = ()
+
+    def clues(self, tables: Tables) -> tuple[str, tuple[str, ...]]:
+        return self.header.text, ()
+
+    def root_opcodes(self, tables: Tables) -> Collection[str]:
+        return parse_header(self.header).operations
+
+
+class Template(Entry):
+    """One `rule`, which stands for a rule for each combination of its tables' rows."""
+
+    __slots__ = ("_roots", "conditions", "loops", "outputs", "pattern")
+
+    def __init__(self, header: Line, body: list[Line]) -> None:
+        super().__init__(header)
+        self.loops: list[Line] = []
+        self.pattern: list[Line] = []
+        self.conditions: list[Line] = []
+        self.outputs: list[Line] = []
+        self._roots: dict[str, None] = {}
+        self._sort_lines(body)
 
     def _sort_lines(self, body: list[Line]) -> None:
         for index, line in enumerate(body):
@@ -60,13 +91,24 @@ class Template:
                 self.pattern.append(line)
         raise self.header.error(f"the rule '{self.name}' needs a pattern, and then a line '=>'")
 
-    def root_opcodes(self, tables: Tables) -> set[str]:
-        """The opcodes, or `@intrinsics`, that the pattern's last line stands for."""
+    def clues(self, tables: Tables) -> tuple[str, tuple[str, ...]]:
         head = _head(self.pattern[-1].text)
-        wanted = placeholders(head)
-        loops = [loop for loop in self.loops if wanted and not wanted.isdisjoint(loop.text.split())]
-        combinations = self._combinations([_rows(loop, tables) for loop in loops])
-        return {self._opcode(head, cells) for cells in combinations}
+        if "{" not in head:
+            return head, ()
+        rows = [row for loop in self.loops for row in tables.get(loop.text.split()[-1], ())]
+        # A word such as G_{sign}MIN is put together, so it is nowhere in the text.
+        joined = [word for word in head.split() if "{" in word[1:] or "}" in word[:-1]]
+        stems = tuple(word.partition("{")[0] for word in joined)
+        return " ".join([head, *[line.text for line in self.loops + rows]]), stems
+
+    def root_opcodes(self, tables: Tables) -> Collection[str]:
+        if not self._roots:
+            head = _head(self.pattern[-1].text)
+            wanted = placeholders(head)
+            loops = [loop for loop in self.loops if not wanted.isdisjoint(loop.text.split())]
+            combinations = self._combinations([_rows(loop, tables) for loop in loops])
+            self._roots = {self._opcode(head, cells): None for cells in combinations}
+        return self._roots
 
     def instances(self, opcode: str, tables: Tables) -> Iterator[Cells]:
         """The cells of each combination of rows whose root has this opcode."""
@@ -125,18 +167,17 @@ def _cells(names: tuple[str, ...], row: Row, line: Line) -> Cells:
     return dict(zip(names, row.cells, strict=True))
 
 
-def read_rule_file(path: str, tables: Tables) -> list[Template | Delegation]:
+def read_rule_file(path: str, tables: Tables) -> list[Entry]:
     """The file's rules in order. Its tables are added to `tables`."""
     sections = _sections(path) or [(Line(path, 1, ""), [])]
     _check_version(*sections[0])
-    entries: list[Template | Delegation] = []
+    entries: list[Entry] = []
     for line, body in sections[1:]:
         if line.text.startswith(("rule ", "rule\t")):
             entries.append(Template(line, body))
         elif line.text.startswith(("select", "rewrite")):
-            whole = _joined([line, *body])
-            header = parse_header(whole)
-            entries.append(Delegation(whole, header.operations, header.name, header.priority))
+            text = " ".join([each.text.strip() for each in [line, *body]])
+            entries.append(Delegation(line._replace(text=text)))
         elif (name := parse_header(line).name) in tables:
             raise line.error(f"there is already a table '{name}'", name)
         else:
@@ -156,11 +197,6 @@ def _sections(path: str) -> list[tuple[Line, list[Line]]]:
         else:
             sections.append((Line(path, number, text), []))
     return sections
-
-
-def _joined(lines: Iterable[Line]) -> Line:
-    first, *rest = lines
-    return first._replace(text=" ".join(line.text.strip() for line in [first, *rest]))
 
 
 def _check_version(line: Line, body: list[Line]) -> None:

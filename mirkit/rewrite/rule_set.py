@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -13,10 +13,9 @@ from mirkit.errors import MirkitError, did_you_mean
 from mirkit.rewrite import predicates, types
 from mirkit.rewrite.calls import Function
 from mirkit.rewrite.context import RuleContext
-from mirkit.rewrite.nodes import Delegation
 from mirkit.rewrite.pattern import Miss, check_operation, key_of
 from mirkit.rewrite.rule import PatternRule, PythonRule, Rule
-from mirkit.rewrite.rule_file import Tables, Template, read_rule_file
+from mirkit.rewrite.rule_file import Entry, Tables, Template, read_rule_file
 from mirkit.target import Target
 
 
@@ -27,25 +26,17 @@ class RuleSet:
         self._package = package
         self._user_paths = user_paths
         self._tables: Tables = {}
-        self._entries: dict[str, list[Template | Delegation]] = {}
-        self._available: dict[tuple[Target, str], list[Rule]] = {}
+        self._by_root: dict[str, list[Entry]] = {}
+        self._available: dict[tuple[Target, str], tuple[list[Rule], Iterator[Rule]]] = {}
         paths = [*user_paths, *_rule_files(package)]
-        for entry in [entry for path in paths for entry in read_rule_file(path, self._tables)]:
-            keys = (
-                entry.root_opcodes(self._tables) if isinstance(entry, Template) else entry.opcodes
-            )
-            for key in keys:
-                self._entries.setdefault(key, []).append(entry)
+        entries = [entry for path in paths for entry in read_rule_file(path, self._tables)]
+        self._entries = [(entry, *entry.clues(self._tables)) for entry in entries]
 
     def apply(self, context: RuleContext) -> Rule | list[tuple[Rule, Miss]]:
         """Rewrite `context.root`. The rule that did, or else why each that was tried did not."""
         misses = []
         for key in _keys(context):
-            rules = self._available.get((context.target, key))
-            if rules is None:
-                rules = [rule for rule in self._rules(key) if rule.is_available(context)]
-                self._available[context.target, key] = rules
-            for rule in rules:
+            for rule in self._available_rules(context, key):
                 context.assumed.clear()
                 miss = rule.apply(context)
                 if miss is None:
@@ -58,7 +49,7 @@ class RuleSet:
         return self.apply(selector)
 
     def knows(self, opcode: str) -> bool:
-        return opcode in self._entries
+        return bool(self._rooted_at(opcode))
 
     def unavailable(self, context: RuleContext) -> list[tuple[Rule, Miss]]:
         """How near the rules for other processors come to `context.root`."""
@@ -69,29 +60,53 @@ class RuleSet:
     def check(self, context: RuleContext, users_only: bool = False) -> int:
         """Compile the rules against the target's description, and count them."""
         count = 0
-        for key, entries in self._entries.items():
-            for entry in entries:
-                if users_only and entry.header.file not in self._user_paths:
-                    continue
-                if isinstance(entry, Delegation):
-                    check_operation(entry.header, key, context.target)
-                    context.check_opcode(entry.header, key)
+        for entry, _, _ in self._entries:
+            if users_only and entry.header.file not in self._user_paths:
+                continue
+            line = entry.pattern[-1] if isinstance(entry, Template) else entry.header
+            for key in entry.root_opcodes(self._tables):
                 for rule in self._instances(entry, key):
                     rule.check(context)
                     count += 1
+                check_operation(line, key, context.target)
+                context.check_opcode(line, key)
         return count
 
-    def _rules(self, key: str) -> list[Rule]:
-        rules = [
-            rule for entry in self._entries.get(key, ()) for rule in self._instances(entry, key)
-        ]
-        return sorted(rules, key=lambda rule: (rule.header.file not in self._user_paths, rule.rank))
+    def _available_rules(self, context: RuleContext, key: str) -> Iterator[Rule]:
+        """In order. A rule is not even made until all those before it have missed once."""
+        if (context.target, key) not in self._available:
+            self._available[context.target, key] = [], self._rules(key)
+        known, unseen = self._available[context.target, key]
+        yield from known
+        for rule in unseen:
+            if rule.is_available(context):
+                known.append(rule)
+                yield rule
 
-    def _instances(self, entry: Template | Delegation, key: str) -> list[Rule]:
+    def _rooted_at(self, key: str) -> list[Entry]:
+        if key not in self._by_root:
+            self._by_root[key] = [
+                entry
+                for entry, text, stems in self._entries
+                if key in text or (stems and key.startswith(stems))
+                if key in entry.root_opcodes(self._tables)
+            ]
+        return self._by_root[key]
+
+    def _rules(self, key: str) -> Iterator[Rule]:
+        for entry in sorted(self._rooted_at(key), key=self._rank):
+            yield from self._instances(entry, key)
+
+    def _rank(self, entry: Entry) -> tuple[bool, int, int]:
+        """Where it is equal, the order of the files and in them decides."""
+        size = len(entry.pattern) if isinstance(entry, Template) else 1
+        return entry.header.file not in self._user_paths, -entry.priority, -size
+
+    def _instances(self, entry: Entry, key: str) -> list[Rule]:
         path = entry.header.file
         own_module = "" if path in self._user_paths else os.path.basename(path).partition(".")[0]
         resolve = partial(_find_function, self._package, own_module)
-        if isinstance(entry, Delegation):
+        if not isinstance(entry, Template):
             return [PythonRule(entry, resolve)]
         return [PatternRule(entry, cells, resolve) for cells in entry.instances(key, self._tables)]
 

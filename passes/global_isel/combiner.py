@@ -13,24 +13,23 @@ from mirkit.target import Target
 
 
 class Combiner(Pass):
-    """Rewrite generic instructions by the rules at `path`, until none applies."""
+    """Rewrite generic instructions by a subclass's `rules`, until none applies."""
 
-    path: ClassVar[str] = ""
+    rules: ClassVar[RuleSet]
     requires = (Property.IS_SSA,)
     keeps_computations = False
 
     def __init__(self, context: Context | None = None, parameter: str = "") -> None:
         super().__init__(context, parameter)
-        self._rules = RuleSet("", [self.path])
         self._checked: set[Target] = set()
 
     def run(self, function: MachineFunction) -> None:
         context = RuleContext(function, self.context)
         if function.target not in self._checked:
-            self._rules.check(context)
+            self.rules.check(context)
             self._checked.add(function.target)
         if Property.FAILED_ISEL not in function.properties:
-            _TracedDriver(context, self._rules, self).run()
+            _TracedDriver(context, self.rules, self).run()
 
 
 class _TracedDriver(RuleDriver):
@@ -44,6 +43,10 @@ class _TracedDriver(RuleDriver):
         if rule is not None and before:
             reason = f"{before}: by '{rule.name}' ({rule.header.place})"
             self._step.decide(self.context.function, "combined", reason)
+        for feature in self.context.assumed if rule else ():
+            lack = f"a rule assumes '{feature}', which the processor lacks"
+            where = f"(in function: {self.context.function.name})"
+            print(f"warning: {lack} {where}", file=self._step.context.stderr)
         return rule
 
 
@@ -51,5 +54,5 @@ def combiner(path: str) -> type[Combiner]:
     """The pass that is named like the file."""
     file = os.path.basename(path)
     about = f"Rewrite generic instructions by the rules of {file}."
-    members = {"name": os.path.splitext(file)[0], "path": path, "__doc__": about}
+    members = {"name": os.path.splitext(file)[0], "rules": RuleSet("", [path]), "__doc__": about}
     return type("Combiner", (Combiner,), {**members, "__module__": __name__})

@@ -143,6 +143,21 @@ def disagreement(case: Case) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
+def spread(sample: list[Case]) -> dict[str, set[object]]:
+    """The different things of each kind that the counted functions have."""
+    generic = "".join(body(documents(case.module)[case.name]) for case in sample)
+    selected = "".join(case.expected for case in sample)
+    return {
+        "generic opcodes": set(re.findall(r"\bG_\w+", generic)),
+        "intrinsics": set(re.findall(r"@llvm\.[\w.]+", generic)),
+        "pairs of bank and type": set(re.findall(r":((?:[sva]gpr|vcc|\w+rb)\(.*?\)) =", generic)),
+        "processors with their features": {case.processor for case in sample},
+        "opcodes in llc's output": set(
+            re.findall(r"^ +(?:.*= )?(?:[a-z]+ )*([A-Z]\w+)", selected, re.M)
+        ),
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("target", choices=["amdgpu", "riscv"])
@@ -153,14 +168,17 @@ def main() -> None:
     options = parser.parse_args()
     same: Counter[str] = Counter()
     share = options.count // 2
+    sample: list[Case] = []
     for origin in ("ir", "mir"):
         for case in islice(cases(options.target, origin, options.seed, options.llc_binary), share):
+            sample.append(case)
             difference = disagreement(case)
             same[origin] += not difference
             if difference and options.show:
                 generic = body(documents(case.module)[case.name])
                 print(" ".join(case.processor.options()), generic, difference, "", sep="\n")
         print(f"{origin}: {same[origin]} of {share} have llc's text")
+    print(", ".join(f"{len(found)} {kind}" for kind, found in spread(sample).items()))
     print(f"{options.target}: {same.total() / (2 * share):.1%}")
 
 
