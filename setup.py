@@ -26,6 +26,7 @@ INTERPRETED = [
     "allocation/failure.py",
     "analysis/allocation_orders.py",
     "passes/allocation/greedy/allocator.py",
+    "rewrite/driver.py",
     "ir/function_info.py",
     "syntax/header/fields.py",
     # Rules are checked against these functions' signatures.

@@ -42,7 +42,7 @@ def test_the_tables_parse_as_lark_does():
     entries, tables = entries_of("riscv")
     lines = {("rules.frame", "header", entry.header.text) for entry in entries}
     lines |= {("rules.frame", "row", row.text) for rows in tables.values() for row in rows}
-    lines |= {("rules.type", "type", name) for name in "p b8 nxv2s1 v4p3 <2 x s8>".split(" ", 4)}
+    lines |= {("rules.type", "type", name) for name in ["p", "b8", "nxv2s1", "v4p3", "<2 x s8>"]}
     for each in entries:
         if isinstance(each, Template):
             cells = next(each.instances(next(iter(each.root_opcodes(tables))), tables))
