@@ -33,7 +33,7 @@ def settle(editor: Editor, changed: set[int], dropped: set[int]) -> None:
 
 
 def _has_broken_lane(editor: Editor, interval: LiveInterval) -> bool:
-    """Whether a lane outlives its register, or enters a block that not every path brings it to."""
+    """Whether a lane outlives its register, or enters a block with a value that some path lacks."""
     indexes = editor.indexes
     for part in interval.subranges:
         if not interval.covers(part):
@@ -43,7 +43,7 @@ def _has_broken_lane(editor: Editor, interval: LiveInterval) -> bool:
             while block is not None and (start := indexes.starts[block]) < segment.end:
                 ends = (indexes.ends[source] for source in block.predecessors)
                 is_passing = segment.start <= start != segment.value.slot
-                if is_passing and not all(map(part.value_before, ends)):
+                if is_passing and any(part.value_before(end) is not segment.value for end in ends):
                     return True
                 block = block.next
     return False
