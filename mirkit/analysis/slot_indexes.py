@@ -230,7 +230,8 @@ class SlotIndexes(Listener):
 
     def remove(self, instr: Instruction) -> None:
         self._new.pop(instr, None)
-        slot = self._slots.pop(instr, None)
+        # A new neighbour's place depends on what stood above it when it came.
+        slot = self.slots.pop(instr) if instr in self._slots else None
         if slot is not None:
             self._entries[slot].instr = None
             self._vacated[instr] = slot

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
+from mirkit.analysis.places import STORAGE_SHIFT, Place, overlap, width
 from mirkit.description import Opcode
 from mirkit.hooks.semantics import DEFINITION, UNREAD, Form, Memory, Semantics, Upper
 from mirkit.ir import (
@@ -30,7 +31,6 @@ from mirkit.ir import (
 )
 from mirkit.verify.validator import moves, pool
 from mirkit.verify.validator.locations import Locations
-from mirkit.verify.validator.places import STORAGE_SHIFT, Place, overlap, width
 from mirkit.verify.validator.values import (
     UNDEFINED,
     Cleared,

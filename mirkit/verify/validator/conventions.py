@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 
+from mirkit.analysis.places import STORAGE_SHIFT, Place
 from mirkit.hooks.registers import RegisterHooks
 from mirkit.hooks.semantics import Form, Semantics
 from mirkit.ir import Block, MachineFunction, flags, is_physical
 from mirkit.verify.validator.lowering import Program
-from mirkit.verify.validator.places import STORAGE_SHIFT, Place
 from mirkit.verify.validator.values import Computation, Move, Read, Step
 from mirkit.verify.validator.verdict import note, undecided
 

@@ -12,12 +12,12 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from mirkit.analysis.places import STORAGE_SHIFT, width
 from mirkit.ir import FIRST_VIRTUAL, Instruction
 from mirkit.verify.validator.flow import outline
 from mirkit.verify.validator.inventory import Inventory
 from mirkit.verify.validator.lowering import Program, inserts_into_register
 from mirkit.verify.validator.matching import Matcher
-from mirkit.verify.validator.places import STORAGE_SHIFT, width
 from mirkit.verify.validator.prover import Claim, Prover, claims
 from mirkit.verify.validator.threads import mask_place
 from mirkit.verify.validator.values import (

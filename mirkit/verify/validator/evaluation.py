@@ -13,11 +13,11 @@ from collections.abc import Container, Iterator, Mapping
 from typing import Final
 
 from mirkit.analysis.dominators import Dominators
+from mirkit.analysis.places import STORAGE_SHIFT, VIRTUAL_ADDRESSES, Place, Span, width
 from mirkit.description import RegisterMask
 from mirkit.hooks.semantics import Semantics
 from mirkit.ir import Block, Instruction
 from mirkit.verify.validator.lowering import Body, Program
-from mirkit.verify.validator.places import STORAGE_SHIFT, VIRTUAL_ADDRESSES, Place, Span, width
 from mirkit.verify.validator.values import (
     ENTRY,
     UNDEFINED,

@@ -6,11 +6,11 @@ such a register, it gets `DISOWNED`, and a proof that needs the value fails.
 
 from __future__ import annotations
 
+from mirkit.analysis.places import width
 from mirkit.hooks.registers import RegisterHooks
 from mirkit.ir import Block, Instruction, MachineFunction, Property, is_physical
 from mirkit.target import Target
 from mirkit.verify.validator.lowering import Program
-from mirkit.verify.validator.places import width
 from mirkit.verify.validator.values import DISOWNED, Move
 from mirkit.verify.validator.verdict import note, undecided
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Set
 
+from mirkit.analysis.places import STORAGE_SHIFT, Place, layout_of, locate, span_of, without
 from mirkit.hooks.semantics import Semantics
 from mirkit.ir import FIRST_VIRTUAL, Instruction, MachineFunction, RegOperand, StackObject
-from mirkit.verify.validator.places import STORAGE_SHIFT, Place, layout_of, locate, span_of, without
 from mirkit.verify.validator.verdict import note, undecided
 
 _FIRST_SLOT = 1 << 31

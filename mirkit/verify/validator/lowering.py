@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence, Set
 
 from mirkit.analysis.order import preorder
+from mirkit.analysis.places import VIRTUAL_ADDRESSES, Place, overlap, width
 from mirkit.hooks.semantics import Memory, Semantics, Unfolded
 from mirkit.ir import (
     FIRST_VIRTUAL,
@@ -23,7 +24,6 @@ from mirkit.ir import (
 from mirkit.verify.validator import moves, pool
 from mirkit.verify.validator.computations import Interpreter, Item, plain_loads
 from mirkit.verify.validator.locations import Locations
-from mirkit.verify.validator.places import VIRTUAL_ADDRESSES, Place, overlap, width
 from mirkit.verify.validator.values import Computation, Move, Read, Step
 from mirkit.verify.validator.verdict import note, refuted, undecided
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Hashable
 
+from mirkit.analysis.places import Place, overlap, width
 from mirkit.hooks.semantics import ACTIVE, Semantics
-from mirkit.verify.validator.places import Place, overlap, width
 from mirkit.verify.validator.values import Bits, Constant, Read, Result, cut
 
 _MOST_STEPS = 10

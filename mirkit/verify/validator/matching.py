@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from mirkit.analysis.places import Place, layout_of, locate, overlap, width
 from mirkit.hooks.semantics import UNREAD, Folded, Form, Semantics
 from mirkit.ir import flags, is_physical
 from mirkit.target import Target
 from mirkit.verify.validator import accesses
 from mirkit.verify.validator.order import Obstacle, Order
-from mirkit.verify.validator.places import Place, layout_of, locate, overlap, width
 from mirkit.verify.validator.values import Choice, Computation, Constant, Read
 
 Matching = list[tuple[Read, Read]]

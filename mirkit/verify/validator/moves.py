@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from mirkit.analysis.places import Place, locate, overlap, width, without
 from mirkit.hooks.semantics import Semantics, Upper
 from mirkit.ir import Instruction, RegOperand, is_physical
 from mirkit.verify.validator.locations import Locations
-from mirkit.verify.validator.places import Place, locate, overlap, width, without
 from mirkit.verify.validator.values import Cleared, Move
 from mirkit.verify.validator.verdict import note, undecided
 

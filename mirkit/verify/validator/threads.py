@@ -14,12 +14,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from mirkit.analysis.places import Place, layout_of, overlap
 from mirkit.hooks.semantics import Semantics
 from mirkit.ir import Block, Instruction
 from mirkit.verify.validator.evaluation import Evaluation
 from mirkit.verify.validator.lowering import Body, Program
 from mirkit.verify.validator.masks import Masks
-from mirkit.verify.validator.places import Place, layout_of, overlap
 from mirkit.verify.validator.values import (
     UNDEFINED,
     Bits,

@@ -10,10 +10,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
+from mirkit.analysis.places import Place, locate, without
 from mirkit.description import RegisterMask
 from mirkit.hooks.semantics import Form, Input
 from mirkit.ir import Block, Instruction, MemoryOperand, RegOperand
-from mirkit.verify.validator.places import Place, locate, without
 
 
 class Value:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from mirkit.analysis.places import STORAGE_SHIFT, Place, layout_of, locate, width
 from mirkit.ir import FIRST_VIRTUAL, RegOperand
 from mirkit.target import Target
-from mirkit.verify.validator.places import STORAGE_SHIFT, Place, layout_of, locate, width
 from mirkit.verify.validator.spelling import label
 from mirkit.verify.validator.values import (
     DISOWNED,
