@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mirkit.api import dump, dumps, load, loads, run_passes
     from mirkit.ir import Block, Instruction, MachineFunction, Module, Property
     from mirkit.pipeline import Pass
+    from mirkit.running import run
     from mirkit.syntax import parse_instruction
     from mirkit.verify.validator import Outcome, Verdict, validate
 
@@ -36,6 +37,7 @@ __all__ = [
     "load",
     "loads",
     "parse_instruction",
+    "run",
     "run_passes",
     "validate",
 ]
@@ -44,6 +46,7 @@ _HOMES = {
     "api": ("dump", "dumps", "load", "loads", "run_passes"),
     "ir": ("Block", "Instruction", "MachineFunction", "Module", "Property"),
     "pipeline": ("Pass",),
+    "running": ("run",),
     "syntax": ("parse_instruction",),
     "verify.validator": ("Outcome", "Verdict", "validate"),
 }

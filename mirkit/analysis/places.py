@@ -98,6 +98,10 @@ class Layout:
             place = self._physical[reg] = self._from_parts(reg) if span is None else (span,)
         return place
 
+    def storage_size(self, storage: int) -> int:
+        own = (size for start, size in self.physical(storage) if start >> STORAGE_SHIFT == storage)
+        return self._storage_sizes.get(storage) or sum(own)
+
     def tail(self, reg: int) -> Place:
         """The bits above it in its machine registers, if writing it may disturb them."""
         if reg not in self._tails:

@@ -10,7 +10,7 @@ from importlib import import_module
 from mirkit.errors import Unsupported, system_failure
 from mirkit.invocation import Invocation, Stopped, Tool, run_tool, stop_on
 
-_LLVM_STYLE_COMMANDS = ("llc", "filecheck", "validate", "compile")
+_LLVM_STYLE_COMMANDS = ("llc", "filecheck", "validate", "compile", "run")
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 _INTERNAL_ERROR = 70

@@ -31,6 +31,7 @@ COMMANDS: dict[str, str] = {
 _DISPATCHED_EARLIER = {
     "llc": "Run passes with llc's own options.",
     "filecheck": "Match text against check lines, with FileCheck's own options.",
+    "run": "Execute a machine function of any stage, or compare two.",
     "validate": "Prove that coalescing or allocation kept the meaning of a file's functions.",
     "compile": "Compile with your own llc, with mirkit's passes inside its pipeline.",
 }

@@ -109,8 +109,16 @@ def compare(predicate: str, a: Term, b: Term) -> Term:
     """`predicate` is one of LLVM's, such as `oge`, `une` or `ord`."""
     below, same, above = less(a, b), equal(a, b), less(b, a)
     holds = {
-        **{"lt": [below], "le": [below, same], "eq": [same], "ge": [above, same], "gt": [above]},
-        **{"ne": [below, above], "rd": [~unordered(a, b)], "no": [], "alse": [], "rue": [~FALSE]},
+        "lt": [below],
+        "le": [below, same],
+        "eq": [same],
+        "ge": [above, same],
+        "gt": [above],
+        "ne": [below, above],
+        "rd": [~unordered(a, b)],
+        "no": [],
+        "alse": [],
+        "rue": [~FALSE],
     }[predicate[1:]]
     return any_of([*holds, unordered(a, b) if predicate[0] == "u" else FALSE])
 
@@ -129,7 +137,9 @@ def maximum(a: Term, b: Term) -> Term:
 
 def unless_nan(a: Term, b: Term, choice: Term) -> Term:
     """`choice`, but the other operand if one is a NaN, and the default NaN if both are."""
-    return select(is_nan(a), select(is_nan(b), default_nan(a.width), b), select(is_nan(b), a, choice))
+    return select(
+        is_nan(a), select(is_nan(b), default_nan(a.width), b), select(is_nan(b), a, choice)
+    )
 
 
 def quieted(a: Term) -> Term:

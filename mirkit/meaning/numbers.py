@@ -1,4 +1,4 @@
-"""Each operation on numbers, as Python source: the interpreter compiles it, and constants fold by it.
+"""Each operation on numbers, as Python source. The interpreter and constant folding compile it.
 
 A value is a number and a mask of its undefined bits. In a formula, `a`, `b` and `c` are the
 operands, and `ua`, `ub` and `uc` their masks. `width` and `mask` are the result's; `size` is the
@@ -42,10 +42,16 @@ FORMULAS: Final[dict[Op, tuple[str, str]]] = {
     ),
     Op.EXTRACT: ("{a} >> {detail} & {mask}", "{ua} >> {detail} & {mask}"),
     Op.SEXT: (f"{_SIGNED_A} & {{mask}}", "({ua} ^ {sign}) - {sign} & {mask}"),
-    Op.EQ: ("{a} == {b}", "not ({a} ^ {b}) & ~({ua} | {ub})"),
-    Op.ULT: ("{a} < {b}", "unknown_order({a}, {ua}, {b}, {ub})"),
-    Op.SLT: ("{a} ^ {sign} < {b} ^ {sign}", "unknown_order({a} ^ {sign}, {ua}, {b} ^ {sign}, {ub})"),
-    Op.SELECT: ("{b} if {a} else {c}", "{ub} | {uc} | {b} ^ {c} if {ua} else {ub} if {a} else {uc}"),
+    Op.EQ: ("1 if {a} == {b} else 0", "0 if ({a} ^ {b}) & ~({ua} | {ub}) else 1"),
+    Op.ULT: ("1 if {a} < {b} else 0", "unknown_order({a}, {ua}, {b}, {ub})"),
+    Op.SLT: (
+        "1 if {a} ^ {sign} < {b} ^ {sign} else 0",
+        "unknown_order({a} ^ {sign}, {ua}, {b} ^ {sign}, {ub})",
+    ),
+    Op.SELECT: (
+        "{b} if {a} else {c}",
+        "{ub} | {uc} | {b} ^ {c} if {ua} else {ub} if {a} else {uc}",
+    ),
     Op.CLZ: ("{width} - int.bit_length({a})", "{mask} * ({ua} > {a} & ~{ua})"),
     Op.CTZ: (
         "int.bit_count(~{a} & {a} - 1 & {mask})",
@@ -54,6 +60,8 @@ FORMULAS: Final[dict[Op, tuple[str, str]]] = {
     Op.POPCOUNT: ("int.bit_count({a})", _ALL),
     Op.APPROXIMATE: ("{a}", _ALL),
     Op.FREEZE: ("{a}", "0"),
+    # Whether a value is poison can itself be undefined. Then it counts as not poison.
+    Op.FORGET: ("{a}", "{ua} | {b} & ~{ub}"),
     Op.FADD: ("ieee.add({width}, {detail}, {a}, {b})", _ALL),
     Op.FMUL: ("ieee.multiply({width}, {detail}, {a}, {b})", _ALL),
     Op.FDIV: ("ieee.divide({width}, {detail}, {a}, {b})", _ALL),
@@ -90,8 +98,8 @@ def _lowest(bits: int) -> int:
     return bits & -bits
 
 
-def _unknown_order(a: int, ua: int, b: int, ub: int) -> bool:
-    return (a | ua < b & ~ub) != (a & ~ua < b | ub)
+def _unknown_order(a: int, ua: int, b: int, ub: int) -> int:
+    return int((a | ua < b & ~ub) != (a & ~ua < b | ub))
 
 
 NAMES: Final[dict[str, Any]] = {
@@ -125,5 +133,5 @@ def formulas(
 def operation(op: Op, width: int, size: int, detail: Hashable) -> Callable[..., int]:
     """The operation as a function of defined operands."""
     formula, _ = formulas(op, width, size, detail, "abc", "000")
-    function: Callable[..., int] = eval(f"lambda a, b=0, c=0: int({formula})", NAMES)
+    function: Callable[..., int] = eval(f"lambda a, b=0, c=0: {formula}", NAMES)
     return function

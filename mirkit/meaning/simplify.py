@@ -16,6 +16,7 @@ from mirkit.meaning.numbers import FORMULAS, operation
 from mirkit.meaning.terms import FALSE, RULES, TRUE, Op, Rule, Term, concat, constant, make, select
 
 _BITWISE = (Op.AND, Op.OR, Op.XOR)
+_FOLDED = FORMULAS.keys() - {Op.APPROXIMATE, Op.FORGET}
 _SLICED = (Op.CONCAT, Op.CONSTANT, Op.SEXT)
 # A mask with more runs of equal bits than this stays a mask.
 _MOST_RUNS = 4
@@ -36,13 +37,13 @@ def _rule(*ops: Op) -> Callable[[Rule], Rule]:
 
 
 def _fold(op: Op, width: int, args: Args, detail: Hashable) -> Term | None:
-    if op not in FORMULAS or any(each.op is not Op.CONSTANT for each in args):
+    if op not in _FOLDED or any(each.op is not Op.CONSTANT for each in args):
         return None
     compute = operation(op, width, args[0].width, detail)
     return constant(compute(*[each.detail for each in args]), width)
 
 
-RULES.update(dict.fromkeys(FORMULAS.keys() - {Op.APPROXIMATE}, _fold))
+RULES.update(dict.fromkeys(_FOLDED, _fold))
 
 
 def is_ones(term: Term) -> bool:
@@ -68,9 +69,11 @@ def without_zeros(term: Term) -> Term:
 
 def without_signs(term: Term) -> Term:
     """What it is a sign extension of."""
-    positive = ~term if term.number is not None and term.sign is TRUE else term
-    size = min(without_zeros(positive).width + 1, term.width)
-    return term.args[0] if term.op is Op.SEXT else term[:size]
+    if term.number is not None:
+        return term[: min(term.number, (1 << term.width) - 1 - term.number).bit_length() + 1]
+    if term.op is Op.SEXT:
+        return term.args[0]
+    return term[: min(without_zeros(term).width + 1, term.width)]
 
 
 # Arithmetic
@@ -171,7 +174,9 @@ def _by_slices(op: Op, a: Term, b: Term) -> Term | None:
         is_gain = all(x or y for x, y in fixed) or all(fixed[-1])
     if not is_gain:
         return None
-    return concat(*(make(op, high - low, (a[low:high], b[low:high])) for low, high in pairwise(cuts)))
+    return concat(
+        *(make(op, high - low, (a[low:high], b[low:high])) for low, high in pairwise(cuts))
+    )
 
 
 def _cuts(term: Term) -> list[int]:

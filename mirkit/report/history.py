@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from mirkit.allocation import Allocator, Assignment
+from mirkit.analysis.spills import spill_slots
 from mirkit.errors import MirkitError
 from mirkit.ir import Instruction, MachineFunction, Property, RegOperand, StackObject, is_virtual
 from mirkit.ir.clone import clone
@@ -16,7 +17,6 @@ from mirkit.pipeline.passes import Decision
 from mirkit.report.chart import Chart
 from mirkit.report.differences import Difference, compare, listing
 from mirkit.report.naming import FileNames
-from mirkit.report.spills import spill_slots
 
 _DIVIDING: Final = frozenset(("split", "spilled"))
 """The kinds of decision whose other registers take over from the first."""

@@ -11,10 +11,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mirkit.analysis.spills import spill_accesses
 from mirkit.ir import Block, Instruction, is_physical
 from mirkit.report.chart import BlockRows
 from mirkit.report.history import History
-from mirkit.report.spills import spill_accesses
 
 
 class Mark(NamedTuple):

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from mirkit.ir import FIRST_VIRTUAL, Block, Instruction, MachineFunction
-from mirkit.verify.validator.spelling import label
+from mirkit.syntax.as_written import label
 
 REGISTER_NAME: Final = re.compile(
     r"%(?!(?:bb|stack|ir|const|subreg)\.)[\w$-]+|\$\w+(?:\[\d+:\d+\])?"

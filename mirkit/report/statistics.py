@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from mirkit.allocation.cost import named_units, scratch_bytes
 from mirkit.analysis.pressure import Pressure
+from mirkit.analysis.spills import spill_accesses
 from mirkit.hooks.usage import Usage
 from mirkit.ir import MachineFunction
-from mirkit.report.spills import spill_accesses
 
 SPILL_FIGURES = ("spills", "spill_bytes", "reloads", "reload_bytes")
 

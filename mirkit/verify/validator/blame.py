@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from mirkit.hooks.semantics import Semantics
 from mirkit.ir import Block, FrameOperand, Instruction, MachineFunction
+from mirkit.syntax.as_written import label
 from mirkit.verify.validator.doubts import Doubts
 from mirkit.verify.validator.flow import outline
 from mirkit.verify.validator.matching import Matcher, pair_operands
@@ -25,7 +26,6 @@ from mirkit.verify.validator.prover import (
     is_same_result,
     parts_of_blends,
 )
-from mirkit.verify.validator.spelling import label
 from mirkit.verify.validator.values import Bits, Broadcast, Choice, Computation, Merge, Read, Result
 from mirkit.verify.validator.verdict import Note, NotProved, note, refuted, undecided
 from mirkit.verify.validator.wording import Wording

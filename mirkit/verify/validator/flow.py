@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from mirkit.hooks.semantics import Form, Input, Semantics
 from mirkit.ir import Block, BlockOperand
+from mirkit.syntax.as_written import label
 from mirkit.verify.validator.lowering import Program
-from mirkit.verify.validator.spelling import label
 from mirkit.verify.validator.values import Computation
 from mirkit.verify.validator.verdict import NotProved, Outcome, note, undecided
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import zip_longest
 
 from mirkit.ir import Block, MachineFunction
+from mirkit.syntax.as_written import label
 from mirkit.verify.validator.blame import Blame
 from mirkit.verify.validator.conventions import Conventions
 from mirkit.verify.validator.declarations import compare_frames
@@ -19,7 +20,6 @@ from mirkit.verify.validator.matching import Matcher
 from mirkit.verify.validator.order import Order
 from mirkit.verify.validator.pairing import Pairing
 from mirkit.verify.validator.prover import Prover, claims
-from mirkit.verify.validator.spelling import label
 from mirkit.verify.validator.threads import ThreadEvaluation, mask_place
 from mirkit.verify.validator.values import Computation
 from mirkit.verify.validator.verdict import NotProved, note, refuted, undecided

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mirkit.errors import Position
 from mirkit.ir import Instruction
-from mirkit.verify.validator.spelling import label, spelled
+from mirkit.syntax.as_written import label, spelled
 
 
 class Outcome(IntEnum):

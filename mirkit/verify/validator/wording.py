@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from mirkit.analysis.places import STORAGE_SHIFT, Place, layout_of, locate, width
 from mirkit.ir import FIRST_VIRTUAL, RegOperand
+from mirkit.syntax.as_written import label
 from mirkit.target import Target
-from mirkit.verify.validator.spelling import label
 from mirkit.verify.validator.values import (
     DISOWNED,
     ENTRY,
