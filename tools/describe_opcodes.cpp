@@ -5,6 +5,8 @@
 
 #include "describe_target.h"
 
+#include "llvm/Support/X86FoldTablesUtils.h"
+
 using namespace llvm;
 using json::Array;
 using json::Object;
@@ -148,4 +150,8 @@ void describeOpcodeExtras(const Machine &M) {
     else if (TT.isX86())
       describeX86(M, Opcode);
   }
+#define CONSTANT(Name) emit("constants", #Name, int(Name))
+  if (TT.isX86())
+    CONSTANT(TB_NO_REVERSE), CONSTANT(TB_FOLDED_STORE), CONSTANT(TB_ALIGN_SHIFT),
+        CONSTANT(TB_ALIGN_MASK);
 }

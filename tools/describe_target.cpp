@@ -46,6 +46,9 @@ const char *const OpcodeFlags[] = {
     "is_extract_subreg_like", "is_insert_subreg_like", "is_convergent", "is_add", "is_trap",
     "variadic_operands_are_defs", "is_authenticated"};
 static_assert(std::size(OpcodeFlags) == MCID::Authenticated + 1);
+// The operand types that all targets share are constants in description/opcodes.py.
+static_assert(MCOI::OPERAND_PCREL == 4 && MCOI::OPERAND_FIRST_GENERIC == 6 &&
+              MCOI::OPERAND_GENERIC_IMM_0 == 12 && MCOI::OPERAND_FIRST_TARGET == 13);
 
 int numberOf(const TargetRegisterClass *RC) { return RC ? int(RC->getID()) : -1; }
 
@@ -269,6 +272,7 @@ void describeFacts(Machine &M) {
   describeProcessors(*M.STI);
   describeIntrinsics(M);
   describeOpcodeExtras(M);
+  describeSchedules(M);
 
   Array PressureSets;
   for (unsigned Set = 0; Set < TRI.getNumRegPressureSets(); ++Set)

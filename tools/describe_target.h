@@ -1,4 +1,4 @@
-// What the two halves of describe_target share.
+// What the parts of describe_target share.
 
 #pragma once
 
@@ -32,3 +32,5 @@ void emit(llvm::StringRef Table, llvm::json::Value Key, llvm::json::Value Record
 
 // Operand names and the relations between opcodes, which only LLVM's static libraries tell.
 void describeOpcodeExtras(const Machine &M);
+
+void describeSchedules(const Machine &M);

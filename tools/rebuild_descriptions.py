@@ -12,9 +12,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from constant_names import find_constants
 from operand_names import EXAMPLES
 from variants import CONVENTIONS, MODES, VARIANTS
 
+from mirkit.description.schedule import OPCODES_PER_RECORD
 from mirkit.description.storage import pack_tables
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -152,6 +154,19 @@ def compact_classes(tables: Tables, lists: Pool) -> None:
         tables["bank_numbers"][record["name"].lower()] = number
 
 
+def compact_schedules(tables: Tables) -> None:
+    """A model's schedules come by the number of a class, or for a variant by an opcode's name."""
+    classes = dense(tables.pop("schedule_classes"))
+    for row, first in enumerate(range(0, len(classes), OPCODES_PER_RECORD)):
+        tables["schedule_classes"][row] = classes[first : first + OPCODES_PER_RECORD]
+    pool = Pool(tables["schedules"])
+    for number, model in tables["schedule_models"].items():
+        given = tables.pop(f"schedules.{number}", {}).items()
+        pooled = {key: pool.number_of(each and without_defaults(each)) for key, each in given}
+        model["classes"] = dense({key: n for key, n in pooled.items() if isinstance(key, int)})
+        model["variants"] = {key: n for key, n in pooled.items() if isinstance(key, str)}
+
+
 def add_mode(tables: Tables, name: str, answers: Tables, layouts: Pool) -> None:
     layout = {kind: dense(answers[kind]) for kind in LAYOUT_TABLES}
     number = layouts.number_of(layout)
@@ -187,6 +202,8 @@ def add_variants(tables: Tables, tool: Path, target: str) -> None:
 
 def describe(tool: Path, target: str) -> Tables:
     tables = ask(tool, "facts", *next(iter(MODES[target].values())))
+    tables["facts"]["constants"] = tables.pop("constants", {}) | find_constants(tables, target)
+    compact_schedules(tables)
     lists = Pool(tables["lists"])
     compact_opcodes(tables, lists, target)
     compact_registers(tables, lists)

@@ -5,6 +5,7 @@ from mirkit.analysis.block_frequency import BlockFrequencies
 from mirkit.analysis.dependences import Dependence, DependenceGraph
 from mirkit.analysis.dominators import Dominators, PostDominators
 from mirkit.analysis.interval_upkeep import keeping_intervals
+from mirkit.analysis.latency import Latencies
 from mirkit.analysis.live_intervals import LiveIntervals
 from mirkit.analysis.live_range import LiveInterval, LiveRange, Segment, SubRange, Value
 from mirkit.analysis.live_variables import LiveVariables
@@ -18,6 +19,7 @@ __all__ = [
     "Dependence",
     "DependenceGraph",
     "Dominators",
+    "Latencies",
     "LiveInterval",
     "LiveIntervals",
     "LiveRange",

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from typing import Final, Literal, NamedTuple
 
 from mirkit.analysis.aliasing import may_alias
+from mirkit.analysis.latency import Latencies
 from mirkit.description import ALL_LANES
 from mirkit.ir import Block, Instruction, RegOperand, effects, is_virtual
 from mirkit.ir.phis import is_phi_or_label
@@ -39,6 +40,7 @@ class DependenceGraph:
     """`predecessors` and `successors` have a list for each node, in the block's order."""
 
     def __init__(self, block: Block) -> None:
+        self._function = block.function
         self._target = block.function.target
         self.predecessors: dict[Instruction, list[Dependence]] = {}
         self.successors: dict[Instruction, list[Dependence]] = {}
@@ -63,6 +65,10 @@ class DependenceGraph:
             region.append(instr)
             if effects.may_load(instr) or effects.may_store(instr):
                 self._add_access(instr)
+
+    def latency(self, edge: Dependence) -> int:
+        """In cycles, by the processor's scheduling model."""
+        return self._function.analysis(Latencies).of_dependence(edge)
 
     def _add(self, edge: Dependence) -> None:
         following = self.successors[edge.earlier]

@@ -33,5 +33,5 @@ class TwoAddress(Hooks):
         return None
 
     def latency(self, instr: Instruction) -> int:
-        """Roughly, in instructions."""
+        """LLVM's `getInstrLatency`. Few targets let it look at their scheduling model."""
         return 2 if instr.opcode.may_load else 1

@@ -30,7 +30,8 @@ class Architecture:
     optionally a module `subtarget` with a subclass of `Target` called `Subtarget`. `file` names a
     description elsewhere, generated or written by hand. `flags` maps llc's flags for this target
     to the general ones that do the same. `passes` maps the name of each pass that only this target
-    has to its `module:class`, where the module may be relative to `package`.
+    has to its `module:class`, where the module may be relative to `package`. `original` is the
+    one whose hooks a description from a `file` borrows.
     """
 
     def __init__(
@@ -44,8 +45,10 @@ class Architecture:
         file: str = "",
         flags: Mapping[str, str] | None = None,
         passes: Mapping[str, str] | None = None,
+        original: Architecture | None = None,
     ) -> None:
         self.name = name
+        self.original = original
         self.flags = flags or {}
         self.passes = passes or {}
         self.summary = summary
@@ -63,6 +66,17 @@ class Architecture:
             is_generated = path.endswith(_GENERATED)
             self._description = Description.from_file(path) if is_generated else _handwritten(path)
         return self._description
+
+    @property
+    def constants(self) -> Mapping[str, int]:
+        """LLVM's enum values and flag bits that the hooks need, by name."""
+        found: Mapping[str, int] | None = self.description.records("facts")["constants"]
+        if found is None:
+            raise Unsupported(
+                f"the description of {self.name} names no constants: rebuild it, "
+                "or keep mirkit's own in place and pass this one with --target-file"
+            )
+        return found
 
     def processors(self) -> list[str]:
         """With their other names."""
@@ -151,12 +165,27 @@ def _architecture_of_file(path: str, word: str, *_revision: object) -> Architect
             raise MirkitError(f"'{path}' needs a triple, as in -mtriple=TRIPLE")
         known = next((each for each in _each_architecture() if word in each.triples), None)
         package, name = (known.package, known.name) if known else ("", word)
-        return Architecture(name, path, (word,), package=package, file=path)
+        found = Architecture(name, path, (word,), package=package, file=path, original=known)
+        _check_constants(found, path)
+        return found
     description = _handwritten(path)
     name = description.records("facts")["name"]
     if word not in ("", name):
         raise MirkitError(f"'{path}' describes '{name}', but the triple asks for '{word}'")
     return Architecture(name, path, (name,), description=description)
+
+
+def _check_constants(architecture: Architecture, path: str) -> None:
+    """A package's hooks take their constants from its own description, once."""
+    given = architecture.description.records("facts")["constants"] or {}
+    expected = architecture.original.constants if given and architecture.original else {}
+    for name, value in given.items():
+        if expected.get(name, value) != value:
+            raise Unsupported(
+                f"in '{path}' LLVM's {name} is {value}, but the hooks for {architecture.name} "
+                f"take it to be {expected[name]}: put the file in place of mirkit's own "
+                f"{architecture.name}{_GENERATED}"
+            )
 
 
 def _handwritten(path: str) -> Description:

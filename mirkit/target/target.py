@@ -15,6 +15,7 @@ from mirkit.target.register_info import unknown
 from mirkit.target.triple import Triple
 
 if TYPE_CHECKING:
+    from mirkit.description.schedule import ScheduleModel
     from mirkit.target.registry import Architecture
 
 
@@ -56,6 +57,7 @@ class Target(ClassInfo):
             reg: cost for cost, runs in self._mode.get("costs", ()) for reg in expand_runs(runs)
         }
         self._dwarf = Lazy(self._decode_dwarf)
+        self._schedule_models = Lazy(self._decode_schedule_model)
         self._hooks: dict[type[Hooks], Hooks] = {}
 
     # Choices. They are made in this order, and each may read the results of those before it.
@@ -65,6 +67,10 @@ class Target(ClassInfo):
 
     def choose_features(self, flags: list[str]) -> set[str]:
         return resolve_features(self.description, self.cpu, self.cpu, flags)
+
+    def choose_tuning(self, requested: str) -> str:
+        """The processor whose scheduling model applies. A function's `tune-cpu` is `requested`."""
+        return requested or self.cpu
 
     def choose_abi(self, requested: str) -> str:
         return requested
@@ -92,6 +98,19 @@ class Target(ClassInfo):
     def pointer_size(self, address_space: int = 0) -> int:
         """In bits."""
         return self._pointer_sizes.get(address_space) or self._pointer_sizes[0]
+
+    def schedule_model(self, tuning: str = "") -> ScheduleModel:
+        """That of the processor, or of the one that a function is tuned for."""
+        return self._schedule_models[self.choose_tuning(tuning)]
+
+    def _decode_schedule_model(self, processor: str) -> ScheduleModel:
+        from mirkit.description.schedule import ScheduleModel
+
+        description, original = self.description, self.architecture.original
+        # A file from before there were models borrows them. They go by the names of opcodes.
+        if original is not None and not description.table("processor_models"):
+            description = original.description
+        return ScheduleModel(description, processor)
 
     def hooks(self, family: type[Family]) -> Family:
         """This target's version of a family of hooks."""

@@ -5,10 +5,20 @@ from typing import ClassVar
 from mirkit.hooks.allocation import AllocationHooks, HintQuery
 from mirkit.ir import Instruction, RegOperand
 
+from . import ARCHITECTURE
+
+_LLVM = ARCHITECTURE.constants
 _MOVES = {"ORRWrs": "wzr", "ORRWrr": "wzr", "ORRXrs": "xzr", "ORRXrr": "xzr"}
 _REAL_SPELLINGS = (("_ZPZZZ", "_ZPmZZ"), ("_ZPZZ", "_ZPmZ"), ("_ZPZI", "_ZPmI"))
 # By the kind of destructive instruction in the target flags: the pseudo's inputs that may serve.
-_OVERWRITABLE = {3: (2,), 5: (2,), 6: (2, 3), 7: (2, 3), 8: (2, 3, 4), 10: (3,)}
+_OVERWRITABLE = {
+    _LLVM["DestructiveBinaryImm"]: (2,),
+    _LLVM["DestructiveBinary"]: (2,),
+    _LLVM["DestructiveBinaryComm"]: (2, 3),
+    _LLVM["DestructiveBinaryCommWithRev"]: (2, 3),
+    _LLVM["DestructiveTernaryCommWithRev"]: (2, 3, 4),
+    _LLVM["DestructiveUnaryPassthru"]: (3,),
+}
 
 
 class AArch64Allocation(AllocationHooks):
@@ -40,4 +50,5 @@ class AArch64Allocation(AllocationHooks):
         for pseudo, real in _REAL_SPELLINGS:
             name = name.replace(pseudo, real)
         opcode = self.target.find_opcode(name.removesuffix("_UNDEF"))
-        return () if opcode is None else _OVERWRITABLE.get(opcode.target_flags >> 3 & 15, ())
+        kind = opcode.target_flags & _LLVM["DestructiveInstTypeMask"] if opcode else 0
+        return _OVERWRITABLE.get(kind, ())

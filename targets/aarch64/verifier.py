@@ -10,6 +10,9 @@ from mirkit.description import Opcode
 from mirkit.hooks.verifier import Check, InstructionChecks
 from mirkit.ir import FrameOperand, ImmOperand, Instruction
 
+from . import ARCHITECTURE
+
+_LLVM = ARCHITECTURE.constants
 # The offset, in units of the encoding, is the last declared operand of these opcodes.
 _OFFSETS = (
     (r"(LDR|STR|PRFM)[A-Z]*ui", range(4096)),
@@ -24,8 +27,8 @@ _OFFSETS = (
     (r"LD1RS?[BHWD](_[HSD])?_IMM", range(64)),
 )
 _BY_OPERAND_TYPE: dict[int, tuple[Container[int], str]] = {
-    13: ((0,), "OPERAND_IMPLICIT_IMM_0 should be 0"),
-    14: ((264, 272), "OPERAND_SHIFT_MSL should be msl shift of 8 or 16"),
+    _LLVM["OPERAND_IMPLICIT_IMM_0"]: ((0,), "OPERAND_IMPLICIT_IMM_0 should be 0"),
+    _LLVM["OPERAND_SHIFT_MSL"]: ((264, 272), "OPERAND_SHIFT_MSL should be msl shift of 8 or 16"),
 }
 
 

@@ -8,38 +8,48 @@ from mirkit.description import Opcode, RegisterClass
 from mirkit.ir import FIRST_VIRTUAL, MachineFunction
 from mirkit.target import Target
 
+from . import ARCHITECTURE
 from .subtarget import generation
 
+_LLVM: Final = ARCHITECTURE.constants
+
+
+def _operand_types(*starts: str) -> tuple[int, ...]:
+    """Those whose names, after `OPERAND_`, start with one of these."""
+    prefixes = tuple(f"OPERAND_{start}" for start in starts)
+    return tuple(number for name, number in _LLVM.items() if name.startswith(prefixes))
+
+
 # The bits of `Opcode.target_flags`.
-SALU: Final = 1 << 0
-VALU: Final = 1 << 1
-SOP2: Final = 1 << 3
-SOPC: Final = 1 << 4
-SOPK: Final = 1 << 5
-VOP1: Final = 1 << 7
-VOP2: Final = 1 << 8
-VOP3: Final = 1 << 10
-VOP3P: Final = 1 << 12
-SDWA: Final = 1 << 14
-DPP: Final = 1 << 15
-SMRD: Final = 1 << 19
-IMAGE: Final = 7 << 20
-FLAT: Final = 1 << 24
-DS: Final = 1 << 25
-SPILL: Final = 1 << 26
-GATHER4: Final = 1 << 37
-GWS: Final = 1 << 62
+SALU: Final = _LLVM["SALU"]
+VALU: Final = _LLVM["VALU"]
+SOP2: Final = _LLVM["SOP2"]
+SOPC: Final = _LLVM["SOPC"]
+SOPK: Final = _LLVM["SOPK"]
+VOP1: Final = _LLVM["VOP1"]
+VOP2: Final = _LLVM["VOP2"]
+VOP3: Final = _LLVM["VOP3"]
+VOP3P: Final = _LLVM["VOP3P"]
+SDWA: Final = _LLVM["SDWA"]
+DPP: Final = _LLVM["DPP"]
+SMRD: Final = _LLVM["SMRD"]
+FLAT: Final = _LLVM["FLAT"]
+DS: Final = _LLVM["DS"]
+SPILL: Final = _LLVM["Spill"]
+GATHER4: Final = _LLVM["Gather4"]
+GWS: Final = _LLVM["GWS"]
+IMAGE: Final = _LLVM["MIMG"] | _LLVM["VIMAGE"] | _LLVM["VSAMPLE"]
 
 # The bits of `RegisterClass.target_flags`.
-VGPR: Final = 1 << 2
-AGPR: Final = 1 << 3
-SGPR: Final = 1 << 4
+VGPR: Final = _LLVM["HasVGPR"]
+AGPR: Final = _LLVM["HasAGPR"]
+SGPR: Final = _LLVM["HasSGPR"]
 _FILES: Final = VGPR | AGPR | SGPR
 
 # Operand types.
-INLINE_ONLY_OPERANDS: Final = frozenset({*range(27, 37), 41, 42, 43})
-BARRIER_OPERAND: Final = 37
-WIDE_LITERAL_OPERANDS: Final = (38, 40)
+INLINE_ONLY_OPERANDS: Final = frozenset(_operand_types("REG_INLINE_"))
+BARRIER_OPERAND: Final = _LLVM["OPERAND_INLINE_SPLIT_BARRIER_INT32"]
+WIDE_LITERAL_OPERANDS: Final = _operand_types("KIMM32", "KIMM64")
 
 # 0.5, 1.0, 2.0 and 4.0, which may also be negative; then 1/(2 pi).
 _FLOATS: Final = {
@@ -48,25 +58,41 @@ _FLOATS: Final = {
     "f32": (32, (0x3F000000, 0x3F800000, 0x40000000, 0x40800000), 0x3E22F983),
     "f64": (64, (0x3FE << 52, 0x3FF << 52, 0x400 << 52, 0x401 << 52), 0x3FC45F306DC9C882),
 }
+# By how the name of an operand's type ends. The first that fits counts.
+_FORMATS: Final = {
+    "none": ("NOINLINE_V2FP16", "KIMM16", "KIMM32", "KIMM64"),
+    "v2bf16": ("V2BF16",),
+    "v2f16": ("V2FP16", "V2FP16_SPLAT"),
+    "f32": ("V2INT16", "INT32", "FP32"),
+    "f64": ("INT64", "FP64"),
+    "i16": ("INT16",),
+    "bf16": ("BF16",),
+    "f16": ("FP16",),
+}
 _FORMAT_OF_OPERAND: Final = {
-    number: name
-    for name, numbers in {
-        "i16": (15, 27),
-        "bf16": (18, 30),
-        "f16": (19, 31),
-        "v2bf16": (20, 35),
-        "v2f16": (21, 22, 36),
-        "f32": (13, 16, 23, 25, 26, 28, 32, 34, 37, 41, 42),
-        "f64": (14, 17, 29, 33, 43),
-        "none": (24, 38, 39, 40),
-    }.items()
-    for number in numbers
+    number: next(format for format, endings in _FORMATS.items() if name.endswith(endings))
+    for name, number in _LLVM.items()
+    if name.startswith("OPERAND_")
 }
 
 
+def _encodings(names: str) -> int:
+    return sum(_LLVM[f"ENCODING_{name}"] for name in names.split())
+
+
 # The families of encodings that each generation has, as bits of the table "encodings".
-_FAMILIES: Final = {6: 0x1, 7: 0x1, 8: 0x16, 9: 0x2A, 10: 0xC0, 11: 0x400, 12: 0x800}
-_LATER_FAMILIES: Final = {"gfx90a-insts": 0x100, "gfx940-insts": 0x200, "gfx1250-insts": 0x1000}
+_FAMILIES: Final = {
+    6: _encodings("SI"),
+    7: _encodings("SI"),
+    8: _encodings("VI SDWA GFX80"),
+    9: _encodings("VI SDWA9 GFX9"),
+    10: _encodings("GFX10 SDWA10"),
+    11: _encodings("GFX11"),
+    12: _encodings("GFX12"),
+}
+_LATER_FAMILIES: Final = {
+    f"{name.lower()}-insts": _encodings(name) for name in ("GFX90A", "GFX940", "GFX1250")
+}
 
 
 def is_encodable(target: Target, opcode: Opcode) -> bool:

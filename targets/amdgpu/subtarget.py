@@ -47,6 +47,9 @@ class Subtarget(Target):
     def choose_cpu(self, requested: str) -> str:
         return requested or ("generic-hsa" if self.triple_parts.system == "amdhsa" else "generic")
 
+    def choose_tuning(self, requested: str) -> str:
+        return self.cpu
+
     def choose_features(self, flags: list[str]) -> set[str]:
         defaults = _DEFAULTS + (_HSA_DEFAULTS if self.triple_parts.system == "amdhsa" else [])
         named = {flag[1:] for flag in flags}

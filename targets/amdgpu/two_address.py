@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 
+from mirkit.analysis.latency import Latencies
 from mirkit.description import Opcode
 from mirkit.hooks.two_address import TwoAddress
 from mirkit.ir import ImmOperand, Instruction, Operand, RegOperand, build, is_virtual
 
-from .encoding import SALU, SGPR, VALU, files_of, fits_inline, is_encodable
+from .encoding import SGPR, files_of, fits_inline, is_encodable
 from .subtarget import generation
 
 _ACCUMULATE = re.compile(r"V_(MAC|FMAC)(_LEGACY)?_(F\d+)(_t16|_fake16)?_e(32|64)")
@@ -78,12 +79,7 @@ class AmdgpuTwoAddress(TwoAddress):
         return None
 
     def latency(self, instr: Instruction) -> int:
-        flags = instr.opcode.target_flags
-        if instr.opcode.may_load:
-            return 20
-        if generation(self.target) >= 10 and flags & (VALU | SALU):
-            return 5 if flags & VALU else 2
-        return 4 if "F64" in instr.opcode.name or "MFMA" in instr.opcode.name else 1
+        return instr.function.analysis(Latencies).of(instr)
 
 
 def _constant_move(instr: Instruction, operand: Operand) -> Instruction | None:

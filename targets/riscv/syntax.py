@@ -7,10 +7,13 @@ from mirkit.ir import Instruction
 from mirkit.syntax.header.forms import Keys
 from mirkit.syntax.schema import Schema
 
+from . import ARCHITECTURE
 from .info import RISCVInfo
 
-# Operand types.
-_VECTOR_TYPES, _POLICY, _ELEMENT_WIDTHS = (67, 68), 80, (81, 82)
+_LLVM = ARCHITECTURE.constants
+_VECTOR_TYPES = _LLVM["OPERAND_VTYPEI10"], _LLVM["OPERAND_VTYPEI11"]
+_ELEMENT_WIDTHS = _LLVM["OPERAND_SEW"], _LLVM["OPERAND_SEW_MASK"]
+_POLICY = _LLVM["OPERAND_VEC_POLICY"]
 _GROUPINGS = ("m1", "m2", "m4", "m8", "reserved", "mf8", "mf4", "mf2")
 
 

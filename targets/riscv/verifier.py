@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container
 from functools import partial
 
 from mirkit.description import Opcode
-from mirkit.description.opcodes import FIRST_TARGET_OPERAND
 from mirkit.hooks.verifier import Check, InstructionChecks
 from mirkit.ir import ImmOperand, Instruction, RegOperand, is_virtual
+
+from . import ARCHITECTURE
 
 _INVALID = "Invalid immediate"
 _DYNAMIC_ROUNDING = 7
 
-# Operand types.
-_SHIFT, _NONZERO_SHIFT, _ROUNDING_MODE, _VECTOR_ROUNDING, _LENGTH = 43, 44, 76, 83, 90
-_MAY_BE_SYMBOLIC = range(86, 90)
-_USES_FIXED_POINT_ROUNDING = 1 << 19
-
-
-def _unsigned(bits: int, step: int = 1) -> range:
-    return range(0, 1 << bits, step)
-
-
-def _signed(bits: int, step: int = 1) -> range:
-    return range(-(1 << bits - 1), 1 << bits - 1, step)
+_OPERAND_TYPES = {
+    number: name.removeprefix("OPERAND_")
+    for name, number in ARCHITECTURE.constants.items()
+    if name.startswith("OPERAND_")
+}
+_USES_FIXED_POINT_ROUNDING = ARCHITECTURE.constants["UsesVXRM"]
+_MAY_BE_SYMBOLIC = ("UIMM20_LUI", "UIMM20_AUIPC", "SIMM12_LO", "BARE_SIMM32")
 
 
 class _NonZero:
@@ -35,27 +32,36 @@ class _NonZero:
         return value != 0 and value in self.values
 
 
-# The values of each operand type, by its number.
-_VALUES: dict[int, Container[int]] = {
-    13: _unsigned(1), 14: _unsigned(2), 15: _unsigned(2, 2), 16: _unsigned(3), 17: _unsigned(4),
-    18: _unsigned(5), 19: range(1, 32), 20: range(4, 32), 21: range(1, 33), 22: range(6, 33),
-    23: _unsigned(5, 2), 24: (0, 1, 2, 4, 8, 15, 16, 31), 25: _unsigned(6), 26: _unsigned(6, 2),
-    27: _unsigned(7), 28: _unsigned(7, 4), 29: _unsigned(7, 8), 30: _unsigned(8, 4),
-    31: _unsigned(8), 32: _unsigned(8, 8), 33: range(32, 256), 34: _unsigned(9, 8),
-    35: _unsigned(9), 36: _unsigned(10), 37: range(4, 1024, 4), 38: _unsigned(11),
-    39: _unsigned(12), 40: _unsigned(14, 4), 41: _unsigned(16), 42: range(1, 1 << 16),
-    45: _unsigned(32), 46: _unsigned(48), 48: (3,), 49: (4,), 50: _NonZero(range(-1, 32)),
-    51: _signed(5), 52: _NonZero(_signed(5)), 53: range(-15, 17), 54: _signed(6),
-    55: _NonZero(_signed(6)), 56: _signed(8), 57: _signed(10), 58: _NonZero(_signed(10, 16)),
-    59: _signed(10), 60: _signed(11), 61: _signed(12, 32), 62: _signed(16),
-    63: _NonZero(_signed(16)), 64: _signed(20), 65: _signed(26),
-    66: (*range(1, 32), *range(0xFFFE0, 1 << 20)), 67: _unsigned(10), 68: _unsigned(11),
-    69: range(11), 73: range(4, 16), 74: range(5, 16), 75: range(0, 49, 16),
-    _ROUNDING_MODE: (0, 1, 2, 3, 4, _DYNAMIC_ROUNDING), 77: (1,), 78: range(6),
-    79: (0, 1, 2, 4, 5, 6, 7), 80: range(4), 81: range(3, 7), 82: (0,), 85: (1, 2, 4),
-    86: _unsigned(20), 87: _unsigned(20), 88: _signed(12), 89: _signed(32),
-    _LENGTH: range(-1, 32),
-}  # fmt: skip
+# Most types are named for their values: the sign, the width, and the low bits that are zero.
+_REGULAR = r"([SU])IMM(\d+)(?:_LSB(0+))?"
+_IRREGULAR: dict[str, Container[int]] = {
+    "UIMM5_GT3": range(4, 32),
+    "UIMM5_PLUS1": range(1, 33),
+    "UIMM5_GE6_PLUS1": range(6, 33),
+    "UIMM5_SLIST": (0, 1, 2, 4, 8, 15, 16, 31),
+    "UIMM8_GE32": range(32, 256),
+    "SIMM5_PLUS1": range(-15, 17),
+    "IMM5_ZIBI": _NonZero(range(-1, 32)),
+    "THREE": (3,),
+    "FOUR": (4,),
+    "CLUI_IMM": (*range(1, 32), *range(0xFFFE0, 1 << 20)),
+    "VTYPEI10": range(1 << 10),
+    "VTYPEI11": range(1 << 11),
+    "RVKRNUM": range(11),
+    "RLIST": range(4, 16),
+    "RLIST_S0": range(5, 16),
+    "STACKADJ": range(0, 49, 16),
+    "FRMARG": (0, 1, 2, 3, 4, _DYNAMIC_ROUNDING),
+    "RTZARG": (1,),
+    "COND_CODE": range(6),
+    "ATOMIC_ORDERING": (0, 1, 2, 4, 5, 6, 7),
+    "VEC_POLICY": range(4),
+    "SEW": range(3, 7),
+    "SEW_MASK": (0,),
+    "XSFMM_TWIDEN": (1, 2, 4),
+    "AVL": range(-1, 32),
+    **dict.fromkeys(("UIMM64", "XSFMM_VTYPE"), range(-(1 << 63), 1 << 63)),
+}
 
 
 class RISCVChecks(InstructionChecks):
@@ -63,22 +69,27 @@ class RISCVChecks(InstructionChecks):
         checks: list[Check] = []
         rounding: list[Check] = []
         for index, info in enumerate(opcode.operands):
-            if info.type == _LENGTH:
+            kind = _OPERAND_TYPES.get(info.type)
+            if kind == "AVL":
                 checks.append(partial(_vector_length, index))
-            elif FIRST_TARGET_OPERAND <= info.type < _LENGTH:
-                values = self._values(opcode, info.type)
-                checks.append(partial(_immediate, index, values, info.type in _MAY_BE_SYMBOLIC))
-            if info.type == _VECTOR_ROUNDING and opcode.name.startswith("PseudoVF"):
+            elif kind is not None:
+                values = self._values(opcode, kind)
+                checks.append(partial(_immediate, index, values, kind in _MAY_BE_SYMBOLIC))
+            if kind == "VEC_RM" and opcode.name.startswith("PseudoVF"):
                 rounding.append(partial(_dynamic_rounding, index))
         return checks + rounding
 
-    def _values(self, opcode: Opcode, kind: int) -> Container[int]:
-        if kind in (_SHIFT, _NONZERO_SHIFT):
-            return range(kind - _SHIFT, 64 if self.target.has_feature("64bit") else 32)
-        if kind == _VECTOR_ROUNDING:
+    def _values(self, opcode: Opcode, kind: str) -> Container[int]:
+        if kind == "VEC_RM":
             is_fixed_point = opcode.target_flags & _USES_FIXED_POINT_ROUNDING
-            return range(4) if is_fixed_point else _VALUES[_ROUNDING_MODE]
-        return _VALUES.get(kind, _signed(64))
+            return range(4) if is_fixed_point else _IRREGULAR["FRMARG"]
+        if kind in _IRREGULAR:
+            return _IRREGULAR[kind]
+        kind = kind.replace("LOG2XLEN", "6" if self.target.has_feature("64bit") else "5")
+        sign, width, zeros = re.findall(_REGULAR, kind)[0]
+        lowest = -(1 << int(width) - 1) if sign == "S" else 0
+        values = range(lowest, lowest + (1 << int(width)), 1 << len(zeros))
+        return _NonZero(values) if kind.endswith("_NONZERO") else values
 
 
 def _immediate(
@@ -95,7 +106,7 @@ def _immediate(
 def _vector_length(index: int, instr: Instruction) -> str | None:
     operand, function = instr.operands[index], instr.function
     if isinstance(operand, ImmOperand):
-        return None if operand.value in _VALUES[_LENGTH] else _INVALID
+        return None if operand.value in _IRREGULAR["AVL"] else _INVALID
     if not isinstance(operand, RegOperand):
         return "Expected a register or immediate operand."
     rc = function.registers[operand.reg].reg_class if is_virtual(operand.reg) else None

@@ -8,8 +8,10 @@ from mirkit.hooks.branches import opposites
 from mirkit.hooks.commuting import Commuting, Swap
 from mirkit.ir import ImmOperand, Instruction
 
+from . import ARCHITECTURE
+
 # Bits of `Opcode.target_flags`.
-_MASKED, _ZEROING = 1 << 41, 1 << 42
+_MASKED, _ZEROING = ARCHITECTURE.constants["EVEX_K"], ARCHITECTURE.constants["EVEX_Z"]
 
 _TWINS = opposites(
     ("PFSUBrr", "PFSUBRrr"),
@@ -20,7 +22,7 @@ _TWINS = opposites(
 _ACCUMULATES = ("VPDP", "VPMADD52", "VFMADDC")
 # The forms 132, 213 and 231 of a multiply-add, by the source that each one adds.
 _ADDEND_OF_FORM = (1, 2, 0)
-_KEEPS_UPPER_ELEMENTS = 1
+_KEEPS_UPPER_ELEMENTS = ARCHITECTURE.constants["FMA3_Intrinsic"]
 
 
 def _swap_insertion(control: int) -> int | None:

@@ -22,12 +22,14 @@ from mirkit.ir import (
     use,
 )
 
+from . import ARCHITECTURE
 from .subtarget import stack_alignment
 
 _ADDRESS_LENGTH: Final = 5
 # The flags of a fold table's entry.
-_STORES: Final = 1 << 6
-_ALIGNMENT_SHIFT: Final = 7
+_STORES: Final = ARCHITECTURE.constants["TB_FOLDED_STORE"]
+_ALIGNMENT_SHIFT: Final = ARCHITECTURE.constants["TB_ALIGN_SHIFT"]
+_ALIGNMENT_MASK: Final = ARCHITECTURE.constants["TB_ALIGN_MASK"]
 
 _COMPARISONS: Final = {f"TEST{n}rr": f"CMP{n}ri" for n in (8, 16, 32)} | {"TEST64rr": "CMP64ri32"}
 _TWO_ACCESSES: Final = re.compile(r"(CALL|PUSH)\d+r")
@@ -140,7 +142,7 @@ class X86Folding(Folding):
         if (
             entry is None
             or rc is None
-            or place.alignment < 1 << (entry["flags"] >> _ALIGNMENT_SHIFT & 7)
+            or place.alignment < 1 << ((entry["flags"] & _ALIGNMENT_MASK) >> _ALIGNMENT_SHIFT)
         ):
             return None
         stores = updates or (index == 0 and entry["flags"] & _STORES)

@@ -18,6 +18,9 @@ class Subtarget(Target):
         tuning = self.requested_cpu or "i586"
         return resolve_features(self.description, self.cpu, tuning, mode + flags)
 
+    def choose_tuning(self, requested: str) -> str:
+        return requested or {"": "i586", "x86-64": "generic"}.get(self.requested_cpu, self.cpu)
+
     def choose_mode(self) -> str:
         if is_64_bit(self):
             return "x32" if self.triple_parts.environment.endswith("x32") else "64"

@@ -21,12 +21,13 @@ from mirkit.ir import (
 )
 from mirkit.ir.liveness_flags import kills
 
+from . import ARCHITECTURE
 from .subtarget import is_64_bit
 
 _ARITHMETIC = re.compile(r"(ADD|SUB|INC|DEC|SHL)(8|16|32|64)(rr|ri|ri32|r)(_DB|_NF)?")
 _MASKED_MOVE = re.compile(r"V(?:MOV(?:[AU](P[SD])|DQ[AU](\d+))|P?BROADCAST(S?[SDQ]))(Z\d*)(r[rm])k")
 # A flag of the fold tables: the memory form reads fewer bytes than the register has.
-_LOADS_LESS = 1 << 4
+_LOADS_LESS = ARCHITECTURE.constants["TB_NO_REVERSE"]
 _INTEGER_ELEMENTS = {"8": "B", "16": "W", "32": "D", "64": "Q"}
 
 
