@@ -39,6 +39,8 @@ def clone(function: MachineFunction) -> MachineFunction:
     twin.jump_tables = [[blocks[entry] for entry in table] for table in function.jump_tables]
     twins: dict[Any, Any] = {function: twin, **objects, **blocks}
     twin.frame = _copy_record(frame, twins)
+    twin.frame.objects = [objects[item] for item in frame.objects]
+    twin.frame.fixed_objects = [objects[item] for item in frame.fixed_objects]
     twin._info = function._info and _copy_record(function._info, twins)
     for old, new in blocks.items():
         new.number, new.line, new.attributes = old.number, old.line, dict(old.attributes)

@@ -20,6 +20,8 @@ class StackObject:
     versions of LLVM, and `function` is the one that it was read or made for.
     """
 
+    __slots__ = ("__dict__", "alignment", "is_fixed", "kind", "size")
+
     name = ""
     offset = 0
     stack_id = "default"
@@ -65,6 +67,8 @@ class StackObject:
 
 class Frame:
     """The stack objects in the order of their creation, and the fields of `frameInfo:`."""
+
+    __slots__ = ("__dict__", "fixed_objects", "objects")
 
     is_frame_address_taken = False
     is_return_address_taken = False
