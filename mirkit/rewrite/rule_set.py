@@ -134,19 +134,27 @@ def _find_function(package: str, own_module: str, name: str) -> Function:
         places += [predicates, types]
     elif places == [None]:
         raise MirkitError(f"the rules have no module '{module}' to call")
-    known = {
-        key: value
-        for place in reversed(places)
-        if place is not None
-        for key, value in vars(place).items()
-        if callable(value) and getattr(value, "__module__", "") == place.__name__ and key[0] != "_"
+    for place in places:
+        if function in _functions(place):
+            return _functions(place)[function]
+    hint = did_you_mean(function, [each for place in places for each in _functions(place)])
+    raise MirkitError(f"there is no function '{name}'{hint}")
+
+
+@cache
+def _functions(module: ModuleType | None) -> dict[str, Function]:
+    """The public ones that it defines itself."""
+    if module is None:
+        return {}
+    return {
+        name: value
+        for name, value in vars(module).items()
+        if callable(value) and name[0] != "_"
+        if getattr(value, "__module__", "") == module.__name__
     }
-    if function not in known:
-        raise MirkitError(f"there is no function '{name}'{did_you_mean(function, known)}")
-    found: Function = known[function]
-    return found
 
 
+@cache
 def _module(package: str, name: str) -> ModuleType | None:
     exists = package and name and find_spec(f"{package}.{name}")
     return import_module(f"{package}.{name}") if exists else None
