@@ -30,6 +30,10 @@ class Tally:
             self.passes[word].update(names)
 
     @property
+    def total(self) -> int:
+        return sum(names.total() for names in self.passes.values())
+
+    @property
     def has_gaps(self) -> bool:
         return bool(self.passes[UNDECIDED] or self.passes[UNCHECKED])
 

@@ -15,6 +15,11 @@ class Ran(NamedTuple):
     err: str
 
 
+@pytest.fixture(autouse=True)
+def no_llc_of_the_users(monkeypatch):
+    monkeypatch.delenv("MIRKIT_LLC", raising=False)
+
+
 @pytest.fixture
 def mirkit(tmp_path, monkeypatch):
     """Runs a `mirkit` command in an empty folder."""

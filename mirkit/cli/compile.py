@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from mirkit.cli import real_llc
-from mirkit.cli.llc_options import input_path, parse_llc_arguments
-from mirkit.cli.llvm_options import Arguments, Option, help_text
+from mirkit.cli.llc_options import PROGRAM_OPTIONS, input_path, parse_llc_arguments
+from mirkit.cli.llvm_options import Arguments, Option, help_text, split_options
 from mirkit.errors import MirkitError
 from mirkit.external.compilation import SplicedCompilation
 from mirkit.external.job import Job
@@ -20,7 +20,7 @@ from mirkit.pipeline import Context, Observer, Pass, PassManager, Registry
 from mirkit.pipeline.observers import Verification, format_decision
 
 _OPTIONS = (
-    *real_llc.PROGRAM_OPTIONS,
+    *PROGRAM_OPTIONS,
     Option(
         "replace", "Run MINE in place of PASS. An allocator stands for all its rounds.", "PASS=MINE"
     ),
@@ -45,7 +45,7 @@ Example:
 
 
 def main(call: Invocation) -> int:
-    arguments, options = real_llc.split_options(call.args, _OPTIONS)
+    arguments, options = split_options(call.args, _OPTIONS)
     if arguments.flag("help"):
         call.stdout.write(help_text(_INTRODUCTION, _OPTIONS))
         return 0
@@ -60,7 +60,7 @@ def main(call: Invocation) -> int:
     options = passes.without_own_options(options, changes, llc)
     with real_llc.open_job(call, llc, path, text, options) as job:
         splices = plan(job.pipeline, changes, passes.create)
-        if (job.source[0] == "-x=mir" or path.endswith(".mir")) and not job.start:
+        if job.is_mir and not job.start:
             _choose_start(call, job, path, splices)
         compilation = SplicedCompilation(job, splices, lambda *each: passes.run(job, *each))
         file_type = arguments.value("filetype", "obj" if output.endswith(".o") else "asm")
@@ -87,8 +87,7 @@ def _choose_start(call: Invocation, job: Job, path: str, splices: list[Splice]) 
     point, reason = starting_point(job.pipeline, job.read(job.text, path))
     if splices and splices[0].stop < point:
         point, reason = splices[0].stop, f"is meant for '{splices[0].change}'"
-    job.start = [job.pipeline.option("start", point)]
-    print(f"note: using {job.start[0]}, since the code {reason}", file=call.stderr)
+    real_llc.start_at(call, job, point, reason)
 
 
 class _OwnPasses:

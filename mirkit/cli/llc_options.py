@@ -18,6 +18,13 @@ TARGET_OPTIONS = (
     Option("target-file", "A target that you describe: YAML, or a generated description.", "FILE"),
 )
 
+VARIABLE = "MIRKIT_LLC"
+# For the commands that run the user's own llc.
+PROGRAM_OPTIONS = (
+    Option("llc-binary", f"Your llc. By default, ${VARIABLE}.", "PROGRAM"),
+    Option("llc-timeout", "The limit for each run of it; 600 by default.", "SECONDS"),
+)
+
 # Each sets the attribute of its name on the functions that lack it.
 ATTRIBUTE_OPTIONS = (
     Option("denormal-fp-math", "How denormal numbers are treated.", "MODE"),
@@ -118,3 +125,7 @@ def input_path(arguments: Arguments) -> str:
     if len(arguments.positional) > 1:
         raise MirkitError(f"llc reads one file, not {', '.join(arguments.positional)}")
     return arguments.positional[0] if arguments.positional else "-"
+
+
+def is_ir(path: str) -> bool:
+    return path.endswith((".ll", ".bc"))

@@ -4,6 +4,7 @@ An option has one dash or two. Its value follows `=` or is the next argument; a 
 `=true`, `=false`, `=1` or `=0`. Any option may be repeated, and `--` ends the options.
 """
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -109,6 +110,36 @@ def parse_arguments(args: Iterable[str], options: Iterable[Option]) -> Arguments
             if option.alias_of:
                 parsed.aliases.setdefault(option.name, []).extend(values)
     return parsed
+
+
+def split_options(args: Sequence[str], options: Sequence[Option]) -> tuple[Arguments, list[str]]:
+    """Read these options and the files. The other words are llc's, and stay as they are.
+
+    A word after one of llc's options that has no `=` is its value, unless it is a file.
+    """
+    known = {option.name: option for option in options}
+    own: list[str] = []
+    others: list[str] = []
+    rest, may_be_value = iter(args), False
+    for arg in rest:
+        name, equals, _ = arg.lstrip("-").partition("=")
+        is_option = arg.startswith("-") and arg != "-"
+        if arg == "--":
+            own += [arg, *rest]
+        elif is_option and name in known:
+            own.append(arg)
+            if known[name].value and not equals:
+                own += [value for value in [next(rest, None)] if value is not None]
+        elif is_option or (may_be_value and not _is_file(arg)):
+            others.append(arg)
+        else:
+            own.append(arg)
+        may_be_value = is_option and name not in known and not equals
+    return parse_arguments(own, options), others
+
+
+def _is_file(word: str) -> bool:
+    return word == "-" or word.endswith((".mir", ".ll", ".bc")) or os.path.isfile(word)
 
 
 def _read_option(word: str, rest: Iterator[str], known: dict[str, Option]) -> tuple[Option, str]:

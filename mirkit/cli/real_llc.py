@@ -8,69 +8,29 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Final, TextIO
 
 from mirkit.cli.llc import read_module
-from mirkit.cli.llc_options import parse_llc_arguments
-from mirkit.cli.llvm_options import Arguments, Option, parse_arguments
+from mirkit.cli.llc_options import VARIABLE, is_ir, parse_llc_arguments
+from mirkit.cli.llvm_options import Arguments, Option, split_options
 from mirkit.errors import MirkitError
 from mirkit.external.job import Job
+from mirkit.external.pipeline import Point
 from mirkit.external.program import DEFAULT_SECONDS, Llc
 from mirkit.files import write_text
 from mirkit.invocation import Invocation, is_stdin
 from mirkit.ir import Module
 from mirkit.pipeline.ranges import BOUNDS
+from mirkit.syntax.dumps import TargetChoice
 
-VARIABLE: Final = "MIRKIT_LLC"
-PROGRAM_OPTIONS: Final = (
-    Option("llc-binary", f"Your llc. By default, ${VARIABLE}.", "PROGRAM"),
-    Option(
-        "llc-timeout", f"The limit for each run of llc; {DEFAULT_SECONDS} by default.", "SECONDS"
-    ),
-)
 # A job sets these itself, for each run.
 JOB_OPTIONS: Final = (
     *(Option(name, value="NAME") for name in BOUNDS),
     Option("x", value="LANGUAGE"),
     Option("filetype", value="TYPE", choices=("asm", "obj", "null")),
 )
-_IR_SUFFIXES: Final = (".ll", ".bc")
 _BITCODE: Final = "BC\udcc0\udcde"
-
-
-def split_options(args: Sequence[str], options: Sequence[Option]) -> tuple[Arguments, list[str]]:
-    """Read these options and the files. The other words are llc's, and stay as they are.
-
-    A word after one of llc's options that has no `=` is its value, unless it is a file.
-    """
-    known = {option.name: option for option in options}
-    own: list[str] = []
-    others: list[str] = []
-    rest, may_be_value = iter(args), False
-    for arg in rest:
-        name, equals, _ = arg.lstrip("-").partition("=")
-        is_option = arg.startswith("-") and arg != "-"
-        if arg == "--":
-            own += [arg, *rest]
-        elif is_option and name in known:
-            own.append(arg)
-            if known[name].value and not equals:
-                own += [value for value in [next(rest, None)] if value is not None]
-        elif is_option or (may_be_value and not _is_file(arg)):
-            others.append(arg)
-        else:
-            own.append(arg)
-        may_be_value = is_option and name not in known and not equals
-    return parse_arguments(own, options), others
-
-
-def _is_file(word: str) -> bool:
-    return word == "-" or word.endswith((".mir", *_IR_SUFFIXES)) or os.path.isfile(word)
-
-
-def is_ir(path: str) -> bool:
-    return path.endswith(_IR_SUFFIXES)
 
 
 def named_llc(call: Invocation, program: str, seconds: float | None, purpose: str) -> Llc:
@@ -97,7 +57,9 @@ def with_run_line_target(call: Invocation, path: str, text: str, args: list[str]
 
 
 @contextlib.contextmanager
-def open_job(call: Invocation, llc: Llc, path: str, text: str, args: list[str]) -> Iterator[Job]:
+def open_job(
+    call: Invocation, llc: Llc, path: str, text: str, args: list[str], keeps_files: bool = True
+) -> Iterator[Job]:
     """`text` is the file's, and `args` are llc's options.
 
     The job's folder stays if an error names a file there, so that its command can be repeated.
@@ -116,22 +78,38 @@ def open_job(call: Invocation, llc: Llc, path: str, text: str, args: list[str]) 
         with progress_on(call.stderr) as progress:
             source = _source(path, text, own.value("x"), folder)
             job = Job(llc.with_options(options), source, text, folder, read, progress)
+            job.choice = target_choice(arguments)
             job.start, job.stop = (
                 [f"-{name}={own.value(name)}" for name in BOUNDS if name in own and end in name]
                 for end in ("start", "stop")
             )
             yield job
     except MirkitError as error:
-        is_kept = folder in error.message
+        is_kept = keeps_files and folder in error.message
         raise
     finally:
         if not is_kept:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def target_choice(arguments: Arguments) -> TargetChoice:
+    return TargetChoice(
+        arguments.value("mtriple") or arguments.value("march"),
+        arguments.value("mcpu"),
+        ",".join(arguments.values("mattr")),
+        arguments.value("target-abi"),
+        arguments.value("target-file"),
+    )
+
+
+def start_at(call: Invocation, job: Job, point: Point, reason: str) -> None:
+    job.start = [job.pipeline.option("start", point)]
+    print(f"note: using {job.start[0]}, since the code {reason}", file=call.stderr)
+
+
 def _source(path: str, text: str, language: str, folder: str) -> list[str]:
     """llc reads the user's own file, unless that is a stream or starts with a BOM."""
-    if not language and not path.endswith((".mir", *_IR_SUFFIXES)):
+    if not language and not (is_ir(path) or path.endswith(".mir")):
         language = "mir" if re.search(r"(?m)^(name|body):", text) else "ir"
     if is_stdin(path) or not os.path.isfile(path) or _has_bom(path):
         path = os.path.join(folder, "stdin" if is_stdin(path) else os.path.basename(path))

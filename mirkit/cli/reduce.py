@@ -14,6 +14,7 @@ from mirkit.cli import inputs
 from mirkit.cli.llc import read_module
 from mirkit.cli.llc_options import TARGET_OPTIONS, parse_llc_arguments
 from mirkit.errors import MirkitError
+from mirkit.external.program import Llc
 from mirkit.files import write_text
 from mirkit.invocation import Invocation
 from mirkit.ir import Module
@@ -23,6 +24,13 @@ from mirkit.testing.run_lines import Command, Pipeline
 from mirkit.verify.machine import check
 
 prepare = inputs.accept_llc_options
+
+_CANDIDATE = "candidate.mir"
+_SECONDS = 60
+
+
+class NoBug(MirkitError):
+    """There is nothing to reduce."""
 
 
 def command(
@@ -42,7 +50,7 @@ def command(
     ] = "",
     timeout: Annotated[
         float, typer.Option(min=0, help="Seconds for each test; 0 is no limit.")
-    ] = 60,
+    ] = _SECONDS,
     mtriple: inputs.Triple = "",
     mcpu: inputs.Processor = "",
     mattr: inputs.Features = "",
@@ -71,15 +79,29 @@ def command(
     if not _names(args) & {"mtriple", "march", "target-file"}:
         args.insert(0, f"-mtriple={module.functions[0].target.triple}")
     read = _reader(call._replace(stderr=io.StringIO()), file, args)
-    heading = f"# RUN: llc {shlex.join(args).replace('%', '%%')} -o - %s | FileCheck %s\n"
     with tempfile.TemporaryDirectory() as folder:
-        path = os.path.join(folder, "candidate.mir")
+        path = os.path.join(folder, _CANDIDATE)
         if test:
             oracle: Oracle = CommandSucceeds(path, timeout, test)
         else:
             lacking = [arg for arg in args if not _names([arg]) & _names(compiler)]
             oracle = Miscompiles(path, timeout, compiler + lacking, read)
-        _reduce(call, oracle, read, heading, text_of(module, original), output)
+        _reduce(call, oracle, read, _heading(args), text_of(module, original), output)
+
+
+def reduce_miscompile(call: Invocation, llc: Llc, args: list[str], text: str, output: str) -> None:
+    """Shrink MIR that `llc` miscompiles with `args`. Raises `NoBug` if it does not."""
+    read = _reader(call._replace(stderr=io.StringIO()), "<input>", args)
+    module = read(text)
+    if not _names(args) & {"mtriple", "march"}:
+        args = [f"-mtriple={module.functions[0].target.triple}", *args]
+    with tempfile.TemporaryDirectory() as folder:
+        oracle = Miscompiles(os.path.join(folder, _CANDIDATE), _SECONDS, [llc.path, *args], read)
+        _reduce(call, oracle, read, _heading(args), text_of(module, text), output)
+
+
+def _heading(args: list[str]) -> str:
+    return f"# RUN: llc {shlex.join(args).replace('%', '%%')} -o - %s | FileCheck %s\n"
 
 
 def _words(command: str) -> list[str]:
@@ -151,9 +173,7 @@ def _reduce(
     shown: list[str] = []
     reducer = Reducer(text, read, is_interesting, kept)
     if not is_interesting(text, read(text)):
-        raise MirkitError(
-            f"the command does not show the bug in the whole file: {oracle.objection}"
-        )
+        raise NoBug(f"the command does not show the bug in the whole file: {oracle.objection}")
     kept("start", text, read(text))
     try:
         reducer.run()

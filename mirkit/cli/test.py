@@ -14,6 +14,7 @@ from lit import Test
 
 from mirkit.cli import harness_options as shared
 from mirkit.cli.inputs import Plugins, Strict
+from mirkit.cli.llc_options import VARIABLE
 from mirkit.cli.tools import toolbox
 from mirkit.errors import MirkitError
 from mirkit.files import read_text
@@ -51,6 +52,16 @@ def command(
     context: typer.Context,
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Tests, or their folders.")],
     tools: shared.Tools = None,
+    fallback: Annotated[
+        str,
+        typer.Option(
+            "--fallback-llc",
+            "--llc-binary",
+            metavar="PROGRAM",
+            help="Run in this llc what mirkit cannot.",
+            show_default=f"${VARIABLE}",
+        ),
+    ] = "",
     workers: shared.Workers = None,
     wanted: Annotated[
         str | None, typer.Option("--filter", metavar="REGEX", help="Run only tests so named.")
@@ -130,7 +141,9 @@ def command(
     try:
         try:
             settings = dict(param.partition("=")[::2] for param in params or [])
-            finder = Finder(toolbox(shared.named_tools(tools), llc_options), scratch, settings)
+            named = shared.named_tools(tools)
+            fallback = fallback or ("" if "llc" in named else call.environ.get(VARIABLE, ""))
+            finder = Finder(toolbox(named, llc_options, fallback), scratch, settings)
             found = filtered(finder.find(paths), *filters)
             if not found:
                 raise MirkitError(f"found no test to run in {', '.join(paths)}")
@@ -143,6 +156,7 @@ def command(
             configured = config.maxIndividualTestTime or _DEFAULT_TIMEOUT
             config.maxIndividualTestTime = configured if timeout is None else timeout
         again = [f"--tool={tool}" for tool in tools or []] + [f"-D{p}" for p in params or []]
+        again += [f"--fallback-llc={fallback}"] if fallback else []
         again += [] if timeout is None else [f"--timeout={timeout:g}"]
         listed = [Test.UNSUPPORTED] * show_unsupported + [Test.XFAIL] * show_xfail
         style = Style(quiet, succinct, verbose, show_all, progress_bar, time_tests, listed)

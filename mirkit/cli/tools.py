@@ -7,6 +7,7 @@ from typing import Any
 
 from mirkit.cli import dispatch
 from mirkit.errors import MirkitError
+from mirkit.external.program import Llc
 from mirkit.invocation import Invocation, Tool
 from mirkit.testing.discovery import configure
 from mirkit.testing.small_tools import count, split_file
@@ -39,12 +40,26 @@ def configure_lit(
     configure(config, toolbox(tools, llc_options))
 
 
-def toolbox(tools: Mapping[str, str] = {}, llc_options: Sequence[str] = ()) -> Toolbox:
+def toolbox(
+    tools: Mapping[str, str] = {}, llc_options: Sequence[str] = (), fallback: str = ""
+) -> Toolbox:
+    """`fallback` is the llc for the commands that mirkit cannot run."""
     commands = {name: _command_words(name, command) for name, command in tools.items()}
-    if llc_options and commands.get("llc", ["mirkit"])[0] != "mirkit":
-        option = llc_options[0].partition("=")[0]
-        raise MirkitError(f"{option} needs mirkit's own llc, not '{tools['llc']}'")
-    return Toolbox(_IN_PROCESS, commands, tuple(llc_options))
+    if fallback and "llc" in commands:
+        raise MirkitError("give --fallback-llc or --tool llc=COMMAND, not both")
+    real = [fallback] if fallback else commands.get("llc", ["mirkit"])
+    if real[0] == "mirkit" or not (fallback or llc_options):
+        return Toolbox(_IN_PROCESS, commands, tuple(llc_options))
+    allowed = ("--validate", "--strict") if "--validate" in llc_options else ()
+    for option in () if fallback else llc_options:
+        if option not in allowed:
+            name = option.partition("=")[0]
+            raise MirkitError(f"{name} needs mirkit's own llc, not '{tools['llc']}'")
+    from mirkit.cli.llc_partner import Partner
+
+    # A test has a time limit of its own.
+    partner = Partner(Llc(real[0], real[1:], seconds=0), bool(fallback), llc_options)
+    return Toolbox(_IN_PROCESS, commands, tuple(llc_options), partner)
 
 
 def _command_words(name: str, command: str) -> list[str]:

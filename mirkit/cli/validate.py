@@ -7,32 +7,48 @@ from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 
 from mirkit.cli.llc import read_module
-from mirkit.cli.llc_options import ATTRIBUTE_OPTIONS, TARGET_OPTIONS
-from mirkit.cli.llvm_options import Arguments, Option, help_text, parse_arguments
+from mirkit.cli.llc_options import (
+    ATTRIBUTE_OPTIONS,
+    PROGRAM_OPTIONS,
+    TARGET_OPTIONS,
+    VARIABLE,
+    is_ir,
+)
+from mirkit.cli.llvm_options import Arguments, Option, help_text, parse_arguments, split_options
 from mirkit.errors import MirkitError
 from mirkit.invocation import Invocation
 from mirkit.verify.validator import Outcome, validate
 
 _BAD_INPUT = 2
-_OPTIONS = (
+_FOR_READING = (
     *TARGET_OPTIONS,
     *ATTRIBUTE_OPTIONS,
     Option("enable-subreg-liveness", "Follow liveness by lane, or not, whatever the target does."),
+)
+_OWN = (
     Option("log", "Prove each pass in this output of llc -print-after-all.", "LOG"),
-    Option("function", "With --log, only these functions.", "NAMES", comma_separated=True),
-    Option("strict", "With --log, exit with 3 if any pass is undecided or unchecked."),
+    *PROGRAM_OPTIONS,
+    Option("run-pass", "With one file, prove these passes, not llc's pipeline.", "NAMES"),
+    Option("reduce", "With one file, write the first refuted pass as a small test.", "OUT"),
+    Option(
+        "function", "With a log or one file, only these functions.", "NAMES", comma_separated=True
+    ),
+    Option("strict", "With those, exit with 3 if any pass is undecided or unchecked."),
     Option("timeout", "Give up after this long: what is left is undecided.", "SECONDS"),
     Option("v", "Print a line for each proof, and the reason for each pass that has none."),
     Option("verbose", alias_of="v"),
     Option("help", "Print this text."),
     Option("h", alias_of="help"),
 )
+_OPTIONS = (*_FOR_READING, *_OWN)
 _INTRODUCTION = """Usage: mirkit validate [options] BEFORE.mir AFTER.mir
        mirkit validate [options] --log LOG
+       mirkit validate [options] FILE.ll --llc-binary PROGRAM [llc's options]
 
 Prove that each function of AFTER means the same as in BEFORE, where the two differ by passes that
 move values or instructions, such as coalescing, allocation and scheduling. Exits with 0 if all are
-proved, 1 if one is refuted, 2 for bad input, and 3 if one is undecided.
+proved, 1 if one is refuted, 2 for bad input, and 3 if one is undecided. Given one file,
+it compiles that with your llc, checks each pass, and names the first that is refuted.
 
 Example:
   llc -mtriple=riscv64 -run-pass=greedy,virtregrewriter -o after.mir before.mir
@@ -74,10 +90,20 @@ def main(call: Invocation) -> int:
 
 
 def _run(call: Invocation) -> int:
+    arguments, for_llc = split_options(call.args, _OWN)
+    if _is_compilation(call, arguments):
+        from mirkit.cli.validate_llc import check_compilation
+
+        gc.enable()
+        with _deadline(arguments.seconds("timeout")):
+            return int(check_compilation(call, arguments, for_llc))
     arguments = parse_arguments(call.args, _OPTIONS)
     if arguments.flag("help"):
         call.stdout.write(help_text(_INTRODUCTION, _OPTIONS))
         return 0
+    for name in "llc-binary", "run-pass", "reduce":
+        if name in arguments:
+            raise MirkitError(f"--{name} goes with one file, which your llc compiles")
     with _deadline(arguments.seconds("timeout")):
         if "log" not in arguments:
             return int(_compare_files(call, arguments))
@@ -88,12 +114,18 @@ def _run(call: Invocation) -> int:
         return int(check_log(call, arguments))
 
 
+def _is_compilation(call: Invocation, arguments: Arguments) -> bool:
+    if len(arguments.positional) != 1 or "log" in arguments or "help" in arguments:
+        return False
+    return "llc-binary" in arguments or VARIABLE in call.environ or is_ir(arguments.positional[0])
+
+
 def _compare_files(call: Invocation, arguments: Arguments) -> Outcome:
     paths = arguments.positional
     if len(paths) != 2:
         raise MirkitError(f"validate needs two files, BEFORE and AFTER, and got {len(paths)}")
     if "function" in arguments:
-        raise MirkitError("--function goes with --log")
+        raise MirkitError("--function goes with --log, or with one file")
     before, after = (read_module(call, call.read(path), path, arguments) for path in paths)
     verdicts = validate(before, after)
     for verdict in verdicts:

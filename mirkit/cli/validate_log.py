@@ -1,9 +1,10 @@
 """`mirkit validate --log`."""
 
 from mirkit.cli.llvm_options import Arguments
+from mirkit.cli.real_llc import target_choice
 from mirkit.errors import MirkitError
 from mirkit.invocation import Invocation
-from mirkit.syntax.dumps import Importer, Log, TargetChoice
+from mirkit.syntax.dumps import Importer, Log
 from mirkit.tally import PROVED, REFUTED, Tally
 from mirkit.verify.logged_passes import COVERED, Step, validate_log
 from mirkit.verify.validator import Outcome
@@ -18,14 +19,7 @@ def check_log(call: Invocation, arguments: Arguments) -> Outcome:
     path = arguments.value("log")
     log = Log(call.read(path), "<stdin>" if path == "-" else path)
     call.stderr.writelines(f"{warning}\n" for warning in log.warnings)
-    choice = TargetChoice(
-        arguments.value("mtriple") or arguments.value("march"),
-        arguments.value("mcpu"),
-        ",".join(arguments.values("mattr")),
-        arguments.value("target-abi"),
-        arguments.value("target-file"),
-    )
-    importer = Importer(log, choice)
+    importer = Importer(log, target_choice(arguments))
     functions = arguments.values("function") or list(log.histories)
     if not any(before for each in functions for before, _ in log.steps(each)):
         raise MirkitError(f"{log.name} has no dumps on both sides of a pass")
@@ -42,6 +36,11 @@ def check_log(call: Invocation, arguments: Arguments) -> Outcome:
                 _report(call, step, is_broken)
             is_broken |= step.word == REFUTED
     print(f"{path}: {tally}", file=call.stdout)
+    return outcome_of(tally, is_short, is_tried, is_strict)
+
+
+def outcome_of(tally: Tally, is_short: bool, is_tried: bool, is_strict: bool) -> Outcome:
+    """It `is_short` if a pass is not proved that should be."""
     if tally.passes[REFUTED]:
         return Outcome.REFUTED
     is_short |= tally.has_gaps if is_strict else is_tried and not tally.passes[PROVED]
@@ -49,7 +48,7 @@ def check_log(call: Invocation, arguments: Arguments) -> Outcome:
 
 
 def _report(call: Invocation, step: Step, is_broken: bool) -> None:
-    before, after, verdict, _ = step
+    before, after, verdict = step.before, step.after, step.verdict
     pair = f"snapshots {before.number} and {after.number}" if before else f"snapshot {after.number}"
     heading = f"{step.word}: {after.pass_name} on '{after.function}' ({pair})"
     print(heading, file=call.stdout, flush=True)

@@ -15,6 +15,7 @@ from mirkit.files import write_text
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import MachineFunction, Module
 from mirkit.syntax import print_module
+from mirkit.syntax.dumps import TargetChoice
 from mirkit.syntax.upgrade import is_from_older_llc
 
 Reader = Callable[[str, str], Module]
@@ -30,8 +31,8 @@ class Job:
     """`source` names the input, as llc's last arguments, and `text` is what it holds.
 
     `start` and `stop` are the user's own `-start-…` and `-stop-…`, if any. They are not among the
-    options of `llc`. Files go to `folder`, and `progress` hears what is being done. `remarks` has
-    what llc printed on standard error, where a run was `heard`.
+    options of `llc`. `choice` is the target that those name. Files go to `folder`, and `progress`
+    hears what is being done. `remarks` has llc's warnings, from the runs that were `heard`.
     """
 
     def __init__(
@@ -51,8 +52,13 @@ class Job:
         self.progress = progress
         self.start: list[str] = []
         self.stop: list[str] = []
+        self.choice = TargetChoice()
         self.remarks: dict[str, None] = {}
         self._numbers = count(1)
+
+    @property
+    def is_mir(self) -> bool:
+        return self.source[0] == "-x=mir" or self.source[0].endswith(".mir")
 
     @cached_property
     def pipeline(self) -> Pipeline:

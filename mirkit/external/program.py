@@ -54,32 +54,40 @@ class LlcFailed(MirkitError):
 
 
 def run_program(
-    words: list[str], seconds: float, stdin: str = "", environ: Mapping[str, str] = os.environ
+    words: list[str],
+    seconds: float,
+    stdin: str = "",
+    environ: Mapping[str, str] = os.environ,
+    merges: bool = False,
 ) -> Finished:
-    """Zero seconds is no limit. Output that is not text comes back as `write_text` takes it."""
+    """Zero seconds is no limit. If it `merges`, the errors are part of the output, as with `2>&1`.
+
+    Output that is not text comes back as `write_text` takes it.
+    """
     try:
         process = subprocess.Popen(
             words,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=subprocess.STDOUT if merges else subprocess.PIPE,
             process_group=0,
             # Naming the frames of a crash takes LLVM longer than the run itself.
             env={"LLVM_DISABLE_SYMBOLIZATION": "1", **environ},
         )
     except OSError as error:
         raise MirkitError(f"cannot run '{words[0]}': {error.strerror}") from None
+    said: tuple[bytes | None, bytes | None]
     with process:
         try:
             said = process.communicate(stdin.encode(errors="surrogateescape"), seconds or None)
         except subprocess.TimeoutExpired as late:
-            said = late.stdout or b"", late.stderr or b""
+            said = late.stdout, late.stderr
         finally:
             status = process.returncode
             if status is None:
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
-    output, errors = (each.decode(errors="surrogateescape") for each in said)
+    output, errors = ((each or b"").decode(errors="surrogateescape") for each in said)
     return Finished(words, status, output, errors, seconds)
 
 
@@ -107,8 +115,12 @@ class Llc:
     def with_options(self, options: Sequence[str]) -> Llc:
         return Llc(self.path, options, self.seconds, self._environ)
 
-    def attempt(self, *args: str, stdin: str = "") -> Finished:
-        return run_program([self.path, *self.options, *args], self.seconds, stdin, self._environ)
+    def with_environment(self, environ: Mapping[str, str]) -> Llc:
+        return Llc(self.path, self.options, self.seconds, environ)
+
+    def attempt(self, *args: str, stdin: str = "", merges: bool = False) -> Finished:
+        words = [self.path, *self.options, *args]
+        return run_program(words, self.seconds, stdin, self._environ, merges)
 
     def run(self, *args: str, stdin: str = "") -> Finished:
         """Raises `LlcFailed` unless it succeeds."""

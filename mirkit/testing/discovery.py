@@ -12,6 +12,8 @@ from lit.LitConfig import LitConfig
 from lit.TestingConfig import TestingConfig
 
 from mirkit.errors import MirkitError
+from mirkit.external.features import back_ends, default_triple, features
+from mirkit.external.program import Llc
 from mirkit.pipeline.plugin_failures import run_python
 from mirkit.target import architectures
 from mirkit.target.triple import host_triple
@@ -98,6 +100,8 @@ class Finder:
     def _default_suite(self, root: str) -> Test.TestSuite:
         config = _DefaultConfig(self.lit_config, root)
         configure(config, Toolbox(self._tools.in_process))
+        if self._tools.partner:
+            config.describe(self._tools.partner.llc)
         config.test_exec_root = os.path.join(self._scratch, str(len(self._suites)))
         return Test.TestSuite(config.name, root, config.test_exec_root, config)
 
@@ -114,6 +118,10 @@ class Finder:
         else:
             return
         config.test_format = InProcessTest(tools, old.extra_substitutions, old.preamble_commands)
+        if tools.partner:
+            llc, path = tools.partner.llc, config.environment.get("PATH", os.defpath)
+            config.environment["PATH"] = os.pathsep.join([llc.folder, path])
+            config.available_features.update(features(llc))
 
 
 class _LitConfig(LitConfig):  # type: ignore[misc]
@@ -169,6 +177,15 @@ class _DefaultConfig(TestingConfig):  # type: ignore[misc]
         self.targets = _Targets(_target_names())
         self.target_triple = self.host_triple = host_triple()
         self.available_features |= {"default_triple", f"target={self.target_triple}"}
+
+    def describe(self, llc: Llc) -> None:
+        """Be the configuration of the build that this llc is from."""
+        self.targets = _Targets(self.targets | back_ends(llc))
+        self.llvm_tools_dir = llc.folder
+        self.substitutions.append(("%llc_dwarf", "llc"))
+        self.available_features.discard(f"target={self.target_triple}")
+        self.target_triple = default_triple(llc) or self.target_triple
+        self.available_features |= {f"target={self.target_triple}", *features(llc)}
 
     def load_from_path(self, path: str, lit_config: LitConfig) -> None:
         try:

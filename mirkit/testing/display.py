@@ -8,7 +8,7 @@ from typing import NamedTuple, TextIO
 
 from lit import Test
 
-from mirkit.tally import Tally
+from mirkit.tally import REFUTED, Tally
 from mirkit.testing.lit_format import remarks_on
 
 _REASONS_SHOWN = 20
@@ -67,10 +67,17 @@ class Display:
             lines += ["", "Slowest:", *times]
         if failed := [test for test in tests if test.isFailure()]:
             lines += ["", "Failed:", *(f"  {name_of(test)}" for test in failed)]
+        if refuted := list(_refutations(tests)):
+            lines += ["", "Refuted:", *refuted]
         codes = Counter(test.result.code.label.lower() for test in tests)
         counts = ", ".join(f"{count} {label}" for label, count in codes.most_common())
         lines += ["", f"{counts or 'no tests in this shard'} in {seconds:.2f} s"]
         remarks = [remarks_on(test.result) for test in tests]
+        runners = sum((Counter(each.runners) for each in remarks), Counter[str]())
+        if runners:
+            own = runners.pop("mirkit", 0)
+            real = "".join(f", {count} in {name}" for name, count in runners.items())
+            lines.append(f"llc commands: {own} in mirkit{real or ', none elsewhere'}")
         if count := sum(each.takes_liberties for each in remarks):
             lines.append(f"warning: {count} of them did what LLVM's own tools would not")
         if tallies := [each.tally for each in remarks if each.tally]:
@@ -112,6 +119,13 @@ class Display:
             for test in finished:
                 yield test
                 bar.update(task, advance=1, refresh=True)
+
+
+def _refutations(tests: Sequence[Test.Test]) -> Iterator[str]:
+    for test in tests:
+        tally = remarks_on(test.result).tally
+        for name, count in tally.passes[REFUTED].items() if tally else ():
+            yield f"  {name_of(test)}: {name}{f', {count} times' * (count > 1)}"
 
 
 def _reason(test: Test.Test) -> str:

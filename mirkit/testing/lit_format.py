@@ -1,7 +1,7 @@
 """The lit test format: lit reads a test's directives, and mirkit's shell executes them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lit import Test, TestRunner
@@ -24,6 +24,7 @@ class Remarks(NamedTuple):
     warnings: str = ""
     takes_liberties: bool = False
     tally: Tally | None = None
+    runners: Mapping[str, int] = {}
 
 
 def remarks_on(result: Test.Result) -> Remarks:
@@ -109,9 +110,9 @@ class InProcessTest(ShTest):  # type: ignore[misc]
         reports = [each for each in tally.reports if each not in result.output]
         warnings = printable("\n".join([*liberties, *reports, ""]))
         result.output += warnings
-        shown = warnings if liberties or tally.passes[UNDECIDED] else ""
+        shown = warnings if liberties or (tally.passes[UNDECIDED] and reports) else ""
         result.remarks = Remarks(
-            printable("".join(transcript)), shown, bool(liberties), shell.tally
+            printable("".join(transcript)), shown, bool(liberties), shell.tally, shell.runners
         )
         return result
 

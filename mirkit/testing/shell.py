@@ -5,7 +5,9 @@ import os
 import shlex
 import signal
 import threading
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from lit import TestRunner
@@ -17,7 +19,7 @@ from mirkit.tally import Tally
 from mirkit.testing.builtins import misuses, shell_builtin, with_limits, with_script
 from mirkit.testing.run_lines import Command, Glob, Pipeline, RunLine, position_of
 from mirkit.testing.stages import BrokenCommand, Call, Process, Stream, text_of
-from mirkit.testing.toolbox import Toolbox, is_llc
+from mirkit.testing.toolbox import Partner, Toolbox, is_llc
 
 _LOG_LIMIT = 20_000
 
@@ -38,6 +40,7 @@ class Shell:
     """`tally` counts the proofs, if the tools have every llc validate.
 
     `liberties` has, for a RUN line's number, what worked here but would not in LLVM.
+    `runners` counts who ran each llc command, where there is a choice.
     """
 
     def __init__(
@@ -45,6 +48,8 @@ class Shell:
     ) -> None:
         self.tally = Tally() if "--validate" in tools.llc_options else None
         self.liberties: dict[int, list[MirkitError]] = {}
+        self.runners: Counter[str] = Counter()
+        self._real_commands: dict[int, list[str]] = {}
         self._line = 0
         self._tools = tools
         self._state = ShellEnvironment(folder, environ)
@@ -97,7 +102,9 @@ class Shell:
     def _spell_pipeline(self, pipeline: Pipeline) -> str:
         stages = []
         for command in pipeline.commands:
-            words = [*_without_negations(command), *self._tools.shell_words(command.words)]
+            real = self._real_commands.get(id(command))
+            own = [*real, *command.words[1:]] if real else self._tools.shell_words(command.words)
+            words = [*_without_negations(command), *own]
             spelt = [word if isinstance(word, Glob) else shlex.quote(word) for word in words]
             for stream, operator, target in command.redirects:
                 spelt.append(f"{stream or ''}{operator}{shlex.quote(target)}")
@@ -114,6 +121,9 @@ class Shell:
             updateEnv(state, ["env", *self._with_files_read(command, settings)])
         written, limits = self._expand(command), self._state.ulimit
         liberties = self.liberties.setdefault(self._line, [])
+        if written[0] == "llc" and self._tools.partner and not limits:
+            shared = partial(self._with_partner, self._tools.partner, command)
+            return Call(shared, written, command.redirects, source, state.env, self.tally)
         tool, words = self._tools.resolve(written)
         if tool is not None and limits:
             raise Unsupported(f"ulimit cannot hold for '{words[0]}', which runs in-process")
@@ -128,6 +138,14 @@ class Shell:
             return Call(tool, words, command.redirects, source, state.env)
         tool = _refusing(tool, liberties) if command.is_negated else tool
         return Call(tool, words, command.redirects, source, state.env, self.tally, liberties)
+
+    def _with_partner(self, partner: Partner, command: Command, call: Invocation) -> int:
+        status, is_real = partner.run(call)
+        if is_real:
+            self._real_commands[id(command)] = [partner.llc.name, *partner.llc.options]
+        if partner.mirkit_first:
+            self.runners[partner.llc.name if is_real else "mirkit"] += 1
+        return status
 
     def _expand(self, command: Command) -> list[str]:
         words: list[str] = []

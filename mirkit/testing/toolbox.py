@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from mirkit.invocation import Tool
+from mirkit.external.program import Llc
+from mirkit.invocation import Invocation, Tool
 
 _SUBCOMMANDS = {"llc": ["mirkit", "llc"], "FileCheck": ["mirkit", "filecheck"]}
 
@@ -13,12 +14,23 @@ def is_llc(words: list[str]) -> bool:
     return words[0] == "llc" or words[:2] == _SUBCOMMANDS["llc"]
 
 
+class Partner(Protocol):
+    """Runs the `llc` of a RUN line, in the user's own `llc` or, if `mirkit_first`, in either."""
+
+    llc: Llc
+    mirkit_first: bool
+
+    def run(self, call: Invocation) -> tuple[int, bool]:
+        """The exit status, and whether it is the real llc's."""
+
+
 class Toolbox(NamedTuple):
     """The in-process tools by name, the user's own commands by name, and options for llc."""
 
     in_process: Mapping[str, Tool]
     commands: Mapping[str, Sequence[str]] = {}
     llc_options: Sequence[str] = ()
+    partner: Partner | None = None
 
     def resolve(self, words: list[str]) -> tuple[Tool | None, list[str]]:
         """The tool, or None for a process, and the whole command line."""
@@ -39,4 +51,5 @@ class Toolbox(NamedTuple):
 
     def overridden_by(self, other: "Toolbox") -> "Toolbox":
         commands = {**self.commands, **other.commands}
-        return Toolbox(self.in_process, commands, (*self.llc_options, *other.llc_options))
+        options = *self.llc_options, *other.llc_options
+        return Toolbox(self.in_process, commands, options, other.partner or self.partner)

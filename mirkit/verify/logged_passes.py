@@ -30,12 +30,16 @@ COVERED = (
 
 
 class Step(NamedTuple):
-    """A pass that changed a function. If it is not `is_checked`, the verdict only says why."""
+    """A pass that changed a function. If it is not `is_checked`, the verdict only says why.
+
+    It `is_suspect` if the dumps alone would refute it, whether or not they may be believed.
+    """
 
     before: Snapshot | None
     after: Snapshot
     verdict: Verdict
     is_checked: bool = True
+    is_suspect: bool = False
 
     @property
     def word(self) -> str:
@@ -78,7 +82,8 @@ def _compare(before: Snapshot, after: Snapshot, first: Imported, second: Importe
     blind_spots = first.blind_spots + second.blind_spots
     if is_frame_lowered(old) != is_frame_lowered(new):
         blind_spots.append("the registers that the prologue saves or sets aside")
-    if verdict.outcome is Outcome.REFUTED and blind_spots:
+    is_suspect = verdict.outcome is Outcome.REFUTED
+    if is_suspect and blind_spots:
         reason = Note(f"the log does not give {blind_spots[0]}")
         verdict = Verdict(after.function, Outcome.UNDECIDED, (reason,))
-    return Step(before, after, verdict)
+    return Step(before, after, verdict, True, is_suspect)

@@ -128,7 +128,6 @@ def test_refusals(compile_with, tmp_path, args, message):
 
 def test_the_environment_names_the_llc(mirkit, write, tmp_path, monkeypatch):
     write("f.ll", IR)
-    monkeypatch.delenv("MIRKIT_LLC", raising=False)
     assert "give --llc-binary PROGRAM, or set MIRKIT_LLC" in mirkit("compile", "f.ll").err
     monkeypatch.setenv("MIRKIT_LLC", StandIn(tmp_path).path)
     assert "$x12 = SUB" in mirkit("compile", "f.ll").out

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
-import signal
-import subprocess
 from collections.abc import Callable
 
 from mirkit.errors import MirkitError
+from mirkit.external.program import run_program
 from mirkit.ir import Module
 from mirkit.verify.machine import verify
 from mirkit.verify.validator import Outcome, validate_function
@@ -27,32 +24,9 @@ class Oracle:
 
     def _output_of(self, words: list[str]) -> str | None:
         """None if the program fails or takes too long."""
-        try:
-            process = subprocess.Popen(
-                words,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                encoding="utf-8",
-                errors="surrogateescape",
-                process_group=0,
-                # Naming the frames of a crash takes LLVM longer than the run itself.
-                env={"LLVM_DISABLE_SYMBOLIZATION": "1", **os.environ},
-            )
-        except OSError as error:
-            raise MirkitError(f"cannot run '{words[0]}': {error.strerror}") from None
-        with process:
-            try:
-                output, errors = process.communicate(timeout=self._seconds or None)
-            except subprocess.TimeoutExpired:
-                self.objection = f"it takes more than {self._seconds:g} s"
-                return None
-            finally:
-                if process.returncode is None:
-                    with contextlib.suppress(ProcessLookupError):
-                        os.killpg(process.pid, signal.SIGKILL)
-        self.objection = f"it exits with status {process.returncode}\n{errors}".rstrip()
-        return None if process.returncode else output
+        run = run_program(words, self._seconds)
+        self.objection = f"it {run.ending}\n{run.errors}".rstrip()
+        return run.output if run.status == 0 else None
 
 
 class CommandSucceeds(Oracle):
