@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mirkit.cli.llc_options import TARGET_OPTIONS
+from mirkit.cli.llc_options import TARGET_OPTIONS, VARIABLE
 from mirkit.files import write_text
 from mirkit.invocation import Invocation, is_stdin
 
@@ -40,6 +40,12 @@ Plugins = Annotated[
 ]
 Page = Annotated[
     str, typer.Option("--html", metavar="OUT", help="Also write a page that shows it all.")
+]
+LlcBinary = Annotated[
+    str, typer.Option(metavar="PROGRAM", help="Lowers a .ll file.", show_default=f"${VARIABLE}")
+]
+LlcTimeout = Annotated[
+    float, typer.Option(min=0, metavar="SECONDS", help="The limit for each run of llc; 0 is none.")
 ]
 LlcOptions = Annotated[list[str] | None, typer.Option("--llc", hidden=True)]
 Strict = Annotated[

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Final
 from mirkit.cli import dispatch, real_llc
 from mirkit.cli.llvm_options import Option, split_options
 from mirkit.errors import MirkitError, Unsupported
-from mirkit.external.program import Finished, Llc
+from mirkit.external.program import Finished, Llc, LlcFailed
 from mirkit.invocation import Invocation, is_stdin, run_tool
 from mirkit.pipeline.registry import pass_names
 from mirkit.tally import REFUTED, UNCHECKED, Tally
@@ -49,6 +49,8 @@ class Partner:
         own, is_final = self._in_mirkit(call, stdin) if self.mirkit_first else (None, False)
         llc = self.llc.with_environment(call.environ)
         run = own if own and is_final else llc.attempt(*call.args, stdin=stdin, merges=is_merged)
+        if run.status is None:
+            raise LlcFailed(run)
         # The command was meant for mirkit, so its complaint is the one that helps.
         if own and run.status and _NOT_LLCS.search(run.errors or run.output):
             run = own

@@ -17,6 +17,7 @@ from mirkit.cli.inputs import Plugins, Strict
 from mirkit.cli.llc_options import VARIABLE
 from mirkit.cli.tools import toolbox
 from mirkit.errors import MirkitError
+from mirkit.external.program import Llc
 from mirkit.files import read_text
 from mirkit.invocation import Invocation
 from mirkit.testing.discovery import Finder
@@ -143,7 +144,8 @@ def command(
             settings = dict(param.partition("=")[::2] for param in params or [])
             named = shared.named_tools(tools)
             fallback = fallback or ("" if "llc" in named else call.environ.get(VARIABLE, ""))
-            finder = Finder(toolbox(named, llc_options, fallback), scratch, settings)
+            llc = Llc(fallback, seconds=0) if fallback else None
+            finder = Finder(toolbox(named, llc_options, llc, bool(llc)), scratch, settings)
             found = filtered(finder.find(paths), *filters)
             if not found:
                 raise MirkitError(f"found no test to run in {', '.join(paths)}")

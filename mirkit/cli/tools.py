@@ -41,25 +41,31 @@ def configure_lit(
 
 
 def toolbox(
-    tools: Mapping[str, str] = {}, llc_options: Sequence[str] = (), fallback: str = ""
+    tools: Mapping[str, str] = {},
+    llc_options: Sequence[str] = (),
+    llc: Llc | None = None,
+    is_fallback: bool = False,
 ) -> Toolbox:
-    """`fallback` is the llc for the commands that mirkit cannot run."""
+    """`llc` runs every llc command or, if it `is_fallback`, those that mirkit cannot."""
     commands = {name: _command_words(name, command) for name, command in tools.items()}
-    if fallback and "llc" in commands:
-        raise MirkitError("give --fallback-llc or --tool llc=COMMAND, not both")
-    real = [fallback] if fallback else commands.get("llc", ["mirkit"])
-    if real[0] == "mirkit" or not (fallback or llc_options):
+    if llc and "llc" in commands:
+        raise MirkitError(f"'{llc.name}' and --tool llc=COMMAND cannot both run llc's commands")
+    program, *args = commands.get("llc", ["mirkit"])
+    if llc_options and program != "mirkit":
+        # A test has a time limit of its own.
+        llc = Llc(program, args, seconds=0)
+    if llc is None:
         return Toolbox(_IN_PROCESS, commands, tuple(llc_options))
     allowed = ("--validate", "--strict") if "--validate" in llc_options else ()
-    for option in () if fallback else llc_options:
+    for option in () if is_fallback else llc_options:
         if option not in allowed:
             name = option.partition("=")[0]
-            raise MirkitError(f"{name} needs mirkit's own llc, not '{tools['llc']}'")
+            raise MirkitError(f"{name} needs mirkit's own llc, not '{llc.name}'")
     from mirkit.cli.llc_partner import Partner
 
-    # A test has a time limit of its own.
-    partner = Partner(Llc(real[0], real[1:], seconds=0), bool(fallback), llc_options)
-    return Toolbox(_IN_PROCESS, commands, tuple(llc_options), partner)
+    return Toolbox(
+        _IN_PROCESS, commands, tuple(llc_options), Partner(llc, is_fallback, llc_options)
+    )
 
 
 def _command_words(name: str, command: str) -> list[str]:

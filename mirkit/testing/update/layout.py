@@ -8,6 +8,7 @@ options leave out, or that follows `UTC_ARGS: --disable`, stays as it is.
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from mirkit.testing.update.note import Options
@@ -23,6 +24,7 @@ _NAME = re.compile(r" *name:")
 _BODY = re.compile(r" *body: *\|")
 _BLOCK_LABEL = re.compile(r" *bb\.\d.*:$")
 _BLOCK_PREAMBLE = re.compile(r" *(;|bb\.\d.*:$|[a-z]+:( |$)|$)")
+_COMMENT = re.compile(r"\s*;\s*\S")
 _IR_PREAMBLE = re.compile(r" *(;|$)")
 
 
@@ -51,6 +53,8 @@ def lay_out(lines: list[str], prefixes: Collection[str], options: Options) -> La
     for kind, section in _sections(lines):
         bare = [line for line in section if line.strip() != ";" and not is_check(line, prefixes)]
         slot = _ir_slot(bare) if kind == "ir" else _mir_slot(bare) if kind == "document" else None
+        if slot and options.is_assembly:
+            slot = _among_comments(slot, section, prefixes) if kind == "ir" else None
         name = unquoted(slot.function) if slot else ""
         is_enabled = _switched(is_enabled, bare[: slot.line] if slot else [])
         is_chosen = is_enabled and (not options.functions or name in options.functions)
@@ -99,6 +103,12 @@ def _ir_slot(lines: list[str]) -> Slot | None:
     header = _IR_FUNCTION.match(lines[0])
     assert header is not None
     return Slot(header[1], _end_of(_IR_PREAMBLE, lines, 1))
+
+
+def _among_comments(slot: Slot, old: list[str], prefixes: Collection[str]) -> Slot:
+    """Checks of assembly stay where they were, or follow the comments that open a function."""
+    opening = takewhile(lambda line: _COMMENT.match(line) and not is_check(line, prefixes), old[1:])
+    return slot._replace(line=1 + sum(1 for _ in opening))
 
 
 def _mir_slot(lines: list[str]) -> Slot | None:

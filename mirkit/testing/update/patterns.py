@@ -63,7 +63,7 @@ def function_patterns(
         name = function_name(document.partition("\n")[0])
         lines = document[body.end() :].rstrip().split("\n")
         # A register whose definition is filtered out keeps its number.
-        lines = list(_filtered(lines, filters)) if filters else lines
+        lines = list(filtered(lines, filters)) if filters else lines
         functions[unquoted(name)] = Patterns(
             literal(name),
             literal(stack[1]).splitlines() if stack else [],
@@ -72,7 +72,7 @@ def function_patterns(
     return functions
 
 
-def _filtered(lines: list[str], filters: Sequence[tuple[str, re.Pattern[str]]]) -> Iterator[str]:
+def filtered(lines: list[str], filters: Sequence[tuple[str, re.Pattern[str]]]) -> Iterator[str]:
     """The first filter that matches a line decides. If none does, a `--filter` drops the line."""
     ends = [regex for option, regex in filters if option == "--filter-out-after"]
     choices = [

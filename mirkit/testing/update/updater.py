@@ -15,14 +15,17 @@ from lit import Test, TestRunner
 
 from mirkit.errors import MirkitError, Position, Unsupported, clip_line, did_you_mean
 from mirkit.files import read_text, write_text
+from mirkit.target.triple import host_triple
 from mirkit.testing.lit_format import InProcessTest, failure_report
 from mirkit.testing.run_lines import Command, RunLine, position_of, read_script
 from mirkit.testing.shell import Outcome, Shell
+from mirkit.testing.update.assembly import assembly_patterns
 from mirkit.testing.update.checks import Checked, Run, write_checks
 from mirkit.testing.update.layout import SWITCH, indent_of, is_check
 from mirkit.testing.update.note import Options, Setting, with_note
 from mirkit.testing.update.patterns import function_patterns
 
+_TRIPLE = re.compile(r'^\s*target\s+triple\s*=\s*"(.+)"', re.M)
 _ADDRESS = re.compile(r"<0x[0-9a-f]{6,}>")
 
 
@@ -60,6 +63,11 @@ def _excuse(test: Test.Test) -> str:
         return ""
 
 
+def _triple(llc: Command, text: str, options: Options) -> str:
+    named = [*llc.option_values("mtriple"), *_TRIPLE.findall(text), *llc.option_values("march")]
+    return next(iter(named), options.settings.get("--default-march") or host_triple())
+
+
 class _RunFailed(MirkitError):
     """The message is a whole report. `lack` is what mirkit lacks, if that is the cause."""
 
@@ -80,12 +88,13 @@ class _Updater:
 
     def update(self, old: str, settings: Sequence[Setting]) -> Update:
         written = [line.rstrip() for line in old.removesuffix("\n").split("\n")]
-        lines, options = with_note(self._path, written, settings)
+        lines, options = with_note(self._path, written, settings, self._prints_assembly())
         self._check_switches(written)
         shell = self._format.shell(self._test)
-        runs = self._collect_runs(shell, options)
-        if not runs:
-            raise MirkitError(f"{self._path}: no RUN line pipes MIR from llc into FileCheck %s")
+        runs = self._collect_runs(shell, options, old)
+        if not any(run.functions for run in runs):
+            code = "assembly" if options.is_assembly else "MIR"
+            raise MirkitError(f"{self._path}: no RUN line pipes {code} from llc into FileCheck %s")
         printed = {name for run in runs for name in run.functions}
         for name in sorted({*options.functions} - printed):
             hint = did_you_mean(name, printed)
@@ -158,14 +167,28 @@ class _Updater:
         negated = llc.is_negated or check.is_negated
         return llc.name == "llc" and self._is_own_check(check) and not negated
 
-    def _collect_runs(self, shell: Shell, options: Options) -> list[Run]:
+    def _prints_assembly(self) -> bool:
+        """Whether it is a test in IR of which a RUN line lets llc go on to the end."""
+        commands = [e.pipelines[0].commands[-2] for e in self._run_lines if self._generates(e)]
+        stops = "run-pass", "passes", "p", "stop-before", "stop-after"
+        is_ir = not self._path.endswith(".mir")
+        return is_ir and any(not each.option_values(*stops) for each in commands)
+
+    def _collect_runs(self, shell: Shell, options: Options, text: str) -> list[Run]:
         generating = [index for index, line in enumerate(self._run_lines) if self._generates(line)]
         runs = []
         # The lines in between may prepare llc's input.
         for index, line in enumerate(self._run_lines[: max(generating, default=-1) + 1]):
             output = self._run(shell, self._without_checks(line)).output
-            if index in generating and (functions := function_patterns(output, options.filters)):
-                check = line.pipelines[0].commands[-1]
+            if index not in generating:
+                continue
+            *_, llc, check = line.pipelines[0].commands
+            if options.is_assembly:
+                triple = _triple(llc, text, options)
+                functions = assembly_patterns(output, triple, options.settings, options.filters)
+            else:
+                functions = function_patterns(output, options.filters)
+            if functions or options.is_assembly:
                 self._outputs[index] = output
                 runs.append(Run(line.line, check.check_prefixes, functions))
         return runs
