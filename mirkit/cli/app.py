@@ -24,6 +24,7 @@ COMMANDS: dict[str, str] = {
     "explain": "explain",
     "import": "import_log",
     "reduce": "reduce",
+    "tidy": "tidy",
     "passes": "passes",
     "targets": "targets",
 }

@@ -16,6 +16,9 @@ from mirkit.invocation import Invocation, is_stdin
 if TYPE_CHECKING:
     from mirkit.testing.run_lines import Pipeline
 
+# The values of these may start with a dash.
+_WITH_DASHES = ("--mattr", "--against-options")
+
 
 def _completed_passes(incomplete: str) -> list[str]:
     from mirkit.pipeline import Registry
@@ -31,6 +34,10 @@ Passes = Annotated[
     ),
 ]
 File = Annotated[str, typer.Argument(metavar="FILE", help="A MIR file, or - for standard input.")]
+FileOrIr = Annotated[
+    str,
+    typer.Argument(metavar="FILE", help="MIR, - for standard input, or a .ll file for your llc."),
+]
 Triple = Annotated[str, typer.Option("--mtriple", metavar="TRIPLE", help="Such as amdgcn.")]
 Processor = Annotated[str, typer.Option("--mcpu", metavar="NAME", help="Such as gfx900.")]
 Features = Annotated[str, typer.Option("--mattr", metavar="+A,-B", help="Features, on or off.")]
@@ -64,7 +71,7 @@ def accept_llc_options(args: list[str]) -> list[str]:
         if previous.removeprefix("--llc=") in spelled_out:
             rewritten[-1] += f"={arg}"
         else:
-            rewritten.append(f"--llc={arg}" if is_option and previous != "--mattr" else arg)
+            rewritten.append(f"--llc={arg}" if is_option and previous not in _WITH_DASHES else arg)
     return rewritten
 
 
@@ -79,10 +86,22 @@ def llc_arguments(**options: str | bool | list[str] | None) -> list[str]:
     return args
 
 
+def words_of(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError as error:
+        raise typer.BadParameter(f"{error} in: {command}") from None
+
+
 def llc_run_line(path: str, text: str, prefix: str = "") -> Pipeline | None:
     """The file's first RUN line that calls llc; the first that checks `prefix`, if one does."""
-    if "RUN:" not in text:
-        return None
+    pipelines = llc_run_lines(path, text)
+    return min(pipelines, key=lambda pipeline: prefix not in pipeline.check_prefixes, default=None)
+
+
+def llc_run_lines(path: str, text: str) -> list[Pipeline]:
+    if "RUN:" not in text or path.endswith(".bc"):
+        return []
     from mirkit.testing.run_lines import read_run_lines
 
     if not is_stdin(path) and "\u00a0" not in text:
@@ -92,8 +111,7 @@ def llc_run_line(path: str, text: str, prefix: str = "") -> Pipeline | None:
             copy = os.path.join(folder, "input.mir")
             write_text(copy, text.replace("\u00a0", " "))
             lines = read_run_lines(copy)
-    pipelines = [pipeline for line in lines for pipeline in line.pipelines if pipeline.llc]
-    return min(pipelines, key=lambda pipeline: prefix not in pipeline.check_prefixes, default=None)
+    return [pipeline for line in lines for pipeline in line.pipelines if pipeline.llc]
 
 
 def with_target(

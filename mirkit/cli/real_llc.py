@@ -30,7 +30,6 @@ JOB_OPTIONS: Final = (
     Option("x", value="LANGUAGE"),
     Option("filetype", value="TYPE", choices=("asm", "obj", "null")),
 )
-_BITCODE: Final = "BC\udcc0\udcde"
 
 
 def named_llc(call: Invocation, program: str, seconds: float | None, purpose: str) -> Llc:
@@ -49,7 +48,7 @@ def llc_of(call: Invocation, arguments: Arguments, purpose: str) -> Llc:
 
 def with_run_line_target(call: Invocation, path: str, text: str, args: list[str]) -> list[str]:
     """`args`, with the target of the file's RUN line if they name none."""
-    if "RUN:" not in text or text.startswith(_BITCODE):
+    if "RUN:" not in text:
         return args
     from mirkit.cli.inputs import llc_run_line, with_target
 

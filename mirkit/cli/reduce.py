@@ -12,9 +12,9 @@ import typer
 
 from mirkit.cli import inputs
 from mirkit.cli.llc import read_module
-from mirkit.cli.llc_options import TARGET_OPTIONS, parse_llc_arguments
+from mirkit.cli.llc_options import TARGET_OPTIONS, is_ir, parse_llc_arguments
 from mirkit.errors import MirkitError
-from mirkit.external.program import Llc
+from mirkit.external.program import DEFAULT_SECONDS, Llc
 from mirkit.files import write_text
 from mirkit.invocation import Invocation
 from mirkit.ir import Module
@@ -35,7 +35,7 @@ class NoBug(MirkitError):
 
 def command(
     context: typer.Context,
-    file: inputs.File,
+    file: inputs.FileOrIr,
     test: Annotated[
         str,
         typer.Option(
@@ -55,6 +55,8 @@ def command(
     mcpu: inputs.Processor = "",
     mattr: inputs.Features = "",
     target_file: inputs.TargetFile = "",
+    llc_binary: inputs.LlcBinary = "",
+    llc_timeout: inputs.LlcTimeout = DEFAULT_SECONDS,
     llc: inputs.LlcOptions = None,
 ) -> None:
     """Shrink a MIR file while it still shows a bug, and write the result as a test.
@@ -67,10 +69,23 @@ def command(
     original = call.read(file)
     output = output or f"{'input' if file == '-' else os.path.splitext(file)[0]}.reduced.mir"
     given = inputs.llc_arguments(mtriple=mtriple, mcpu=mcpu, mattr=mattr, target_file=target_file)
-    compiler = _words(miscompile)
+    compiler = inputs.words_of(miscompile)
     model = _model(compiler, test) or inputs.llc_run_line(file, original)
     args = inputs.with_target(call._replace(stderr=io.StringIO()), [*given, *(llc or ())], model)
     args = _llc_args(model, args)
+    if is_ir(file):
+        from mirkit.cli.lowering import lowered_for
+
+        passes = ",".join(parse_llc_arguments(args)[0].values("run-pass"))
+        if passes == "none" and not _names(args) & {"stop-before", "stop-after"}:
+            raise MirkitError(
+                f"'{file}' is LLVM IR: say how far llc is to lower it, by a -run-pass in the "
+                "command or by -stop-before=PASS"
+            )
+        is_llc = compiler and os.path.basename(compiler[0]).startswith("llc")
+        program = llc_binary or (compiler[0] if is_llc else ""), llc_timeout
+        original, file, _ = lowered_for(call, program, file, original, args, passes)
+        args = [arg for arg in args if not arg.lstrip("-").startswith("stop-")]
     module = _reader(call, file, args)(original)
     for function in module:
         check(function)
@@ -86,7 +101,7 @@ def command(
         else:
             lacking = [arg for arg in args if not _names([arg]) & _names(compiler)]
             oracle = Miscompiles(path, timeout, compiler + lacking, read)
-        _reduce(call, oracle, read, _heading(args), text_of(module, original), output)
+        _reduce(call, oracle, read, run_line_for(args), text_of(module, original), output)
 
 
 def reduce_miscompile(call: Invocation, llc: Llc, args: list[str], text: str, output: str) -> None:
@@ -97,18 +112,11 @@ def reduce_miscompile(call: Invocation, llc: Llc, args: list[str], text: str, ou
         args = [f"-mtriple={module.functions[0].target.triple}", *args]
     with tempfile.TemporaryDirectory() as folder:
         oracle = Miscompiles(os.path.join(folder, _CANDIDATE), _SECONDS, [llc.path, *args], read)
-        _reduce(call, oracle, read, _heading(args), text_of(module, text), output)
+        _reduce(call, oracle, read, run_line_for(args), text_of(module, text), output)
 
 
-def _heading(args: list[str]) -> str:
+def run_line_for(args: list[str]) -> str:
     return f"# RUN: llc {shlex.join(args).replace('%', '%%')} -o - %s | FileCheck %s\n"
-
-
-def _words(command: str) -> list[str]:
-    try:
-        return shlex.split(command)
-    except ValueError as error:
-        raise typer.BadParameter(f"{error} in: {command}") from None
 
 
 def _model(compiler: list[str], test: str) -> Pipeline | None:

@@ -6,6 +6,8 @@ import typer
 
 from mirkit.cli import inputs
 from mirkit.cli.llc import Compilation
+from mirkit.cli.llc_options import is_ir
+from mirkit.external.program import DEFAULT_SECONDS
 from mirkit.invocation import Invocation
 from mirkit.ir import Module
 
@@ -22,7 +24,7 @@ def prepare(args: list[str]) -> list[str]:
 def command(
     context: typer.Context,
     passes: inputs.Passes,
-    file: inputs.File,
+    file: inputs.FileOrIr,
     output: Annotated[str, typer.Option("-o", metavar="OUT", help="Write the result here.")] = "-",
     mtriple: inputs.Triple = "",
     mcpu: inputs.Processor = "",
@@ -47,6 +49,8 @@ def command(
     dialect: Annotated[
         str, typer.Option(metavar="NAME", help="Follow the conventions of an older LLVM.")
     ] = "",
+    llc_binary: inputs.LlcBinary = "",
+    llc_timeout: inputs.LlcTimeout = DEFAULT_SECONDS,
     llc: inputs.LlcOptions = None,
 ) -> None:
     """Run passes on a MIR file and print the result.
@@ -61,8 +65,15 @@ def command(
     target = {"mtriple": mtriple, "mcpu": mcpu, "mattr": mattr, "target_file": target_file}
     run_line = inputs.llc_run_line(file, text, check or "")
     args = inputs.with_target(call, llc or [], run_line, **target)
+    code, name = text, file
+    if is_ir(file):
+        from mirkit.cli.lowering import lowered_for
+
+        args = [*inputs.llc_arguments(**target), *args]
+        program = llc_binary, llc_timeout
+        code, name, args = lowered_for(call, program, file, text, args, passes, plugin or ())
     compilation = Compilation(
-        call._replace(args=[*args, "--", file]),
+        call._replace(args=[*args, "--", name]),
         run_pass=passes,
         verify_machineinstrs=verify,
         validate=validate,
@@ -74,7 +85,7 @@ def command(
         dialect=dialect,
         **target,
     )
-    module = _run_for_page(compilation, text, html) if html else compilation.run(text)
+    module = _run_for_page(compilation, code, html) if html else compilation.run(code)
     is_named = {"mtriple", "march", "target-file"} & compilation.arguments.given.keys()
     if module.functions and not is_named:
         triple = module.functions[0].target.triple
@@ -84,7 +95,7 @@ def command(
     if check is not None:
         enabled = run_line.check_prefixes if run_line else []
         prefixes = check.split(",") if check and check not in enabled else enabled or ["CHECK"]
-        _check(call, module.filename, text, result, prefixes)
+        _check(call, file if is_ir(file) else module.filename, text, result, prefixes)
 
 
 def _run_for_page(compilation: Compilation, text: str, path: str) -> Module:

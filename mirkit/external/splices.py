@@ -90,7 +90,7 @@ def _splices(pipeline: Pipeline, change: Change, create: Create) -> Iterator[Spl
 def _round_splice(
     pipeline: Pipeline, round: Round, change: Change, steps: list[Pass], create: Create
 ) -> Splice:
-    if not any(map(_allocates, steps)):
+    if not any(map(allocates, steps)):
         raise MirkitError(f"'{change}' leaves nothing to allocate registers")
     is_last = round == pipeline.rounds[-1]
     # llc's own would do nothing: the lives of the spill slots are not in MIR.
@@ -107,14 +107,14 @@ def _round_splice(
             return []
         own = [_limited(step, only) for step in steps if step.name != REWRITER]
         if not any(Property.NO_VREGS in step.establishes for step in own):
-            after = max(n for n, step in enumerate(own) if _allocates(step)) + 1
+            after = max(n for n, step in enumerate(own) if allocates(step)) + 1
             own[after:after] = [*create(REWRITER + "<no-clear-vregs>" * bool(only)), *coloring]
         return own
 
     return Splice(Point(round.first, False), Point(round.last, True), change, passes)
 
 
-def _allocates(step: Pass) -> bool:
+def allocates(step: Pass) -> bool:
     return isinstance(step, Allocator) or Property.NO_VREGS in step.establishes
 
 
@@ -128,7 +128,7 @@ def _has_registers(function: MachineFunction, name: str) -> bool:
 
 def _limited(step: Pass, only: str) -> Pass:
     """An allocator is told that the code is ready for it, and which registers to take."""
-    if not _allocates(step):
+    if not allocates(step):
         return step
     if only and not isinstance(step, Allocator) and only not in step.parameters:
         raise Unsupported(

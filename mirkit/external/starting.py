@@ -1,12 +1,15 @@
-"""Where in llc's pipeline a MIR file stands, as far as its properties tell."""
+"""Finds points of llc's pipeline: where a MIR file stands, and where a pass has its input."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Final
 
 from mirkit.errors import MirkitError
 from mirkit.external.pipeline import Pipeline, Point
+from mirkit.external.splices import allocates
 from mirkit.ir import Instruction, MachineFunction, Module, Property
+from mirkit.pipeline import Pass
 from mirkit.verify.validator.conventions import is_frame_lowered
 
 _ASK: Final = "say where llc starts, with -start-before=PASS"
@@ -53,3 +56,23 @@ def has_open_tie(instr: Instruction) -> bool:
         each.tied and (each.reg, each.subreg) != (each.tied.reg, each.tied.subreg)
         for each in instr.uses()
     )
+
+
+def point_for(pipeline: Pipeline, passes: Sequence[Pass]) -> Point:
+    """Where llc has made the input of a list of passes: before its own, or as they require."""
+    for step in (each for each in passes if not each.changes_nothing):
+        if allocates(step):
+            return Point(pipeline.rounds[0].first, False)
+        if places := pipeline.places(step.name):
+            return Point(places[0], False)
+        if Property.NO_VREGS in step.requires:
+            return Point(pipeline.rounds[-1].last, True)
+        if Property.NO_PHIS in step.requires:
+            return Point(pipeline.rounds[0].first, False)
+        break
+    return Point(pipeline.find("finalize-isel"), True)
+
+
+def after_frame_lowering(pipeline: Pipeline) -> Point:
+    """Here the registers and the frame are final, and the copies are still copies."""
+    return Point(pipeline.find("postrapseudos"), False)

@@ -50,6 +50,7 @@ class Explanation:
         machine = " ".join(filter(None, (target.name, target.cpu)))
         size = counted(len(self.chart.row_of), "instruction")
         own = "the file's own allocation" if self.history.is_allocated else "not allocated"
+        own = "llc's allocation" if self.history.trace else own
         return f"{machine}, {size}, {f'allocated here by {allocator}' if allocator else own}"
 
     def headline(self) -> list[str]:
@@ -68,6 +69,8 @@ class Explanation:
     def sections(self) -> list[Section]:
         pressure = Section("Pressure", [self._peak(file) for file in self.chart.files if file.peak])
         sections = [*self.failure(), pressure, Section("Limits", self._limits())]
+        if trace := self.history.trace:
+            sections.append(Section("Pass by pass", [Point(trace.verdict(), (*trace.changes(),))]))
         if not self.history.failure:
             spills = self._cut(list(map(self._spill, self.fates.spilled())))
             sections += [
@@ -121,6 +124,8 @@ class Explanation:
             text = f"This is the allocation of mirkit's {allocator}, which follows llc's."
         elif allocator:
             text = f"This is {allocator}'s allocation, not llc's: --allocator greedy follows llc."
+        elif history.trace:
+            text = "This is the allocation that your llc made: --allocator greedy gives reasons."
         elif history.is_allocated:
             text = "This is the allocation that the file came with: no allocator ran."
         else:

@@ -17,6 +17,7 @@ from mirkit.pipeline.passes import Decision
 from mirkit.report.chart import Chart
 from mirkit.report.differences import Difference, compare, listing
 from mirkit.report.naming import FileNames
+from mirkit.report.pressure_by_pass import PressureTrace
 
 _DIVIDING: Final = frozenset(("split", "spilled"))
 """The kinds of decision whose other registers take over from the first."""
@@ -46,7 +47,7 @@ class History:
     `lost_lines` does the same for a line of the file. `added` has the instructions that allocation
     put in, each with the register of the chart that it serves, and `origins` has the same for the
     registers that allocation made, `owners` for the operands that it was given.
-    `note` tells why the passes are these.
+    `note` tells why the passes are these. There is a `trace` if the user's llc made the allocation.
     """
 
     def __init__(self, function: MachineFunction, context: Context, compares: bool) -> None:
@@ -56,6 +57,7 @@ class History:
         self.names = FileNames(function)
         self.steps: list[Pass] = []
         self.note = ""
+        self.trace: PressureTrace | None = None
         self.allocator = ""
         self.events: list[Event] = []
         self.joined: dict[int, tuple[Event, int]] = {}

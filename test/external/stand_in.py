@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 IR = 'target triple = "riscv64"\ndefine void @f() { ret void }\n'
-PASSES = "finalize-isel machine-scheduler greedy virtregrewriter machine-cp prologepilog machine-cp"
+PASSES = "finalize-isel machine-scheduler greedy virtregrewriter machine-cp shrink-wrap prologepilog machine-cp"
 needs_llvm = pytest.mark.skipif(not shutil.which("llc-22"), reason="needs llc-22")
 
 

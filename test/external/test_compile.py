@@ -142,7 +142,7 @@ def test_a_crash_or_a_hang_is_reported_with_the_command(compile_with, tmp_path):
 
 
 def test_names_the_nearest_point_at_which_llc_resumes(compile_with, tmp_path):
-    llc = StandIn(tmp_path, crashes=["-start-before=prologepilog", "-start-before=machine-cp"])
+    llc = StandIn(tmp_path, crashes=["-start-before=prologepilog", "-start-before=shrink-wrap"])
     ran = compile_with(llc, "--insert-before=prologepilog=none")
     assert ran.err.startswith("error: llc cannot resume before 'prologepilog': it fails even")
     assert ran.err.endswith("note: the nearest point that works is before 'machine-cp,1'\n")

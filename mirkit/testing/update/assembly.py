@@ -12,14 +12,18 @@ from typing import Final, NamedTuple
 from mirkit.errors import Unsupported
 from mirkit.testing.update.patterns import Patterns, filtered, literal
 
-_START: Final = re.compile(r'^_?(?P<label>\S.*?):[ \t]*(?:#+|//|;)[ \t]*@"?(?P<name>.*?)"?\n', re.M)
+_START: Final = re.compile(
+    r'^(?P<label>\S.*?):[ \t]*(?:#+|//|;)[ \t]*@"?(?P<name>.*?)"?\n'
+    r"(?!\s*\.(?:asci[iz]|byte|short|long|quad|[xh]?word|space|zero)\b)",
+    re.M,
+)
 _BLANKS: Final = re.compile(r"(?<=.)[ \t]+")
 _LOCAL_ALIAS: Final = r"(?:\.L.*\$local:\n(?:\s*\.type\s+\.L.*\n)?)?"
 _END: Final = r"\.Lfunc_end\d+:"
 
 
 class _Style(NamedTuple):
-    """Regexes: of the triples that it is for, of what is left out, and of the line after the end."""
+    """Regexes: of its triples, of what is left out, and of the line after the end."""
 
     triples: str
     preamble: str
@@ -29,7 +33,7 @@ class _Style(NamedTuple):
 _STYLES: Final = (
     _Style(
         r"x86|i[3-6]86",
-        rf"{_LOCAL_ALIAS}(?:\.?L?func_begin\d+:\n|(?![#\n]).*\n)*?(?=#)",
+        r"(?:.*\n)*?(?=#)",
         r"\s*(?:[^:\n]+:\s*\n\s*\.size|\.cfi_endproc|\.globl|\.comm|\.(?:sub)?section|#+ -- End f)",
     ),
     _Style(
@@ -94,15 +98,16 @@ def with_any_return(patterns: Patterns) -> Patterns:
     return patterns._replace(body=[_RETURN.sub("ret{{[l|q]}}", line) for line in patterns.body])
 
 
-def assembly_checks(prefix: str, patterns: Patterns, is_filtered: bool) -> list[str]:
-    lines = [f"; {prefix}-LABEL: {patterns.name}:"]
+def assembly_checks(check: str, patterns: Patterns, is_filtered: bool) -> list[str]:
+    """`check` is the start of each line, up to the end of the prefix."""
+    lines = [f"{check}-LABEL: {patterns.name}:"]
     for number, line in enumerate(patterns.body):
         if is_filtered:
-            lines.append(f"; {prefix}:  {line}")
+            lines.append(f"{check}:  {line}")
         elif not number:
-            lines.append(f"; {prefix}:       {line}")
+            lines.append(f"{check}:       {line}")
         else:
-            lines.append(f"; {prefix}-NEXT:  {line}" if line else f"; {prefix}-EMPTY:")
+            lines.append(f"{check}-NEXT:  {line}" if line else f"{check}-EMPTY:")
     return lines
 
 

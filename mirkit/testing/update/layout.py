@@ -50,11 +50,13 @@ class Layout(NamedTuple):
 def lay_out(lines: list[str], prefixes: Collection[str], options: Options) -> Layout:
     layout = Layout([], [], [])
     is_enabled = options.is_enabled
-    for kind, section in _sections(lines):
+    for kind, section in _sections(lines, not options.is_assembly):
         bare = [line for line in section if line.strip() != ";" and not is_check(line, prefixes)]
         slot = _ir_slot(bare) if kind == "ir" else _mir_slot(bare) if kind == "document" else None
         if slot and options.is_assembly:
-            slot = _among_comments(slot, section, prefixes) if kind == "ir" else None
+            # In a MIR file, whose first line is a `#` comment, the IR is indented.
+            indent = 2 if lines[0].startswith("#") else 0
+            slot = _among_comments(slot, section, prefixes)._replace(least_indent=indent)
         name = unquoted(slot.function) if slot else ""
         is_enabled = _switched(is_enabled, bare[: slot.line] if slot else [])
         is_chosen = is_enabled and (not options.functions or name in options.functions)
@@ -78,14 +80,15 @@ def indent_of(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
-def _sections(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
+def _sections(lines: list[str], has_documents: bool) -> Iterator[tuple[str, list[str]]]:
     """Cut the file into IR functions, YAML documents, and other text."""
     kind, start = "other", 0
     for index, line in enumerate(lines):
         opens_document = _DOCUMENT_START.match(line) or (
             kind == "other" and _BARE_DOCUMENT.match(line)
         )
-        if opens_document or (kind == "other" and _IR_FUNCTION.match(line)):
+        opens_document = opens_document if has_documents else None
+        if opens_document or (kind != "document" and _IR_FUNCTION.match(line)):
             yield kind, lines[start:index]
             kind, start = "document" if opens_document else "ir", index
         elif (kind, line.strip()) in (("ir", "}"), ("document", "...")):

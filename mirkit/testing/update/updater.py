@@ -168,11 +168,12 @@ class _Updater:
         return llc.name == "llc" and self._is_own_check(check) and not negated
 
     def _prints_assembly(self) -> bool:
-        """Whether it is a test in IR of which a RUN line lets llc go on to the end."""
+        """Whether a RUN line lets llc go on to the end."""
         commands = [e.pipelines[0].commands[-2] for e in self._run_lines if self._generates(e)]
         stops = "run-pass", "passes", "p", "stop-before", "stop-after"
-        is_ir = not self._path.endswith(".mir")
-        return is_ir and any(not each.option_values(*stops) for each in commands)
+        if self._path.endswith(".mir"):
+            commands = [e for e in commands if e.option_values("start-before", "start-after")]
+        return any(not each.option_values(*stops) for each in commands)
 
     def _collect_runs(self, shell: Shell, options: Options, text: str) -> list[Run]:
         generating = [index for index, line in enumerate(self._run_lines) if self._generates(line)]

@@ -1,8 +1,9 @@
 """A stand-in for llc, which plays what `llc.json` beside it says, and logs its calls in `calls`.
 
 `passes` is the pipeline, and `results` has the MIR that a pass leaves, under a name such as
-`machine-cp,1`. The "assembly" is the last MIR's body, with `forgotten` unless llc was resumed.
-It aborts if it is given an option in `crashes`, and sleeps if given one in `hangs`.
+`machine-cp,1`. A pass may make `edits` by regex instead, and `dumps` may misreport it. Unless
+`assembly` has a text for the triple, that is the last MIR's body, and `forgotten` if not resumed.
+It aborts if it is given an option in `crashes`, sleeps at one in `hangs`, and refuses the `unknown`.
 """
 
 import json
@@ -33,10 +34,11 @@ def bodies(mir):
 
 
 def dump(when, name, mir):
-    for function, body in bodies(mir) if f"-print-{when.lower()}-all" in ARGS else ():
+    for function, body in bodies(PLAY.get("dumps", {}).get(name, mir)):
         sys.stderr.write(
-            f"# *** IR Dump {when} Some Pass ({name.partition(',')[0]}) ***:\n"
-            f"# Machine code for function {function}: NoPHIs, TracksLiveness\n\n"
+            f"*** IR Dump {when} Some Pass ({name.partition(',')[0]}) on {function} ***\n"
+            f"# Machine code for function {function}: NoPHIs, TracksLiveness"
+            f"{'' if '%' in body else ', NoVRegs'}\n\n"
             f"{body}\n# End machine code for function {function}.\n\n"
         )
 
@@ -55,18 +57,25 @@ def main():
     if set(ARGS) & set(PLAY.get("crashes", ())):
         print("LLVM ERROR: out of luck", file=sys.stderr, flush=True)
         os.abort()
+    if set(ARGS) & set(PLAY.get("unknown", ())):
+        sys.exit("llc: run-pass is not registered.")
     if set(ARGS) & set(PLAY.get("hangs", ())):
         time.sleep(60)
     path = next((arg for arg in ARGS if os.path.isfile(arg)), None)
     mir = Path(path).read_text() if path else sys.stdin.read()
     start, stop, chosen = bound("start", 0), bound("stop", None), option("run-pass")
     for name in chosen.split(",") if chosen else SPELT[start:stop]:
-        dump("Before", name, mir)
-        if PLAY.get("needs", {}).get(name, "") in mir:
-            mir = PLAY["results"].get(name, mir)
-        dump("After", name, mir)
+        if name == option("print-before"):
+            dump("Before", name, mir)
+        old, mir = mir, PLAY["results"].get(name, mir)
+        for text, replacement in PLAY.get("edits", {}).get(name, {}).items():
+            mir = re.sub(text, replacement, mir)
+        if mir != old and "-print-changed=quiet" in ARGS:
+            dump("After", name, mir)
     if chosen or stop is not None:
         return mir
+    if "assembly" in PLAY:
+        return PLAY["assembly"][option("mtriple")]
     code = "".join(body for _, body in bodies(mir))
     return f"# {option('filetype')}\n{code}{'' if start else PLAY.get('forgotten', '')}"
 
