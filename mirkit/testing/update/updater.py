@@ -88,10 +88,13 @@ class _Updater:
 
     def update(self, old: str, settings: Sequence[Setting]) -> Update:
         written = [line.rstrip() for line in old.removesuffix("\n").split("\n")]
-        lines, options = with_note(self._path, written, settings, self._prints_assembly())
+        with_note(self._path, written, settings)  # This may refuse the file before anything runs.
         self._check_switches(written)
         shell = self._format.shell(self._test)
-        runs = self._collect_runs(shell, options, old)
+        self._outputs = self._collect_outputs(shell)
+        is_assembly = any(each.strip() and "\nname:" not in each for each in self._outputs.values())
+        lines, options = with_note(self._path, written, settings, is_assembly)
+        runs = self._runs(options, old)
         if not any(run.functions for run in runs):
             code = "assembly" if options.is_assembly else "MIR"
             raise MirkitError(f"{self._path}: no RUN line pipes {code} from llc into FileCheck %s")
@@ -167,22 +170,17 @@ class _Updater:
         negated = llc.is_negated or check.is_negated
         return llc.name == "llc" and self._is_own_check(check) and not negated
 
-    def _prints_assembly(self) -> bool:
-        """Whether a RUN line lets llc go on to the end."""
-        commands = [e.pipelines[0].commands[-2] for e in self._run_lines if self._generates(e)]
-        stops = "run-pass", "passes", "p", "stop-before", "stop-after"
-        if self._path.endswith(".mir"):
-            commands = [e for e in commands if e.option_values("start-before", "start-after")]
-        return any(not each.option_values(*stops) for each in commands)
-
-    def _collect_runs(self, shell: Shell, options: Options, text: str) -> list[Run]:
+    def _collect_outputs(self, shell: Shell) -> dict[int, str]:
         generating = [index for index, line in enumerate(self._run_lines) if self._generates(line)]
-        runs = []
         # The lines in between may prepare llc's input.
-        for index, line in enumerate(self._run_lines[: max(generating, default=-1) + 1]):
-            output = self._run(shell, self._without_checks(line)).output
-            if index not in generating:
-                continue
+        lines = self._run_lines[: max(generating, default=-1) + 1]
+        outputs = [self._run(shell, self._without_checks(line)).output for line in lines]
+        return {index: outputs[index] for index in generating}
+
+    def _runs(self, options: Options, text: str) -> list[Run]:
+        runs = []
+        for index, output in self._outputs.items():
+            line = self._run_lines[index]
             *_, llc, check = line.pipelines[0].commands
             if options.is_assembly:
                 triple = _triple(llc, text, options)
@@ -190,7 +188,6 @@ class _Updater:
             else:
                 functions = function_patterns(output, options.filters)
             if functions or options.is_assembly:
-                self._outputs[index] = output
                 runs.append(Run(line.line, check.check_prefixes, functions))
         return runs
 
