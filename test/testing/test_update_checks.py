@@ -55,7 +55,7 @@ def test_update_only_passes_over_written_checks(mirkit, write):
         (BARE.replace("FileCheck %s", "FileCheck %s --implicit-check-not=name"), "the new checks"),
         (f"# RUN: false\n{BARE}", "this RUN line failed"),
         (f"# RUN: true\n{HEAD}{CODE}", "no RUN line pipes"),
-        (NOTE.replace("mir_test", "llc_test") + BARE, "belongs to"),
+        (NOTE.replace("mir_test", "cc_test") + BARE, "belongs to"),
         (NOTE.replace("6", "6 --qqq") + BARE, "'--qqq'"),
     ],
 )
