@@ -155,7 +155,8 @@ class Runner:
         wave.perform(
             routine.code(lambda step: convention.start(step, Launch(self.inputs.threads, number)))
         )
-        if arguments and (signature := self._signature) is not None:
+        signature = self._signature
+        if signature is not None and (arguments or not signature.parameters):
             wave.perform(routine.code(lambda s: convention.pass_arguments(s, signature, arguments)))
         wave.perform(routine.code(lambda step: self._set_registers(step, number)))
         return wave

@@ -43,6 +43,7 @@ class Piece(NamedTuple):
     """The next `size` bits of a value, which are passed with an extension to `width` bits.
 
     They are in the low bits of `register`, or else `offset` bytes from the caller's stack pointer.
+    With a `width` of 0 they are padding, which is not passed and counts as zeros.
     """
 
     size: int
@@ -53,10 +54,15 @@ class Piece(NamedTuple):
 
 
 class Passing(NamedTuple):
-    """A value's pieces follow its bits as memory would hold them, from the lowest."""
+    """A value's pieces follow its bits as memory would hold them, from the lowest.
+
+    A value that is passed by reference has its pieces in the caller's frame. Each of `references`
+    says where such an address is passed, and its offset from the caller's stack pointer.
+    """
 
     parameters: list[list[Piece]]
     result: list[Piece]
+    references: tuple[tuple[Piece, int], ...] = ()
 
 
 class Segment(NamedTuple):
@@ -140,8 +146,11 @@ class Convention(Hooks):
             step.write_register(self.stack_pointer, step.symbol(STACK))
 
     def pass_arguments(self, step: Step, signature: Signature, values: Sequence[Term]) -> None:
-        for pieces, value in zip(self.locate(signature).parameters, values, strict=True):
+        passing = self.locate(signature)
+        for pieces, value in zip(passing.parameters, values, strict=True):
             self.put(step, pieces, value)
+        for piece, offset in passing.references:
+            self.put(step, [piece], self.stack_address(step, offset))
 
     def link(self, step: Step, address: Term) -> None:
         """Leave the return address as a call does."""
@@ -168,15 +177,17 @@ class Convention(Hooks):
     def put(self, step: Step, pieces: list[Piece], value: Term) -> None:
         low = 0
         for size, width, register, offset, extension in pieces:
-            bits = extension.apply(value[low : low + size], width)
+            bits = extension.apply(value[low : low + size], width or size)
             if register:
                 step.write_register(register, bits)
-            else:
+            elif width:
                 step.store(self.stack_address(step, offset), bits.anyext(-(-width // 8) * 8))
             low += size
 
     def fetch(self, step: Step, piece: Piece, pushed: int = 0) -> Term:
         """The piece with its extension. `pushed` bytes are on top of the caller's stack."""
+        if not piece.width:
+            return constant(0, piece.size)
         if piece.register:
             return step.read_register(piece.register)[: piece.width]
         address = self.stack_address(step, piece.offset + pushed)

@@ -16,7 +16,8 @@ from mirkit.meaning import floating, integers
 from mirkit.meaning.generic.reals import ARITHMETIC, TRANSCENDENTAL, extreme, propagating
 from mirkit.meaning.ieee import Rounding
 from mirkit.meaning.symbols import Symbol
-from mirkit.meaning.terms import FALSE, TRUE, Op, Term, constant, opaque, select
+from mirkit.meaning.table import NoMeaning
+from mirkit.meaning.terms import FALSE, TRUE, Op, Term, constant, opaque, select, undefined
 
 if TYPE_CHECKING:
     from mirkit.meaning.step import Step
@@ -51,6 +52,8 @@ class _Call:
         result, *parameters = map(self._parameter, modes)
         self.width = result.type.bits
         self._passing = self._convention.locate(Signature("", result, tuple(parameters)))
+        if self._passing.references:
+            raise NoMeaning("the library takes these values by reference")
         pieces = self._passing.parameters
         return [self._convention.take(self.step, each, self._pushed) for each in pieces]
 
@@ -86,6 +89,8 @@ def call(step: Step, address: Term, is_tail: bool) -> bool:
                 made.give(result)
             if is_tail:
                 step.leave()
+            elif link := step.lifter.convention.link_register:
+                step.write_register(link, undefined(1))
             return True
     return False
 

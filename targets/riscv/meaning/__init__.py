@@ -3,11 +3,13 @@
 from mirkit.meaning import Table
 from mirkit.meaning.lifter import Meanings
 
-from . import control
+from . import control, integer, memory, reals
 from .convention import RISCVConvention
+from .operands import RISCVLifter
 
 __all__ = ["RISCVConvention", "RISCVMeanings"]
 
 
 class RISCVMeanings(Meanings):
-    table = Table(control.TABLE)
+    table = Table(integer.TABLE, memory.TABLE, control.TABLE, reals.TABLE)
+    lifter_type = RISCVLifter
