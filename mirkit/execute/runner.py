@@ -19,7 +19,8 @@ from mirkit.ir import Instruction, MachineFunction, Property, is_physical
 from mirkit.ir.data_layout import IRType
 from mirkit.ir.symbols import Parameter
 from mirkit.meaning import integers, threads
-from mirkit.meaning.convention import Extension, Launch
+from mirkit.meaning.convention import Launch
+from mirkit.meaning.passing import Extension
 from mirkit.meaning.step import Step
 from mirkit.meaning.table import Table
 from mirkit.meaning.terms import Term, concat, constant

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from enum import Enum, auto
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from mirkit.errors import Unsupported
 from mirkit.hooks.registers import RegisterHooks
 from mirkit.ir import MachineFunction, flags
-from mirkit.ir.symbols import Parameter, Signature
+from mirkit.ir.symbols import Signature
+from mirkit.meaning.passing import Passing, Piece
 from mirkit.meaning.symbols import Symbol
 from mirkit.meaning.terms import Term, concat, constant
 from mirkit.target import Hooks
@@ -18,51 +18,6 @@ if TYPE_CHECKING:
     from mirkit.meaning.step import Step
 
 STACK = Symbol("segment", "stack")
-
-
-class Extension(Enum):
-    ANY = auto()
-    ZERO = auto()
-    SIGN = auto()
-    ONES = auto()
-
-    @staticmethod
-    def of(parameter: Parameter) -> Extension:
-        if "signext" in parameter.attributes:
-            return Extension.SIGN
-        return Extension.ZERO if "zeroext" in parameter.attributes else Extension.ANY
-
-    def apply(self, value: Term, width: int) -> Term:
-        if self is Extension.ONES:
-            return ~(~value).zext(width)
-        is_any = self is Extension.ANY
-        return value.anyext(width) if is_any else value.extend(width, self is Extension.SIGN)
-
-
-class Piece(NamedTuple):
-    """The next `size` bits of a value, which are passed with an extension to `width` bits.
-
-    They are in the low bits of `register`, or else `offset` bytes from the caller's stack pointer.
-    With a `width` of 0 they are padding, which is not passed and counts as zeros.
-    """
-
-    size: int
-    width: int
-    register: str = ""
-    offset: int = 0
-    extension: Extension = Extension.ANY
-
-
-class Passing(NamedTuple):
-    """A value's pieces follow its bits as memory would hold them, from the lowest.
-
-    A value that is passed by reference has its pieces in the caller's frame. Each of `references`
-    says where such an address is passed, and its offset from the caller's stack pointer.
-    """
-
-    parameters: list[list[Piece]]
-    result: list[Piece]
-    references: tuple[tuple[Piece, int], ...] = ()
 
 
 class Segment(NamedTuple):
@@ -87,8 +42,8 @@ class Convention(Hooks):
 
     module = "meaning"
 
-    stack_pointer: ClassVar[str] = ""
-    link_register: ClassVar[str] = ""
+    stack_pointer: str = ""
+    link_register: str = ""
     """Without one, a call pushes the return address."""
     objects: ClassVar[Segment] = Segment("frame", 0x7800_0000, 1 << 26)
     """Where stack objects go while the frame is not lowered: apart, so that an overrun is seen."""

@@ -159,6 +159,14 @@ def converted_nan(a: Term, width: int) -> Term:
     return quieted(concat(payload, constant(-1, width - new - 1), a.sign))
 
 
+def propagating(result: Term, *inputs: Term, default: Term | None = None) -> Term:
+    """A NaN result is the first NaN among the inputs, made quiet: one of those that LLVM allows."""
+    nan = default_nan(result.width) if default is None else default
+    for each in reversed(inputs):
+        nan = select(is_nan(each), converted_nan(each, result.width), nan)
+    return with_nan(result, nan)
+
+
 def flushed(a: Term) -> Term:
     """A zero of the same sign in place of a denormal number."""
     return select(exponent_field(a).eq(0), with_sign(constant(0, a.width), a.sign), a)

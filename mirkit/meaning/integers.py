@@ -27,6 +27,11 @@ def pick(choices: Sequence[Term], index: Term, otherwise: Term) -> Term:
     return result
 
 
+def element(vector: Term, size: int, index: Term) -> Term:
+    """Zero if the index is beyond the vector. `size` is a power of two."""
+    return (vector >> concat(constant(0, size.bit_length() - 1), index))[:size]
+
+
 def less(a: Term, b: Term | int, is_signed: bool) -> Term:
     return a.slt(b) if is_signed else a.ult(b)
 
@@ -104,6 +109,13 @@ def carryless_product(a: Term, b: Term) -> Term:
     for place, bit in enumerate(b.split(1)):
         product ^= (a & bit.sext(a.width)).zext(product.width) << place
     return product
+
+
+def checksum(state: Term, data: Term, polynomial: int) -> Term:
+    """A cyclic redundancy check that takes the lowest bit first."""
+    for bit in data.split(1):
+        state = state >> 1 ^ select(state[0] ^ bit, constant(polynomial, state.width), 0)
+    return state
 
 
 def leading_zeros(a: Term) -> Term:

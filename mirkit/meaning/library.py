@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 from mirkit.ir.data_layout import VOID
 from mirkit.ir.symbols import Parameter, Signature
 from mirkit.meaning import floating, integers
-from mirkit.meaning.generic.reals import ARITHMETIC, TRANSCENDENTAL, extreme, propagating
+from mirkit.meaning.floating import propagating
+from mirkit.meaning.generic.reals import ARITHMETIC, TRANSCENDENTAL, extreme
 from mirkit.meaning.ieee import Rounding
 from mirkit.meaning.symbols import Symbol
 from mirkit.meaning.table import NoMeaning

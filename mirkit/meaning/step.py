@@ -5,6 +5,7 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
+from mirkit.analysis.unit_ranges import reserved_registers
 from mirkit.hooks.semantics import Upper
 from mirkit.ir import (
     Block,
@@ -147,13 +148,13 @@ class Step:
         """A register, number, block, stack object or symbol. A target's flags are not applied.
 
         With a `width`, a register is cut or gets undefined bits, and a number has its sign
-        extended. Poison makes a generic instruction's results poison. To any other it is undefined
-        bits.
+        extended. A poison scalar makes a generic instruction's results poison. Any other poison
+        is undefined bits.
         """
         operand = self.operand(where)
         if isinstance(operand, RegOperand):
             value, poison = self.read_with_poison(operand)
-            if self.instr.opcode.is_generic:
+            if self.instr.opcode.is_generic and not self._is_vector(operand):
                 self._poison |= poison.ne(0)
             else:
                 value = forget(value, poison)
@@ -172,6 +173,10 @@ class Step:
         if isinstance(operand, SymbolOperand):
             return self.symbol(symbol_of(operand, self.function), width) + operand.offset
         raise NoMeaning(f"its operand {operand.key()} has no value")
+
+    def _is_vector(self, operand: RegOperand) -> bool:
+        type = self.function.registers[operand.reg].type if is_virtual(operand.reg) else None
+        return type is not None and type.is_vector
 
     def read_with_poison(self, where: Where) -> tuple[Term, Term]:
         """A register's bits, and the mask of those that are poison."""
@@ -220,14 +225,18 @@ class Step:
         self._write_tail(reg, 0)
 
     def is_dead(self, name: str) -> bool:
-        """Whether it defines the physical register, and flags all of that as dead."""
+        """Whether it defines the physical register, and flags all of that as dead.
+
+        The flag says nothing of a reserved register.
+        """
         reg = self.target.register(name)
         flags = [
             each.is_dead
             for each in self.instr.defs()
             if each.reg and not is_virtual(each.reg) and self.target.overlaps(each.reg, reg)
         ]
-        return bool(flags) and all(flags) and not self.instr.opcode.is_call
+        is_flagged = bool(flags) and all(flags) and not self.instr.opcode.is_call
+        return is_flagged and reg not in reserved_registers(self.function)
 
     def state(self, storage: Storage) -> Term:
         return make(Op.STATE, storage.width, (), storage, storage.is_per_thread)
@@ -267,6 +276,16 @@ class Step:
 
     def symbol(self, symbol: Symbol, width: int = 0) -> Term:
         return make(Op.SYMBOL, width or self.target.pointer_size(), (), symbol)
+
+    def relocation(self, where: Where) -> set[str]:
+        """The names of an operand's target flags."""
+        flags, masks = self.operand(where).target_flags, self.target.bitmask_operand_flags
+        names = {name for name, bits in masks.items() if flags & bits == bits}
+        rest = flags & ~sum({masks[name] for name in names})
+        direct = {
+            name for name, number in self.target.direct_operand_flags.items() if number == rest
+        }
+        return names | (direct or {"unknown"} if rest else set())
 
     def got_entry(self, where: Where) -> Term:
         """The address of the cell that holds a symbol's address."""

@@ -7,6 +7,7 @@ from functools import partial
 
 from mirkit.ir import MachineFunction, flags
 from mirkit.meaning import floating
+from mirkit.meaning.floating import propagating
 from mirkit.meaning.generic.arithmetic import truth
 from mirkit.meaning.generic.elements import Element, elementwise
 from mirkit.meaning.ieee import Rounding
@@ -52,14 +53,6 @@ def flushes_denormals(function: MachineFunction, width: int) -> bool:
     return "preserve-sign" in (
         attributes.get("denormal-fp-math-f32", mode) if width == 32 else mode
     )
-
-
-def propagating(result: Term, *inputs: Term) -> Term:
-    """A NaN result is the first NaN among the inputs, made quiet: one of those that LLVM allows."""
-    nan = floating.default_nan(result.width)
-    for each in reversed(inputs):
-        nan = select(floating.is_nan(each), floating.converted_nan(each, result.width), nan)
-    return floating.with_nan(result, nan)
 
 
 def _flagged(element: Element, *values: Term) -> None:

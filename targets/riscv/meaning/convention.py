@@ -1,22 +1,28 @@
 """RISC-V's standard calling conventions, as LLVM applies them to IR's types.
 
-An aggregate is passed member by member, and a vector element by element. What needs more than two
-integer registers is passed by reference, and a result of more than two parts goes to memory.
+A vector is passed element by element. What needs more than two integer registers is passed by
+reference, and a result of more than two parts goes to memory.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from mirkit.errors import Unsupported
 from mirkit.ir.data_layout import IRType
-from mirkit.ir.symbols import Parameter, Signature
-from mirkit.meaning.convention import Convention, Extension, Passing, Piece
+from mirkit.ir.symbols import Signature
+from mirkit.meaning.convention import Convention
+from mirkit.meaning.passing import (
+    MOST_ON_STACK,
+    Assigner,
+    Extension,
+    Passing,
+    Piece,
+    is_plain,
+    leaves,
+)
 from mirkit.target import Target
 
-_FIRST_REGISTER = 10
 # Where in the caller's frame the values go that are passed by reference.
-_COPIES = range(2048, 4096)
+_COPIES = range(MOST_ON_STACK, 2 * MOST_ON_STACK)
 
 
 class RISCVConvention(Convention):
@@ -24,7 +30,7 @@ class RISCVConvention(Convention):
     link_register = "x1"
 
     def locate(self, signature: Signature) -> Passing:
-        if signature.calling_convention or signature.is_variadic:
+        if not is_plain(signature):
             raise Unsupported("mirkit knows only RISC-V's default convention, without varargs")
         arguments, returned = _Assigner(self.target), _Assigner(self.target)
         result = returned.assign(signature.result)
@@ -33,72 +39,41 @@ class RISCVConvention(Convention):
             start = arguments.refer(type.size)
             result = [
                 Piece(bits, bits, "", start + offset) if leaf else Piece(bits, 0)
-                for leaf, offset, bits in _leaves(type)
+                for leaf, offset, bits in leaves(type)
             ]
         parameters = [arguments.assign(each) for each in signature.parameters]
         return Passing(parameters, result, tuple(arguments.references))
 
 
-def _leaves(type: IRType) -> Iterator[tuple[IRType | None, int, int]]:
-    """Each scalar or vector in it with its offset and its bits, and None for the padding."""
-    if type.size > len(_COPIES):
-        raise Unsupported(f"mirkit passes no value of more than {len(_COPIES)} bytes")
-    pending, done = [(type, 0)], 0
-    while pending:
-        each, start = pending.pop()
-        if each.kind == "struct":
-            pending += zip(each.members[::-1], (start + n for n in each.offsets[::-1]), strict=True)
-        elif each.kind == "array" and each.size:
-            member = each.members[0]
-            pending += [(member, start + n * member.size) for n in range(each.length)][::-1]
-        elif each.bits:
-            if 8 * start > done:
-                yield None, start, 8 * start - done
-            yield each, start, each.bits
-            done = 8 * start + each.bits
-    if type.bits > done:
-        yield None, type.size, type.bits - done
-
-
-class _Assigner:
+class _Assigner(Assigner):
     """Floats take registers of their own while those last, and then go as integers do."""
 
     def __init__(self, target: Target) -> None:
+        self._is_embedded = target.abi.endswith("e")
+        integers = (f"x{n}" for n in range(10, 16 if self._is_embedded else 18))
+        super().__init__(target, integers, range(10, 18))
         self.parts = 0
         self.references: list[tuple[Piece, int]] = []
-        self._target = target
-        self._offset, self._copies = 0, _COPIES.start
+        self._copies = _COPIES.start
         self._xlen = target.pointer_size()
         self._flen = {"f": 32, "d": 64}.get(target.abi[-1], 0)
-        self._is_embedded = target.abi.endswith("e")
-        self._integers = [f"x{_FIRST_REGISTER + n}" for n in range(6 if self._is_embedded else 8)]
-        self._floats = [f"f{_FIRST_REGISTER + n}" for n in range(8)]
-
-    def assign(self, parameter: Parameter) -> list[Piece]:
-        if parameter.attributes.keys() & {"nest", "swiftself", "swifterror", "swiftasync"}:
-            raise Unsupported("mirkit does not know the register of a 'nest' or Swift parameter")
-        return [
-            piece
-            for leaf, _, bits in _leaves(parameter.type)
-            for piece in (self._leaf(leaf, Extension.of(parameter)) if leaf else [Piece(bits, 0)])
-        ]
 
     def refer(self, size: int) -> int:
         """The offset of room for a value whose address is the next argument."""
         start, self._copies = self._copies, self._copies + size + -size % 16
         if self._copies > _COPIES.stop:
             raise Unsupported(f"mirkit passes at most {len(_COPIES)} bytes by reference")
-        self.references.append((self._word(self._xlen, Extension.ANY), start))
+        self.references.append((self.words(self._xlen)[0], start))
         return start
 
-    def _leaf(self, type: IRType, extension: Extension) -> list[Piece]:
+    def leaf(self, type: IRType, extension: Extension) -> list[Piece]:
         element, count = (type.members[0], type.length) if type.kind == "vector" else (type, 1)
         if type.kind == "vector" and (
-            self._target.has_feature("zve32x") or element.kind in ("half", "bfloat")
+            self.target.has_feature("zve32x") or element.kind in ("half", "bfloat")
         ):
             raise Unsupported("mirkit does not pass vectors of halves, nor any in vector registers")
         needed = {"half": "f", "bfloat": "f", "float": "f", "double": "d"}.get(element.kind)
-        if needed and self._target.has_feature(needed):
+        if needed and self.target.has_feature(needed):
             self.parts += count
             return [piece for _ in range(count) for piece in self._float(element)]
         sizes = self._sizes(element) * count
@@ -112,25 +87,17 @@ class _Assigner:
         ]
 
     def _float(self, type: IRType) -> list[Piece]:
-        if type.bits > self._flen or not self._floats:
+        if type.bits > self._flen or not self.vectors:
             return self._words(self._sizes(type), type.alignment, Extension.ANY)
-        name, width = self._floats.pop(0), max(type.bits, 32)
-        return [Piece(type.bits, width, f"{name}_{'fd'[width == 64]}")]
+        width = max(type.bits, 32)
+        return [Piece(type.bits, width, f"f{self.vectors.pop(0)}_{'fd'[width == 64]}")]
 
     def _sizes(self, type: IRType) -> list[int]:
         return [min(type.bits - low, self._xlen) for low in range(0, type.bits, self._xlen)]
 
     def _words(self, sizes: list[int], alignment: int, extension: Extension) -> list[Piece]:
-        if len(sizes) == 2 and not self._integers:
+        if len(sizes) == 2 and not self.integers:
             if self._is_embedded:
                 raise Unsupported("mirkit does not pass a pair of words on an embedded ABI's stack")
-            self._offset += -self._offset % alignment
-        return [self._word(size, extension) for size in sizes]
-
-    def _word(self, size: int, extension: Extension) -> Piece:
-        if self._integers:
-            return Piece(size, self._xlen, self._integers.pop(0), 0, extension)
-        offset, self._offset = self._offset, self._offset + self._xlen // 8
-        if self._offset > _COPIES.start:
-            raise Unsupported(f"mirkit passes at most {_COPIES.start} bytes on the stack")
-        return Piece(size, self._xlen, "", offset, extension)
+            self.offset += -self.offset % alignment
+        return [self.integer(size, self._xlen, extension) for size in sizes]

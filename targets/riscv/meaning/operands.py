@@ -73,5 +73,4 @@ def _relocated(step: Step, operand: Operand, *relocations: str) -> Term:
 
 
 def _relocation(step: Step, operand: Operand) -> str:
-    names = {number: name for name, number in step.target.direct_operand_flags.items()}
-    return names.get(getattr(operand, "target_flags", 0), "").removeprefix("riscv-")
+    return "".join(step.relocation(operand)).removeprefix("riscv-")
