@@ -193,10 +193,14 @@ class Wave:
         self.calls[-1].open(self.registers, self.memory)
 
     def _clobber(self, routine: Routine, call: Instruction) -> None:
+        [[(active, _)]] = self.perform(routine.active_threads)
         for key, bits in self.registers.items():
-            if isinstance(key, int) and (lost := routine.lost_bits(call, key)):
+            if isinstance(key, int) and (lost := routine.lifter.lost_bits(call, key)):
                 if isinstance(bits, list):
-                    self.registers[key] = [(value & ~lost, mask | lost) for value, mask in bits]
+                    self.registers[key] = [
+                        (value & ~lost, mask | lost) if active >> lane & 1 else (value, mask)
+                        for lane, (value, mask) in enumerate(bits)
+                    ]
                 else:
                     self.registers[key] = bits[0] & ~lost, bits[1] | lost
 

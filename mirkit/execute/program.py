@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from mirkit.analysis.places import STORAGE_SHIFT
-from mirkit.analysis.unit_ranges import reserved_registers
 from mirkit.errors import Unsupported
 from mirkit.execute.compiler import Code, compile_step
 from mirkit.execute.image import Image
-from mirkit.ir import Block, Instruction, MachineFunction, MaskOperand, is_physical
+from mirkit.ir import Block, Instruction, MachineFunction
 from mirkit.meaning.lifter import lifter_for, name_of
 from mirkit.meaning.step import Exit, Step
 from mirkit.meaning.storage import Storage
 from mirkit.meaning.table import Meaning, Table
-from mirkit.meaning.terms import Term, WidthError, constant
+from mirkit.meaning.terms import TRUE, Term, WidthError, constant
 
 _FIRST_RETURN_ADDRESS = 0x1800_0000
 
@@ -44,7 +42,6 @@ class Routine:
         self.operations: dict[Block, list[Operation]] = {}
         self._image = image
         self._edges: dict[tuple[Block, Block], Code | None] = {}
-        self._lost: dict[tuple[Instruction, int], int] = {}
 
     def block(self, block: Block) -> list[Operation]:
         if block not in self.operations:
@@ -98,6 +95,10 @@ class Routine:
         return self.code(build)
 
     @cached_property
+    def active_threads(self) -> Code:
+        return self.code(lambda step: [TRUE if step.threads is None else step.threads])
+
+    @cached_property
     def popping(self) -> Code:
         pushed = self.convention.pushed_size
         return self.code(lambda step: step.move_stack(pushed) if pushed else None)
@@ -111,25 +112,3 @@ class Routine:
                 mask, named = found.get(storage, (0, reg))
                 found[storage] = mask | ((1 << size) - 1) << low, named
         return found
-
-    def lost_bits(self, call: Instruction, storage: int) -> int:
-        """The mask of what the call leaves undefined in a storage."""
-        if (call, storage) not in self._lost:
-            self._lost[call, storage] = self._find_lost_bits(call, storage)
-        return self._lost[call, storage]
-
-    def _find_lost_bits(self, call: Instruction, storage: int) -> int:
-        if storage in reserved_registers(self.function):
-            return 0
-        layout, lost = self.lifter.storages.layout, 0
-        for operand in call.operands:
-            if isinstance(operand, MaskOperand):
-                for address, size in layout.clobbered(operand.mask, storage):
-                    lost |= ((1 << size) - 1) << address % (1 << STORAGE_SHIFT)
-        for operand in call.defs():
-            for each in (
-                self.lifter.storages.slices(operand.reg) if is_physical(operand.reg) else ()
-            ):
-                if each.storage.key == storage:
-                    lost &= ~(((1 << each.size) - 1) << each.low)
-        return lost

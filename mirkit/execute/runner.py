@@ -139,7 +139,7 @@ class Runner:
             [first, *(each.end + GAP for each in self._buffers if each.start >> 32 == first >> 32)]
         )
         pointer = constant(free + -free % GAP, type.bits)
-        address = self._convention.flat_address(pointer, type.address_space).number
+        address = self._convention.flat_address(self._function, pointer, type.address_space).number
         assert address is not None
         self._buffers.append(self._observed(f"buffer {len(self._buffers)}", address, data))
         return pointer

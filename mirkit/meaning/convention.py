@@ -57,13 +57,17 @@ class Convention(Hooks):
         size = 1 << 20
         return [Segment(STACK.name, 0x7000_0000, size, size - 4096)]
 
-    def flat_address(self, pointer: Term, address_space: int) -> Term:
+    def flat_address(self, function: MachineFunction, pointer: Term, address_space: int) -> Term:
         """The 64-bit address that a pointer stands for."""
         return pointer.zext(64)
 
     def fixed_address(self, function: MachineFunction, symbol: Symbol) -> int | None:
         """Where a global is within a segment, if it is in one."""
         return None
+
+    def known_registers(self, function: MachineFunction) -> dict[str, int]:
+        """Those whose values on entry the convention fixes."""
+        return {}
 
     def wave_size(self) -> int:
         """0 if the target has no threads."""
@@ -129,6 +133,9 @@ class Convention(Hooks):
         """The flat address that is `offset` bytes from the stack pointer."""
         return (step.read_register(self.stack_pointer) + offset).zext(64)
 
+    def argument_address(self, step: Step, offset: int) -> Term:
+        return self.stack_address(step, offset)
+
     def put(self, step: Step, pieces: list[Piece], value: Term) -> None:
         low = 0
         for size, width, register, offset, extension in pieces:
@@ -136,7 +143,7 @@ class Convention(Hooks):
             if register:
                 step.write_register(register, bits)
             elif width:
-                step.store(self.stack_address(step, offset), bits.anyext(-(-width // 8) * 8))
+                step.store(self.argument_address(step, offset), bits.anyext(-(-width // 8) * 8))
             low += size
 
     def fetch(self, step: Step, piece: Piece, pushed: int = 0) -> Term:
@@ -145,7 +152,7 @@ class Convention(Hooks):
             return constant(0, piece.size)
         if piece.register:
             return step.read_register(piece.register)[: piece.width]
-        address = self.stack_address(step, piece.offset + pushed)
+        address = self.argument_address(step, piece.offset + pushed)
         return step.load(address, -(-piece.width // 8) * 8)[: piece.width]
 
     def take(self, step: Step, pieces: list[Piece], pushed: int = 0) -> Term:

@@ -6,10 +6,21 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import ClassVar
 
+from mirkit.analysis.places import STORAGE_SHIFT
+from mirkit.analysis.unit_ranges import reserved_registers
 from mirkit.description import Opcode
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.hooks.semantics import Semantics, Upper
-from mirkit.ir import Block, Instruction, IntrinsicOperand, MachineFunction, is_virtual, phis
+from mirkit.ir import (
+    Block,
+    Instruction,
+    IntrinsicOperand,
+    MachineFunction,
+    MaskOperand,
+    is_physical,
+    is_virtual,
+    phis,
+)
 from mirkit.meaning import generic, library, standard
 from mirkit.meaning.convention import Convention
 from mirkit.meaning.step import Step
@@ -30,6 +41,7 @@ class Lifter:
         self.target = function.target
         self.storages = self.storages_type(function)
         self.convention = self.target.hooks(Convention)
+        self._lost: dict[tuple[Instruction, int], int] = {}
         self._tables = [*extra, self.target.hooks(Meanings).table, standard.TABLE, generic.TABLE]
 
     def active_threads(self, step: Step) -> Term | None:
@@ -79,6 +91,26 @@ class Lifter:
 
     def call_library(self, step: Step, address: Term, is_tail: bool) -> bool:
         return library.call(step, address, is_tail)
+
+    def lost_bits(self, call: Instruction, storage: int) -> int:
+        """The mask of what the call leaves undefined in a storage."""
+        if (call, storage) not in self._lost:
+            self._lost[call, storage] = self._find_lost_bits(call, storage)
+        return self._lost[call, storage]
+
+    def _find_lost_bits(self, call: Instruction, storage: int) -> int:
+        if storage in reserved_registers(self.function):
+            return 0
+        layout, lost = self.storages.layout, 0
+        for operand in call.operands:
+            if isinstance(operand, MaskOperand):
+                for address, size in layout.clobbered(operand.mask, storage):
+                    lost |= ((1 << size) - 1) << address % (1 << STORAGE_SHIFT)
+        for operand in call.defs():
+            for each in self.storages.slices(operand.reg) if is_physical(operand.reg) else ():
+                if each.storage.key == storage:
+                    lost &= ~(((1 << each.size) - 1) << each.low)
+        return lost
 
     @cached_property
     def _nothing(self) -> Instruction:

@@ -18,11 +18,11 @@ TABLE.without_effect(
 
 @TABLE.meaning("COPY|COPY_TO_REGCLASS|ARITH_FENCE")
 def copy(step: Step) -> None:
-    if not _is_same_register(step.register(0), step.register(1)):
+    if not is_same_register(step.register(0), step.register(1)):
         step.write(0, *step.read_with_poison(1))
 
 
-def _is_same_register(a: RegOperand, b: RegOperand) -> bool:
+def is_same_register(a: RegOperand, b: RegOperand) -> bool:
     return (a.reg, a.subreg) == (b.reg, b.subreg)
 
 

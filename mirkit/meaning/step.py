@@ -97,7 +97,7 @@ class Step:
         """Whether it stands for a call, and so destroys what its mask does not preserve."""
         self.threads: Term | None = None
         self._storages = lifter.storages
-        self._poison = FALSE
+        self.poison = FALSE
         self.threads = lifter.active_threads(self)
 
     # Operands
@@ -155,7 +155,7 @@ class Step:
         if isinstance(operand, RegOperand):
             value, poison = self.read_with_poison(operand)
             if self.instr.opcode.is_generic and not self._is_vector(operand):
-                self._poison |= poison.ne(0)
+                self.poison |= poison.ne(0)
             else:
                 value = forget(value, poison)
             return value.anyext(width or value.width)
@@ -202,7 +202,7 @@ class Step:
             return
         slices = self._storages.slices(operand.reg, operand.subreg)
         width, storage = sum(each.size for each in slices), self._storages.poison(operand.reg)
-        poison = (self._poison if poison is None else poison).sext(value.width)
+        poison = (self.poison if poison is None else poison).sext(value.width)
         if storage is None:
             value = forget(value, poison)
         else:
@@ -279,7 +279,8 @@ class Step:
 
     def relocation(self, where: Where) -> set[str]:
         """The names of an operand's target flags."""
-        flags, masks = self.operand(where).target_flags, self.target.bitmask_operand_flags
+        flags = getattr(self.operand(where), "target_flags", 0)
+        masks = self.target.bitmask_operand_flags
         names = {name for name, bits in masks.items() if flags & bits == bits}
         rest = flags & ~sum({masks[name] for name in names})
         direct = {
@@ -309,7 +310,7 @@ class Step:
         return value
 
     def store(self, address: Term, value: Term, alignment: int = 1, when: Term = TRUE) -> None:
-        self.stores.append(Store(address.zext(64), forget(value, self._poison), alignment, when))
+        self.stores.append(Store(address.zext(64), forget(value, self.poison), alignment, when))
 
     def fill(self, address: Term, source: Term, length: Term) -> None:
         source = source if source.width == 8 else source.zext(64)

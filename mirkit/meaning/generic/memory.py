@@ -40,7 +40,8 @@ TABLE.without_effect("G_FENCE|G_PREFETCH")
 def _pointer(step: Step, where: Where) -> Term:
     type = step.function.registers[step.register(where).reg].type
     pointer = step.read_defined(where, "the address")
-    return step.lifter.convention.flat_address(pointer, type.address_space if type else 0)
+    space = type.address_space if type else 0
+    return step.lifter.convention.flat_address(step.function, pointer, space)
 
 
 def _access(step: Step) -> tuple[MemoryOperand, int]:

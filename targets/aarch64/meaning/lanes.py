@@ -1,4 +1,4 @@
-"""What moves the elements of vectors and does no arithmetic, and the shapes that operations have."""
+"""What only moves the elements of vectors, and the shapes that operations on them have."""
 
 from __future__ import annotations
 

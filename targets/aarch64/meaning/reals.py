@@ -123,7 +123,9 @@ def _generic(step: Step, name: str) -> None:
 
 @TABLE.meaning(f"F({_NAME})(?:P{ARRANGEMENT}p?|V{ARRANGEMENT}v)")
 def _pairwise(step: Step, name: str, *shape: str) -> None:
-    step.write(0, across(_size(*shape), _OPERATIONS[name], concat(*registers(step)), step.width(0)))
+    size, vector = _size(*shape), concat(*registers(step))
+    vector = vector[: 2 * size] if step.instr.opcode.name.endswith("p") else vector
+    step.write(0, across(size, _OPERATIONS[name], vector, step.width(0)))
 
 
 def _compared(a: Term, b: Term) -> Term:

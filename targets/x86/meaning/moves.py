@@ -111,6 +111,7 @@ def _repeat(step: Step, letter: str, size: str) -> None:
     prefix = "r" if size == "64" else "e"
     count, start, source = (step.read_register(prefix + each) for each in ("cx", "di", "si"))
     length = count * _STRING_SIZES.get(letter, 1)
+    step.require(count.ult(1 << count.width - 4), "its count is beyond all memory")
     step.fill(start, source if letter else step.read_register("al"), length)
     step.write_register(f"{prefix}cx", constant(0, count.width))
     step.write_register(f"{prefix}di", start + length)

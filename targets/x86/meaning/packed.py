@@ -16,7 +16,7 @@ from .operands import ELEMENTS, VECTOR_FORM, last_immediate, vectors
 
 TABLE = Table()
 
-_LOGIC = {**BINARY, "ANDN": lambda a, b: ~a & b}
+_LOGIC: dict[str, Callable[[Term, Term], Term]] = {**BINARY, "ANDN": lambda a, b: ~a & b}
 _OPERATIONS: dict[str, Callable[[Term, Term], Term]] = {
     "ADD": BINARY["ADD"],
     "SUB": BINARY["SUB"],

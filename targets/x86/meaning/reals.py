@@ -26,24 +26,10 @@ from .packed import horizontal
 TABLE = Table()
 
 _FORM = f"{VECTOR_FORM}(?:_Int)?"
-_PREDICATES = [
-    "oeq",
-    "olt",
-    "ole",
-    "uno",
-    "une",
-    "uge",
-    "ugt",
-    "ord",
-    "ueq",
-    "ult",
-    "ule",
-    "false",
-    "one",
-    "oge",
-    "ogt",
-    "true",
-]
+_PREDICATES = (
+    *("oeq", "olt", "ole", "uno", "une", "uge", "ugt", "ord"),
+    *("ueq", "ult", "ule", "false", "one", "oge", "ogt", "true"),
+)
 _ROUNDINGS = Rounding.NEAREST, Rounding.DOWN, Rounding.UP, Rounding.TO_ZERO
 
 
@@ -67,13 +53,13 @@ _OPERATIONS: dict[str, Callable[..., Term]] = {
 
 
 def _apply(step: Step, shape: str, size: int, operation: Callable[..., Term], count: int) -> None:
-    """To the last `count` sources. A scalar result replaces the low part of the first source."""
+    """To the last `count` sources. Only an `_Int` form fills the rest from the first source."""
     if shape == "P":
         step.write(0, lanewise(size, operation, *vectors(step, count)))
         return
     places = sources(step)[: -1 if "i" in step.instr.opcode.name else None]
     result = operation(*(get(step, each, size) for each in places[-count:]))
-    is_merged = len(places) > 1
+    is_merged = step.instr.opcode.name.endswith("_Int")
     step.write(0, step.read(1, step.width(0)).replaced(0, result) if is_merged else result)
 
 
