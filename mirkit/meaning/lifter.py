@@ -23,6 +23,7 @@ from mirkit.ir import (
 )
 from mirkit.meaning import generic, library, standard
 from mirkit.meaning.convention import Convention
+from mirkit.meaning.formulas import formulas_of
 from mirkit.meaning.step import Step
 from mirkit.meaning.storage import Storages
 from mirkit.meaning.table import Meaning, NoMeaning, Table
@@ -42,7 +43,8 @@ class Lifter:
         self.storages = self.storages_type(function)
         self.convention = self.target.hooks(Convention)
         self._lost: dict[tuple[Instruction, int], int] = {}
-        self._tables = [*extra, self.target.hooks(Meanings).table, standard.TABLE, generic.TABLE]
+        own = formulas_of(self.target), self.target.hooks(Meanings).table
+        self._tables = [*extra, *own, standard.TABLE, generic.TABLE]
 
     def active_threads(self, step: Step) -> Term | None:
         """Their mask, on a target that has threads."""

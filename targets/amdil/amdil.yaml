@@ -21,17 +21,20 @@ classes:
   GPRV4F32: {registers: ["R{n}"], store: SPILL_v4f32, load: RELOAD_v4f32}
 
 opcodes:
-  LOADCONST_i32: {defs: [GPRI32], uses: [imm], is: [rematerializable]}
-  LOADCONST_f32: {defs: [GPRF32], uses: [any]}
-  GET_GLOBAL_ID: {defs: [GPRV4I32]}
-  CUSTOM_ADD_i32: &commutable {defs: [GPRI32], uses: [GPRI32, GPRI32], is: [commutable]}
-  SMUL_i32: *commutable
-  BINARY_OR_i32: *commutable
-  SHL_i32: {defs: [GPRI32], uses: [GPRI32, GPRI32]}
-  VCREATE_v4f32: {defs: [GPRV4F32], uses: [GPRF32]}
-  VINSERT_v4f32: {defs: [GPRV4F32], uses: [GPRV4F32, GPRF32, imm, imm]}
-  VEXTRACT_v4i32: {defs: [GPRI32], uses: [GPRV4I32, imm]}
-  GLOBALSTORE_v4f32: {uses: [GPRV4F32, GPRI32, imm], is: [store]}
-  BRANCH: {uses: [block], is: [jump]}
-  BRANCH_COND_i32: {uses: [GPRI32, block], is: [branch]}
-  RETURN: {is: [return]}
+  LOADCONST_i32: {defs: [GPRI32], uses: [imm], is: [rematerializable], means: op0 = op1}
+  LOADCONST_f32: {defs: [GPRF32], uses: [any], means: op0 = op1}
+  GET_GLOBAL_ID: {defs: [GPRV4I32], means: op0 = 0}  # a run is the first work item
+  CUSTOM_ADD_i32: {defs: [GPRI32], uses: [GPRI32, GPRI32], is: [commutable], means: op0 = op1 + op2}
+  SMUL_i32: {defs: [GPRI32], uses: [GPRI32, GPRI32], is: [commutable], means: op0 = op1 * op2}
+  BINARY_OR_i32: {defs: [GPRI32], uses: [GPRI32, GPRI32], is: [commutable], means: op0 = op1 | op2}
+  SHL_i32: {defs: [GPRI32], uses: [GPRI32, GPRI32], means: op0 = op1 << (op2 & 31)}
+  VCREATE_v4f32: {defs: [GPRV4F32], uses: [GPRF32], means: "op0 = concat(op1, op1, op1, op1)"}
+  VINSERT_v4f32:  # elements count from 1
+    defs: [GPRV4F32]
+    uses: [GPRV4F32, GPRF32, imm, imm]
+    means: op0 = insert(op1, 32 * (op3 - 1 & 3), op2)
+  VEXTRACT_v4i32: {defs: [GPRI32], uses: [GPRV4I32, imm], means: op0 = op1 >> 32 * (op2 - 1 & 3)}
+  GLOBALSTORE_v4f32: {uses: [GPRV4F32, GPRI32, imm], is: [store], means: "store(op1 + op2, op0)"}
+  BRANCH: {uses: [block], is: [jump], means: branch(op0)}
+  BRANCH_COND_i32: {uses: [GPRI32, block], is: [branch], means: "branch(op1, ne(op0, 0))"}
+  RETURN: {is: [return], means: leave()}

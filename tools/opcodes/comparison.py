@@ -125,7 +125,7 @@ class Comparison:
             elif opcode.is_branch and self._is_label(opcode, index):
                 words.append("%bb.2")
             else:
-                choose = address.get(index) or choices.pop(0)
+                choose = address.get(index) or (choices.pop(0) if choices else one_of(0))
                 words.append(str(choose(random, self._size(opcode))))
         implicit = [f"implicit-def ${target.register_name(reg)}" for reg in opcode.implicit_defs]
         implicit += [f"implicit ${target.register_name(reg)}" for reg in opcode.implicit_uses]

@@ -144,6 +144,7 @@ def _bit_mask(random: Random, size: int) -> int:
 _BYTE, _NIBBLE, _OFFSET = between(0, 255), between(0, 15), between(-16, 16)
 _ROUNDING = one_of(0, 1, 2, 3, 4, 7)
 _RISCV_IMMEDIATES = {
+    "Pseudo(Atomic|CmpXchg).*": (one_of(2, 7),),
     "PseudoCC.*IW": (between(0, 5), between(0, 31)),
     "PseudoCC.*": (between(0, 5), between(0, 31)),
     "F?[LS][BHWD]U?": (_OFFSET,),
@@ -172,6 +173,7 @@ def _riscv_machine(bits: int) -> Machine:
         "PseudoTAIL target-flags(riscv-call) &{}",
         _RISCV_IMMEDIATES,
         rf"^(SC_|AUIPC|Pseudo(L[LG]A|LI|MovAddr|Jump|Long)|FENCE|PREFETCH)|_Q|^F?[LS]Q|FPR64|{other}",
+        "CTZW",
     )
 
 

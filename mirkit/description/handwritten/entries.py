@@ -38,7 +38,10 @@ class Entry:
         return Entry(node, path, lines)
 
     def error(self, message: str) -> MirkitError:
-        return MirkitError(message, _position(self._path, self._lines, self._node.start_mark))
+        return MirkitError(message, self.position())
+
+    def position(self) -> Position:
+        return _position(self._path, self._lines, self._node.start_mark)
 
     def items(self) -> list[tuple[Entry, Entry]]:
         if not isinstance(self._node, yaml.MappingNode):

@@ -8,6 +8,7 @@ from mirkit.description.handwritten.classes import Classes
 from mirkit.description.handwritten.entries import Entry
 from mirkit.description.handwritten.registers import Registers
 from mirkit.description.opcodes import IMMEDIATE_OPERAND, REGISTER_OPERAND
+from mirkit.errors import Position
 
 Record = dict[str, Any]
 
@@ -25,6 +26,7 @@ _PROPERTIES: Final = {
     "jump": "is_branch is_terminator is_barrier",
     "branch": "is_branch is_terminator",
 }
+_SPILL_FORMULAS: Final = "store(op1, op0)", "op0 = load(op1, width(op0))"
 _MARKER: Final = "is_variadic is_meta"
 # Each with its number of results, its operands and its flags.
 _STANDARD: Final[dict[str, tuple[int, list[Record], str]]] = {
@@ -52,6 +54,7 @@ class Opcodes:
         }
         self._by_property: dict[str, list[str]] = {"jump": [], "branch": []}
         self._spills: dict[str, list[str]] = {}
+        self._formulas: dict[str, tuple[str, Position]] = {}
         for name, each in entry.items():
             self._add(name, self._read(name.name(), each))
         for rc in classes.all:
@@ -59,6 +62,7 @@ class Opcodes:
             for defs, name in enumerate(rc.spills):
                 flags = "may_load" if defs else "may_store"
                 self._add(name, {"defs": defs, "operands": operands, "flags": flags})
+                self._formulas[name.text()] = _SPILL_FORMULAS[defs], name.position()
         # A class without spill opcodes of its own takes those of a class around it.
         for rc in classes.all:
             around = [each for each in (rc, *classes.all) if rc.members <= each.members]
@@ -71,7 +75,10 @@ class Opcodes:
         self._records[name.text()] = record
 
     def _read(self, name: str, entry: Entry) -> Record:
-        fields = entry.fields("", "defs uses is tied early-clobber implicit-defs implicit-uses")
+        keys = "defs uses is tied early-clobber implicit-defs implicit-uses means"
+        fields = entry.fields("", keys)
+        if means := fields.pop("means", None):
+            self._formulas[name] = means.text(), means.position()
         lists = {key: each.elements() for key, each in fields.items() if key != "tied"}
         classes = self._classes.numbers
         defs = [self._register_operand(e.choice("class", classes)) for e in lists.get("defs", ())]
@@ -107,6 +114,7 @@ class Opcodes:
         tables["opcodes"] = dict(enumerate(named))
         tables["opcode_numbers"] = {name: number for number, name in enumerate(self._records)}
         tables["spills"] = self._spills
+        tables["formulas"] = self._formulas
         tables["branches"] = self._by_property
 
 

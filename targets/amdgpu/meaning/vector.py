@@ -42,8 +42,18 @@ _ENCODING = "(?:_gfx9|_gfx11|_opsel|_nosdst|_t16|_fake16|_IMM|_PSEUDO|_e32|_e64|
 _SELECTED = (0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16), (0, 32)
 _PREDICATES = {
     **{name: f"o{name.lower()}" for name in ("LT", "EQ", "LE", "GT", "GE")},
-    "LG": "one", "O": "ord", "U": "uno", "F": "false", "TRU": "true", "T": "true",
-    "NGE": "ult", "NLG": "ueq", "NGT": "ule", "NLE": "ugt", "NEQ": "une", "NLT": "uge",
+    "LG": "one",
+    "O": "ord",
+    "U": "uno",
+    "F": "false",
+    "TRU": "true",
+    "T": "true",
+    "NGE": "ult",
+    "NLG": "ueq",
+    "NGT": "ule",
+    "NLE": "ugt",
+    "NEQ": "une",
+    "NLT": "uge",
 }
 # On gfx9, these leave the top of their register alone, and older 16-bit operations clear it.
 _KEEPS_TOP = re.compile("V_(MA[CD]|FMA|DIV_FIXUP)")

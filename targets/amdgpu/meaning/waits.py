@@ -49,7 +49,7 @@ class PendingLoads:
         if instr.opcode.is_meta:
             return ""
         counters = self._counters(instr)
-        for operand in instr.reg_operands:
+        for operand in (*instr.uses(), *instr.defs()):
             if complaint := self._complaint(operand, counters):
                 return complaint
         for counter, is_ordered in counters.items():
@@ -70,12 +70,10 @@ class PendingLoads:
         for counter, loads in self._pending.items():
             for load in filter(None, map(loads.get, self._target.units(operand.reg))):
                 if not (operand.is_def and counters.get(counter) and load.place is not None):
-                    name, verb = (
-                        instr.function.registers.name(operand.reg),
-                        "overwrites" if operand.is_def else "reads",
-                    )
-                    cause = f"no wait on {counter} has let the load of line {load.instr.line} arrive"
-                    return f"it {verb} {name}, but {cause}"
+                    name = instr.function.registers.name(operand.reg)
+                    verb = "overwrites" if operand.is_def else "reads"
+                    late = f"the load of line {load.instr.line}"
+                    return f"it {verb} {name} before a wait on {counter} has let {late} arrive"
         return ""
 
     def _counters(self, instr: Instruction) -> dict[str, bool]:

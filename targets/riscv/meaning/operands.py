@@ -21,12 +21,11 @@ class RISCVLifter(Lifter):
     @cached_property
     def labelled(self) -> dict[str, Instruction]:
         """`%pcrel_lo` names its symbol through the label of an AUIPC."""
-        labels = (
-            (each.attachments.get("pre-instr-symbol"), each)
+        return {
+            each.attachments["pre-instr-symbol"]: each
             for each in self.function.instructions()
-            if each.attachments
-        )
-        return {label.symbol: each for label, each in labels if isinstance(label, SymbolOperand)}
+            if each.attachments and "pre-instr-symbol" in each.attachments
+        }
 
     @cached_property
     def sets_rounding_mode(self) -> bool:
