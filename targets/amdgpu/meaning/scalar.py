@@ -200,9 +200,10 @@ def _set_denormal_mode(step: Step) -> None:
 
 
 @TABLE.meaning("S_SETREG(?:_IMM32)?_B32(?:_mode)?")
-def _set_mode(step: Step) -> None:
+def _set_hardware_register(step: Step) -> None:
     code = step.imm(1)
     register, low, size = code & 63, code >> 6 & 31, (code >> 11 & 31) + 1
-    if register != 1 or not 4 <= low < low + size <= 8:
-        raise NoMeaning("of the hardware's registers, mirkit knows only the mode for denormals")
-    step.write_register("mode", step.read_register("mode").replaced(low, step.read(0, size)))
+    name = {1: "mode", 20: "flat_scr_lo", 21: "flat_scr_hi"}.get(register)
+    if name is None or (name == "mode" and not 4 <= low < low + size <= 8):
+        raise NoMeaning("of the hardware's settings, mirkit knows only denormals and flat scratch")
+    step.write_register(name, step.read_register(name).replaced(low, step.read(0, size)))
