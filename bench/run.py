@@ -14,7 +14,7 @@ from pathlib import Path
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 RUNS = 5
-ROUNDS = 80_000
+ROUNDS = 100_000
 MOST_RATIO = 15
 PROGRAM = f"""
 @cells = global [256 x i32] zeroinitializer

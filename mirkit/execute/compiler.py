@@ -16,6 +16,7 @@ from typing import Any, cast
 
 from mirkit.errors import Unsupported
 from mirkit.execute.memory import Fault, Memory
+from mirkit.ir import Instruction
 from mirkit.meaning.numbers import NAMES, formulas
 from mirkit.meaning.step import Step
 from mirkit.meaning.storage import Storage
@@ -36,11 +37,21 @@ def compile_step(
     step: Step, address_of: Callable[[Symbol], int], outputs: Sequence[Term] = ()
 ) -> Code:
     """For each of `outputs` the code returns a list of bits: a single entry, or each thread's."""
-    writer = _Writer(step, address_of)
-    writer.write_effects(outputs)
-    parameters = ", ".join(f"k{number}" for number in range(len(writer.objects)))
-    source = "\n".join([f"def make({parameters}):", " def run(P, R, M):", *writer.lines])
-    return _factory(f"{source}\n  pass\n return run")(*writer.objects)
+    writer = _Writer(address_of)
+    results = writer.write_effects(step, outputs)
+    writer.write_back()
+    writer.write_exit(results)
+    return writer.finish()
+
+
+def compile_stretch(steps: Sequence[Step], address_of: Callable[[Symbol], int]) -> Code:
+    """Steps that neither branch nor call, as one function: values pass in its variables."""
+    writer = _Writer(address_of)
+    for step in steps:
+        with writer.blaming(step.instr):
+            writer.write_effects(step, ())
+    writer.write_back()
+    return writer.finish()
 
 
 @lru_cache(maxsize=4096)
@@ -63,24 +74,37 @@ def blank(storage: Storage, wave_size: int) -> Bits | list[Bits]:
 
 
 class _Writer:
-    """No text of the user's reaches the source: it is passed in among `objects`."""
+    """No text of the user's reaches the source: it is passed in among the objects."""
 
-    def __init__(self, step: Step, address_of: Callable[[Symbol], int]) -> None:
-        self.lines: list[str] = []
-        self.objects: list[object] = []
-        self._step = step
+    def __init__(self, address_of: Callable[[Symbol], int]) -> None:
+        self._lines: list[str] = []
+        self._objects: list[object] = []
         self._address_of = address_of
-        self._wave_size = 0 if step.threads is None else step.threads.width
-        self._shared: dict[Term, _Names] = {}
-        self._seen: set[Term] = set()
         self._lists: dict[Storage, str] = {}
+        self._scalars: dict[Storage, _Names] = {}
+        self._written: dict[Storage, None] = {}
         self._own: dict[Term, _Names] = {}
         self._lane = "None"
         self._depth = _TOP_LEVEL
         self._numbers = count()
 
-    def write_effects(self, outputs: Sequence[Term]) -> None:
-        step = self._step
+    def finish(self) -> Code:
+        parameters = ", ".join(f"k{number}" for number in range(len(self._objects)))
+        source = "\n".join([f"def make({parameters}):", " def run(P, R, M):", *self._lines])
+        return _factory(f"{source}\n  pass\n return run")(*self._objects)
+
+    @contextmanager
+    def blaming(self, instr: Instruction) -> Iterator[None]:
+        with self._nested("try:"):
+            yield
+        self._line(f"except Fault as fault: fault.instr = {self._object(instr)}; raise")
+
+    def write_effects(self, step: Step, outputs: Sequence[Term]) -> str:
+        """Returns the expressions for the outputs."""
+        self._step = step
+        self._wave_size = 0 if step.threads is None else step.threads.width
+        self._shared: dict[Term, _Names] = {}
+        self._seen: set[Term] = set()
         exits = [each for each, _ in step.branches] + [step.destination] * (step.exit is not None)
         effects = [
             *(each for each, _ in step.requirements),
@@ -95,11 +119,17 @@ class _Writer:
                 self._require(condition, complaint)
         self._prepare([each for each in (*effects, *exits, *outputs) if each is not None])
         results = ", ".join(map(self._output, outputs))
-        written = self._write_in_threads(effects)
+        self._lists |= self._write_in_threads(effects)
         for storage, value in step.writes.items():
-            bits = written.get(storage) or ", ".join(self._shared[value])
+            self._written[storage] = None
+            if not storage.is_per_thread:
+                self._scalars[storage] = self._shared[value]
+        return results
+
+    def write_back(self) -> None:
+        for storage in self._written:
+            bits = self._lists.get(storage) or ", ".join(self._scalars[storage])
             self._line(f"{_holder(storage)}[{self._object(storage.key)}] = {bits}")
-        self._write_exit(results)
 
     def _write_in_threads(self, effects: list[Term]) -> dict[Storage, str]:
         """The effects on memory, and the new lists of the storages that each thread has."""
@@ -134,7 +164,7 @@ class _Writer:
             is_copy, is_wild = fill.source.width > 8, " | ".join(masks)
             self._line(f"M.fill({address}, {source}, {is_copy}, {length}, {is_wild}, {self._lane})")
 
-    def _write_exit(self, results: str) -> None:
+    def write_exit(self, results: str) -> None:
         step = self._step
         for condition, block in step.branches:
             value, unknown = self._shared[condition]
@@ -188,9 +218,11 @@ class _Writer:
             raise Unsupported(f"no standard says what '{term.detail}' gives")
         if op is Op.STATE:
             storage = cast("Storage", term.detail)
-            return self._pair(
-                f"{self._lists[storage]}[{self._lane}]" if term.is_varying else self._fetch(storage)
-            )
+            if term.is_varying:
+                return self._pair(f"{self._lists[storage]}[{self._lane}]")
+            if storage not in self._scalars:
+                self._scalars[storage] = self._pair(self._fetch(storage))
+            return self._scalars[storage]
         if op is Op.LOAD:
             place = self._place(args[0], args[1], term.width, cast("int", term.detail))
             skipped = f"(0, {hex((1 << term.width) - 1)})"
@@ -244,11 +276,8 @@ class _Writer:
     def _in_threads(self, numbers: str) -> Iterator[None]:
         outer = self._lane, self._own
         self._lane, self._own = self._fresh("lane"), {}
-        self._line(f"for {self._lane} in {numbers}:")
-        self._depth += 1
-        self._line("pass")
-        yield
-        self._depth -= 1
+        with self._nested(f"for {self._lane} in {numbers}:"):
+            yield
         self._lane, self._own = outer
 
     def _place(self, address: Term, when: Term, width: int, alignment: int) -> str:
@@ -272,7 +301,15 @@ class _Writer:
     # Lines
 
     def _line(self, text: str) -> None:
-        self.lines.append(" " * self._depth + text)
+        self._lines.append(" " * self._depth + text)
+
+    @contextmanager
+    def _nested(self, header: str) -> Iterator[None]:
+        self._line(header)
+        self._depth += 1
+        self._line("pass")
+        yield
+        self._depth -= 1
 
     def _fail_if(self, condition: str, complaint: str) -> None:
         if condition != "0":
@@ -293,8 +330,8 @@ class _Writer:
         return names
 
     def _object(self, value: object) -> str:
-        self.objects.append(value)
-        return f"k{len(self.objects) - 1}"
+        self._objects.append(value)
+        return f"k{len(self._objects) - 1}"
 
 
 def _holder(storage: Storage) -> str:

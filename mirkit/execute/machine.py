@@ -15,6 +15,8 @@ from mirkit.ir import Block, Instruction, MachineFunction
 from mirkit.meaning.step import Exit
 from mirkit.meaning.table import Table
 
+# A block is worth compiling as a whole once it has run so many times.
+_OFTEN = 100
 _DEEPEST_CALL = 10_000
 
 
@@ -110,6 +112,14 @@ class Wave:
         while True:
             block, outcome = call.block, None
             operations = routine.block(block)
+            if not (call.index or watchers):
+                if stretch := routine.stretches.get(block):
+                    stretch.code(registers, locals, memory)
+                    stretch.count += 1
+                    machine.steps_left -= stretch.length
+                    call.index = stretch.length
+                elif operations and operations[0].count == _OFTEN:
+                    routine.fuse(block)
             try:
                 for operation in operations[call.index :] if call.index else operations:
                     code = operation.code or routine.compile(operation)

@@ -39,7 +39,7 @@ class Region:
         self.data = bytearray(size if data is None else data)
         self.unknown = bytearray(b"\xff" * size if data is None else size)
         self.is_writable = True
-        self.is_observed = self.is_per_thread = False
+        self.is_observed = self.is_per_thread = self.is_gone = False
         self._copies: dict[int, Region] = {}
 
     def of_thread(self, lane: int) -> Region:
@@ -68,6 +68,7 @@ class Regions:
     def remove(self, region: Region) -> None:
         place = bisect_right(self._starts, region.start) - 1
         del self._starts[place], self.all[place]
+        region.is_gone = True
 
     def around(self, address: int) -> list[Region]:
         """The last that starts at or below the address, and the next."""
@@ -88,6 +89,7 @@ class Memory:
         self.own = Regions()
         self.log: list[Access] | None = None
         self._shared = shared
+        self._latest: Region | None = None
 
     def load(
         self, address: int, is_wild: int, size: int, alignment: int, lane: int | None
@@ -167,7 +169,9 @@ class Memory:
         """The region of the access's first byte, or of the one at `last`."""
         if is_wild:
             raise Fault(f"the address of its {verb} is undefined or poison", lane)
-        region = self._holder(address if last is None else last)
+        region, byte = self._latest, address if last is None else last
+        if region is None or region.is_gone or not region.start <= byte < region.end:
+            region = self._latest = self._holder(byte)
         if region is None:
             what = f"its {verb} of {size} byte{'s' * (size > 1)}"
             raise Fault(f"{what} is out of bounds: {self._describe(address)}", lane)

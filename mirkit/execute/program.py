@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from mirkit.errors import Unsupported
-from mirkit.execute.compiler import Code, compile_step
+from mirkit.execute.compiler import Code, compile_step, compile_stretch
 from mirkit.execute.image import Image
 from mirkit.ir import Block, Instruction, MachineFunction
 from mirkit.meaning.lifter import lifter_for, name_of
@@ -15,6 +15,7 @@ from mirkit.meaning.storage import Storage
 from mirkit.meaning.table import Meaning, Table
 from mirkit.meaning.terms import TRUE, Term, WidthError, constant
 
+_LONGEST_STRETCH = 200
 _FIRST_RETURN_ADDRESS = 0x1800_0000
 
 
@@ -30,6 +31,15 @@ class Operation:
         self.clobbers = False
 
 
+class Stretch:
+    """The first `length` operations of a block that runs often, and how often they have since."""
+
+    def __init__(self, code: Code, length: int) -> None:
+        self.code = code
+        self.length = length
+        self.count = 0
+
+
 class Routine:
     """One function's operations, and the steps that its convention adds."""
 
@@ -40,6 +50,7 @@ class Routine:
         self.is_frame_lowered = self.convention.is_frame_lowered(function)
         self.has_caller = self.convention.has_caller(function)
         self.operations: dict[Block, list[Operation]] = {}
+        self.stretches: dict[Block, Stretch] = {}
         self._image = image
         self._edges: dict[tuple[Block, Block], Code | None] = {}
 
@@ -64,6 +75,24 @@ class Routine:
             raise Unsupported(message, instr.position()) from None
         operation.exit, operation.clobbers = step.exit, step.clobbers
         return operation.code
+
+    def fuse(self, block: Block) -> None:
+        """Each of the operations that it takes has run, so none can be refused."""
+        steps = []
+        for operation in self.block(block)[:_LONGEST_STRETCH]:
+            step = self.lifter.lift(operation.instr, operation.meaning)
+            if step.branches or step.exit is not None or step.clobbers:
+                break
+            steps.append(step)
+        self.stretches[block] = Stretch(compile_stretch(steps, self._image.address_of), len(steps))
+
+    def counts(self) -> Iterator[tuple[Operation, int]]:
+        """How often each operation has run."""
+        for block, operations in self.operations.items():
+            stretch = self.stretches.get(block)
+            for number, each in enumerate(operations):
+                is_fused = stretch is not None and number < stretch.length
+                yield each, each.count + (stretch.count if stretch and is_fused else 0)
 
     def code(self, build: Callable[[Step], Sequence[Term] | None]) -> Code:
         """A step that is no instruction. Its outputs are the terms that `build` returns."""

@@ -251,8 +251,8 @@ class Runner:
     def _count(self, execution: Execution) -> None:
         for function, routine in self.machine.routines.items():
             counts: Counter[Instruction] = Counter()
-            for operation in (each for block in routine.operations.values() for each in block):
-                counts[operation.instr] = max(counts[operation.instr], operation.count)
+            for operation, count in routine.counts():
+                counts[operation.instr] = max(counts[operation.instr], count)
             execution.instructions += sum(
                 n for each, n in counts.items() if not each.opcode.is_meta
             )

@@ -106,9 +106,15 @@ def test_counts_and_trace():
     assert f"%sum={5:#018x} %x={6:#018x} -> %more={11:#018x}" in trace.getvalue()
 
 
-def test_an_access_past_a_buffer_names_its_line():
+def test_a_block_that_runs_often():
+    ran = mirkit.run(sums(), struct.pack("<300i", *range(300)), 300)
+    assert (ran.result, ran.instructions) == (sum(range(300)), 3 + 6 * 300 + 2)
+
+
+@pytest.mark.parametrize("count", [2, 300])
+def test_an_access_past_a_buffer_names_its_line(count):
     with pytest.raises(Fault, match="out of bounds") as caught:
-        mirkit.run(sums(), bytes(8), 3)
+        mirkit.run(sums(), bytes(4 * count), count + 1)
     assert "LW" in str(caught.value)
 
 

@@ -89,10 +89,8 @@ def lowered(ir, stage, triple, cpu=""):
 
 
 @pytest.mark.parametrize("stage", STAGES)
-@pytest.mark.parametrize("triple", ["riscv32", "riscv64", "aarch64", "x86_64"])
+@pytest.mark.parametrize("triple", ["riscv32", "riscv64", "aarch64", "x86_64-linux"])
 def test_calls_and_tables(triple, stage):
-    if triple == "x86_64" and "-global-isel" in stage:
-        stage += " -min-jump-table-entries=9"  # or llc crashes
     function = lowered(CPU, stage, triple)
     assert [mirkit.run(function, n).result for n in (2, 4, 13)] == [33, 2, 44 * 2 * 3]
 
