@@ -6,6 +6,7 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from random import Random
 
@@ -332,38 +333,22 @@ class Comparison:
 
 def _values(random: Random, size: int, length: int) -> bytes:
     """`length` bytes of elements, many of them at the edges of integers or floats."""
-    top = 1 << size - 1
-    edges = [
-        0,
-        1,
-        2,
-        -1,
-        -2,
-        top,
-        top - 1,
-        top + 1,
-        size,
-        size - 1,
-        -size,
-        random.randrange(-70, 70),
-    ]
-    if size > 8:
-        f = floating.format_of(size)
-        numbers = (
-            1,
-            0.5,
-            1.5,
-            2.5,
-            255,
-            2**15,
-            random.uniform(0, 300),
-            *(2.0**n for n in (31, 32, 63, 64)),
-        )
-        reals = [f.infinity, f.nan, f.nan + 5, f.infinity + 3, f.infinity - 1, 1 << f.fraction]
-        reals += [floating.literal(each, size).number for each in numbers]
-        edges += [each | random.choice((0, top)) for each in reals]
+    count, edges = 8 * length // size, _edges(size)
     chosen = (
         random.choice(edges) if random.random() < 0.7 else random.getrandbits(size)
-        for _ in range(8 * length // size)
+        for _ in range(count)
     )
-    return b"".join((each % (2 * top)).to_bytes(size // 8, "little") for each in chosen)
+    return b"".join((each % (1 << size)).to_bytes(size // 8, "little") for each in chosen)
+
+
+@cache
+def _edges(size: int) -> list[int]:
+    top, small = 1 << size - 1, range(-70, 70, 23)
+    edges = [0, 0, 1, 2, -1, -2, top, top - 1, top + 1, size, size - 1, -size, *small]
+    if size > 8:
+        f = floating.format_of(size)
+        numbers = 1, 0.5, 1.5, 2.5, 0.1, 77.7, 255, *(2.0**n for n in (15, 31, 32, 63, 64))
+        reals = [f.infinity, f.nan, f.nan + 5, f.infinity + 3, f.infinity - 1, 1 << f.fraction]
+        reals += [floating.literal(each, size).number for each in numbers]
+        edges = 2 * edges + [each | sign for each in reals for sign in (0, top)]
+    return edges
