@@ -45,6 +45,9 @@ class Convention(Hooks):
     stack_pointer: str = ""
     link_register: str = ""
     """Without one, a call pushes the return address."""
+    stack_grows_up: bool = False
+    own_spaces: ClassVar[tuple[int, ...]] = ()
+    """The address spaces in which each thread may have memory of its own."""
     objects: ClassVar[Segment] = Segment("frame", 0x7800_0000, 1 << 26)
     """Where stack objects go while the frame is not lowered: apart, so that an overrun is seen."""
 
@@ -103,6 +106,10 @@ class Convention(Hooks):
         """Set up what the first function finds, as its caller would just before the call."""
         if self.stack_pointer:
             step.write_register(self.stack_pointer, step.symbol(STACK))
+
+    def assume(self, step: Step) -> None:
+        """The part of `start` that holds for every run, and that a proof may rely on."""
+        self.start(step, Launch())
 
     def pass_arguments(self, step: Step, signature: Signature, values: Sequence[Term]) -> None:
         passing = self.locate(signature)

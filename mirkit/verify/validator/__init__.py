@@ -26,12 +26,13 @@ from mirkit.verify.validator.verdict import Note, NotProved, Outcome, Verdict, u
 
 __all__ = ["Note", "Outcome", "Verdict", "validate", "validate_function"]
 
+DEFAULT_BUDGET = 1_000_000
 _MOST_PROBLEMS = 3
 # Code with only these faults still has a meaning, and the proof says better what went wrong.
 _LIVENESS_PROBLEMS = ("Using an undefined physical", "Using a killed", "Reading virtual register")
 
 
-def validate(before: Module | MachineFunction, after: Module | MachineFunction) -> list[Verdict]:
+def validate(before: Module | MachineFunction, after: Module | MachineFunction, *, budget: int = DEFAULT_BUDGET) -> list[Verdict]:
     """A verdict for each function. Those of two modules are paired by name.
 
     Raises `MirkitError` if the modules' functions differ, or if one of `before` is ill formed.
@@ -44,7 +45,7 @@ def validate(before: Module | MachineFunction, after: Module | MachineFunction) 
         for problem in verify(function, analyses=False)[:1]:
             message = f"'{function.name}' is ill formed to begin with: {problem.title}"
             raise MirkitError(message, problem.position)
-    return [validate_function(old, new) for old, new in zip(olds, news, strict=True)]
+    return [validate_function(old, new, budget) for old, new in zip(olds, news, strict=True)]
 
 
 def _in_order_of(olds: list[MachineFunction], news: list[MachineFunction]) -> list[MachineFunction]:
@@ -57,10 +58,10 @@ def _in_order_of(olds: list[MachineFunction], news: list[MachineFunction]) -> li
     return [by_name[function.name] for function in olds]
 
 
-def validate_function(before: MachineFunction, after: MachineFunction) -> Verdict:
+def validate_function(before: MachineFunction, after: MachineFunction, budget: int = DEFAULT_BUDGET) -> Verdict:
     """Whether `after` is well formed and does what `before` does, which must be well formed."""
     try:
-        return _verdict(before, after)
+        return _verdict(before, after, budget)
     except MemoryError:
         pass
     # Only now that the exception is gone can the proof's memory be freed.
@@ -68,7 +69,7 @@ def validate_function(before: MachineFunction, after: MachineFunction) -> Verdic
     return Verdict(after.name, Outcome.UNDECIDED, (Note("the proof ran out of memory"),))
 
 
-def _verdict(before: MachineFunction, after: MachineFunction) -> Verdict:
+def _verdict(before: MachineFunction, after: MachineFunction, budget: int) -> Verdict:
     name = after.name
     if obstacle := _obstacle(before, after):
         return Verdict(name, Outcome.UNDECIDED, (Note(obstacle),))
@@ -89,8 +90,24 @@ def _verdict(before: MachineFunction, after: MachineFunction) -> Verdict:
             prove(before, after)
     except NotProved as failure:
         if failure.outcome is Outcome.REFUTED or (not problems and str(before) != str(after)):
-            return Verdict(name, failure.outcome, failure.notes + complaints)
+            verdict = Verdict(name, failure.outcome, failure.notes + complaints)
+            return _by_values(before, after, verdict, budget) if budget and not problems else verdict
     return Verdict(name, ill_formed if problems else Outcome.PROVED, complaints)
+
+
+def _by_values(
+    before: MachineFunction, after: MachineFunction, verdict: Verdict, budget: int
+) -> Verdict:
+    """What structure leaves open is tried by values. What it refutes gets an input, if one is found."""
+    from mirkit.verify.refinement import refine
+
+    if not before.blocks:
+        return verdict
+    second = refine(before, after, budget)
+    if verdict.outcome is Outcome.REFUTED:
+        shown = second.notes if second.outcome is Outcome.REFUTED else ()
+        return verdict._replace(notes=verdict.notes + shown)
+    return second._replace(notes=second.notes + verdict.notes[:1] * (second.outcome is Outcome.UNDECIDED))
 
 
 def _obstacle(before: MachineFunction, after: MachineFunction) -> str:

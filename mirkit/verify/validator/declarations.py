@@ -79,7 +79,7 @@ def compare_frames(before: Program, after: Program) -> None:
     pairs = zip(olds, news, strict=False)
     if len(olds) != len(news) or not all(_may_become(old, new, saved) for old, new in pairs):
         raise undecided(note("the stack objects differ, and no rule tells what that does"))
-    for slot in _overlapping(after.function):
+    for slot in overlapping_objects(after.function):
         if slot in after.spill_slots:
             raise undecided(note("this slot overlaps another object", after.spill_slots[slot]))
 
@@ -105,7 +105,7 @@ def _may_become(old: StackObject, new: StackObject, saved: Mapping[StackObject, 
     return facts(old) == facts(new) and new.alignment >= old.alignment and not is_bolder
 
 
-def _overlapping(function: MachineFunction) -> Iterator[StackObject]:
+def overlapping_objects(function: MachineFunction) -> Iterator[StackObject]:
     """Until the frame is laid out, the offsets of all but the fixed objects are 0."""
     frame = function.frame
     if not any(item.offset for item in frame.objects):

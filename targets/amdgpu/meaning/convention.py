@@ -9,7 +9,7 @@ from mirkit.ir import MachineFunction
 from mirkit.ir.data_layout import IRType
 from mirkit.ir.symbols import Parameter, Signature
 from mirkit.meaning import Step, Term, concat, constant, threads
-from mirkit.meaning.convention import Convention, Launch, Segment
+from mirkit.meaning.convention import STACK, Convention, Launch, Segment
 from mirkit.meaning.passing import Assigner, Extension, Passing, Piece
 from mirkit.meaning.symbols import Symbol
 from mirkit.target import Target
@@ -45,6 +45,8 @@ def hidden_arguments(function: MachineFunction) -> int:
 
 class AmdgpuConvention(Convention):
     link_register = "sgpr30_sgpr31"
+    stack_grows_up = True
+    own_spaces = 0, PRIVATE
     objects = Segment("frame", (APERTURES[PRIVATE] << 32) + _PRIVATE_SIZE, _PRIVATE_SIZE, 0, True)
 
     def wave_size(self) -> int:
@@ -188,6 +190,20 @@ class AmdgpuConvention(Convention):
         for reg, value in values.items():
             step.write_register(self.target.register_name(reg), value)
         self._describe_launch(step, launch.threads)
+
+    def assume(self, step: Step) -> None:
+        for name, number in self.known_registers(step.function).items():
+            step.write_register(name, constant(number, 64))
+        if self.has_caller(step.function):
+            offset = step.symbol(STACK)[:20].zext(32)
+            step.write_register("sgpr32", offset << stack_shift(self.target))
+            return
+        for name, (reg, _, mask, _) in info_of(step).argument_info.items():
+            spelling = self.target.register_name(reg) if reg else ""
+            if reg and name in _POINTERS:
+                step.write_register(spelling, step.symbol(_POINTERS[name]))
+            elif reg and name.startswith("workItemID") and not mask:
+                step.write_register(spelling, step.read_register(spelling) & 1023)
 
     def _describe_launch(self, step: Step, count: int) -> None:
         def numbers(size: int, *values: int) -> Term:

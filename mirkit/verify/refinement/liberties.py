@@ -1,0 +1,63 @@
+"""A difference refutes only if BEFORE allows just one result for that input."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from mirkit.execute.compiler import Code
+from mirkit.execute.machine import Watcher, Wave
+from mirkit.execute.memory import Fault
+from mirkit.execute.program import Operation
+from mirkit.ir import MachineFunction
+from mirkit.meaning import floating
+from mirkit.meaning.lifter import name_of
+from mirkit.meaning.step import Step
+from mirkit.meaning.terms import Op, any_of
+from mirkit.verify.refinement.decision import subterms
+from mirkit.verify.refinement.effects import promised_alignment
+from mirkit.verify.refinement.premises import PROMISES, RELAXATIONS
+
+_ATTRIBUTES = ("range", "nofpclass")
+
+
+def has_hidden_promises(function: MachineFunction) -> bool:
+    """Whether it rules out inputs in a way that the interpreter does not check."""
+    attributes = function.ir.attributes.items()
+    if any(re.fullmatch(r"(unsafe|no-.*|approx-func)-fp-math", k) and v == "true" for k, v in attributes):
+        return True
+    if function.name in function.module.globals:
+        parameters = function.signature.parameters
+        if any(name in each.attributes for each in parameters for name in _ATTRIBUTES):
+            return True
+    return any(
+        name_of(instr) == "llvm.assume"
+        or any(kind == "range" for each in instr.memory_operands for kind, _ in each.metadata)
+        for instr in function.instructions()
+    )
+
+
+class Exactness(Watcher):
+    """Ends a run of BEFORE that takes a liberty, makes a NaN, or breaks a memory operand's word."""
+
+    def __init__(self) -> None:
+        self._checks: dict[Operation, Code] = {}
+
+    def before(self, wave: Wave, operation: Operation) -> None:
+        routine = wave.calls[-1].routine
+        if operation not in self._checks:
+            model = routine.lifter.lift(operation.instr, operation.meaning)
+            self._checks[operation] = routine.code(partial(_require_exactness, model))
+        wave.perform(self._checks[operation])
+
+
+def _require_exactness(model: Step, step: Step) -> None:
+    instr = model.instr
+    if not instr.opcode.is_generic and instr.flags & (RELAXATIONS | PROMISES):
+        raise Fault("its flags have no meaning on a target's instruction")
+    results = [*model.writes.values(), *(each.value for each in model.stores)]
+    nans = [floating.is_nan(each) for each in subterms(results) if each.op is Op.WITH_NAN]
+    step.require(~any_of([*model.liberties, *nans]), "other results would be right too")
+    if (alignment := promised_alignment(model)) > 1:
+        for address in [each.args[0] for each in model.loads] + [each.address for each in model.stores]:
+            step.require((address & alignment - 1).eq(0), "it is less aligned than it says")

@@ -1,0 +1,87 @@
+"""One of the two functions, with what does not change while a proof is sought."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from mirkit.analysis.loops import Loops
+from mirkit.ir import Block, MachineFunction, Property, is_physical
+from mirkit.meaning.lifter import lifter_for
+from mirkit.meaning.step import Step
+from mirkit.verify.refinement.frames import Layout
+from mirkit.verify.validator.verdict import Note, undecided
+
+
+class Side:
+    """`order` has the blocks that can be reached, each after all that lead to it but by a loop."""
+
+    def __init__(self, function: MachineFunction, layout: Layout) -> None:
+        self.function = function
+        self.layout = layout
+        self.lifter = lifter_for(function)
+        self.loops = Loops(function)
+        self.order = _ordered(function)
+        self.headers = [each for each in self.order if self.loops.is_header(each)]
+        self._steps: dict[Block, list[Step]] = {}
+        self._edges: dict[tuple[Block, Block], Step | None] = {}
+        places = {block: n for n, block in enumerate(self.order)}
+        for block in self.order:
+            if block.is_landing_pad or block.is_inline_asm_target:
+                raise undecided(Note(f"no branch says how control gets to {block}"))
+            for sink in block.successors:
+                if places[sink] <= places[block] and not self.is_within(sink, block):
+                    raise undecided(Note(f"the loop through {sink} has several entries"))
+
+    def is_within(self, header: Block, block: Block) -> bool:
+        loop = self.loops.loop_of(header)
+        return loop is not None and loop.header is header and self.loops.contains(loop, block)
+
+    def steps(self, block: Block) -> list[Step]:
+        if block not in self._steps:
+            self._steps[block] = [self.lifter.lift(*each) for each in self.lifter.schedule(block)]
+        return self._steps[block]
+
+    def edge(self, source: Block, sink: Block) -> Step | None:
+        if (source, sink) not in self._edges:
+            self._edges[source, sink] = self.lifter.lift_edge(source, sink)
+        return self._edges[source, sink]
+
+    def all_steps(self) -> list[Step]:
+        return [step for block in self.order for step in self.steps(block)]
+
+    @property
+    def is_generic(self) -> bool:
+        return Property.SELECTED not in self.function.properties and self._has_generic_opcodes
+
+    @cached_property
+    def _has_generic_opcodes(self) -> bool:
+        return any(each.opcode.is_generic for each in self.function.instructions())
+
+    @cached_property
+    def has_calls(self) -> bool:
+        return any(each.opcode.is_call for each in self.function.instructions())
+
+    @cached_property
+    def has_invariant_loads(self) -> bool:
+        instrs = self.function.instructions()
+        return any(access.is_invariant for each in instrs for access in each.memory_operands)
+
+    @cached_property
+    def written(self) -> set[int]:
+        """The units of the machine registers that it may write."""
+        keys = {storage.key for step in self.all_steps() for storage in step.writes}
+        regs = (each for each in keys if isinstance(each, int) and each > 0 and is_physical(each))
+        return {unit for reg in regs for unit in self.function.target.units(reg)}
+
+
+def _ordered(function: MachineFunction) -> list[Block]:
+    entry = function.blocks[0]
+    done, seen, pending = [], {entry}, [(entry, iter(entry.successors))]
+    while pending:
+        block, successors = pending[-1]
+        if (sink := next((each for each in successors if each not in seen), None)) is None:
+            done.append(pending.pop()[0])
+        else:
+            seen.add(sink)
+            pending.append((sink, iter(sink.successors)))
+    return done[::-1]

@@ -1,0 +1,105 @@
+"""What the registers hold at a point, and the condition under which that point is reached."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from mirkit.meaning.storage import Storage
+from mirkit.meaning.terms import FALSE, TRUE, Op, Term, any_of, constant, make, select
+
+
+class Bits(NamedTuple):
+    """In the bits that `free` has set, any value is as right as this one."""
+
+    value: Term
+    free: Term
+
+    @staticmethod
+    def exactly(value: Term) -> Bits:
+        return Bits(value, constant(0, value.width))
+
+    def map(self, change: Callable[[Term], Term]) -> Bits:
+        return Bits(change(self.value), change(self.free))
+
+    def part(self, low: int, high: int) -> Bits:
+        return Bits(self.value[low:high], self.free[low:high])
+
+    def unless(self, condition: Term, other: Bits) -> Bits:
+        return Bits(*(select(condition, b, a) for a, b in zip(self, other, strict=True)))
+
+
+def variable(name: object, width: int, is_varying: bool = False) -> Term:
+    return make(Op.VARIABLE, width, (), name, is_varying)
+
+
+Path = frozenset[tuple[Term, bool]]
+"""The conditions that all hold, each with its truth."""
+
+
+def along(path: Path, condition: Term, truth: bool = True) -> Path:
+    if condition.op is Op.NOT:
+        condition, truth = condition.args[0], not truth
+    return path if condition.number == truth else path | {(condition, truth)}
+
+
+def holds(path: Iterable[tuple[Term, bool]]) -> Term:
+    ordered = sorted(path, key=lambda each: each[0].rank)
+    return reduce(Term.__and__, (each if truth else ~each for each, truth in ordered), TRUE)
+
+
+def given(path: Path, known: Path) -> Term:
+    """Whether the path is taken, where another is known to be."""
+    rest = path - known
+    return FALSE if any((each, not truth) in known for each, truth in rest) else holds(rest)
+
+
+def either(paths: Sequence[Path]) -> Path:
+    """Two that differ only in one condition's truth join without it."""
+    left: dict[Path, None] = {}
+    for path in paths:
+        while twins := [each for each in path if path ^ {each, (each[0], not each[1])} in left]:
+            condition, truth = min(twins, key=lambda each: each[0].rank)
+            path -= {(condition, truth)}
+            del left[path | {(condition, not truth)}]
+        left[path] = None
+    common = frozenset.intersection(*left)
+    return along(common, any_of(holds(each - common) for each in left))
+
+
+class State:
+    """A value is looked up in the `sources` when it is first asked for, and passed to `change`."""
+
+    def __init__(
+        self,
+        sources: Sequence[State],
+        path: Path | None = None,
+        change: Callable[[Storage, Bits | None], Bits] | None = None,
+    ) -> None:
+        self.path = either([each.path for each in sources]) if path is None else path
+        self.values: dict[Storage, Bits] = {}
+        self._sources = sources
+        self._change = change
+        common = frozenset.intersection(*(each.path for each in sources)) if sources else frozenset()
+        self._tests = [holds(each.path - common) for each in sources[1:]]
+
+    def read(self, storage: Storage) -> Bits:
+        pending = [self]
+        while pending:
+            state = pending[-1]
+            if storage in state.values:
+                pending.pop()
+            elif waiting := [each for each in state._sources if storage not in each.values]:
+                pending += waiting
+            else:
+                state.values[storage] = state._merged(storage)
+        return self.values[storage]
+
+    def _merged(self, storage: Storage) -> Bits:
+        bits = self._sources[0].values[storage] if self._sources else None
+        for test, source in zip(self._tests, self._sources[1:], strict=True):
+            bits = bits and bits.unless(test, source.values[storage])
+        bits = self._change(storage, bits) if self._change else bits
+        assert bits is not None
+        return bits
