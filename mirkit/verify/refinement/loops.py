@@ -128,7 +128,7 @@ def paired(before: Side, after: Side) -> dict[Block, LoopPair]:
 
 
 def _pairings(before: Side, after: Side) -> Iterator[list[tuple[Block, Block]]]:
-    labels: list[Callable[[Block], object]] = [lambda b: b.name or b.attributes.get("ir-block"), lambda b: b.number]
+    labels: list[Callable[[Block], object]] = [lambda b: b.name or b.attributes.get("%ir-block"), lambda b: b.number]
     for label in labels:
         others = {label(each): each for each in after.headers}
         if len(others) == len(after.headers) and others.keys() == {*map(label, before.headers)}:

@@ -8,12 +8,13 @@ from mirkit.execute.inputs import signature_of
 from mirkit.ir import Instruction, MachineFunction
 from mirkit.meaning import floating, threads
 from mirkit.meaning.step import Exit, Step
-from mirkit.meaning.terms import TRUE, Op, Term, any_of, constant
+from mirkit.meaning.storage import Storage
+from mirkit.meaning.terms import TRUE, Op, Term, any_of, concat, constant
 from mirkit.verify.refinement import borders, premises
 from mirkit.verify.refinement.accesses import access_claims
 from mirkit.verify.refinement.addresses import Addresses
 from mirkit.verify.refinement.budget import Budget
-from mirkit.verify.refinement.decision import Judge
+from mirkit.verify.refinement.decision import Judge, subterms
 from mirkit.verify.refinement.frames import Layout
 from mirkit.verify.refinement.loops import paired
 from mirkit.verify.refinement.normal import Normaliser
@@ -55,8 +56,8 @@ class Proof:
         """The thread that is followed is any of those that are active on entry."""
         if (mask := self.before.lifter.blank().threads) is None:
             return []
-        whole = mask.args[0] if mask.op is Op.EXTRACT else mask
-        return [threads.own_bit(initial(whole.detail)[: mask.width])]  # type: ignore[arg-type]
+        halves = (each.detail for each in subterms([mask]) if isinstance(each.detail, Storage))
+        return [threads.own_bit(concat(*map(initial, halves))[: mask.width])]
 
     def event_of(self, step: Step) -> Hashable:
         if step.exit is Exit.BARRIER:
