@@ -19,6 +19,7 @@ COMMANDS: dict[str, str] = {
     "stats": "stats",
     "lint": "lint",
     "fuzz": "fuzz",
+    "check-rules": "check_rules",
     "test": "test",
     "update-checks": "update_checks",
     "explain": "explain",

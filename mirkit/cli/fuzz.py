@@ -28,6 +28,12 @@ def command(
     ssa: Annotated[
         bool | None, typer.Option("--ssa/--no-ssa", help="By default, what the passes need.")
     ] = None,
+    generic: Annotated[
+        bool | None,
+        typer.Option(
+            "--generic/--no-generic", help="Of generic instructions; by default, if needed."
+        ),
+    ] = None,
     each_pass: Annotated[
         bool, typer.Option("--validate", help="Check after each pass, not only after the last.")
     ] = False,
@@ -66,7 +72,9 @@ def command(
         ssa=ssa,
         size=size,
         each_pass=each_pass,
+        generic=generic,
     )
+    targets = targets if triple else [each for each in targets if campaign.suits(each)]
     # Collections would spend most of their time on the targets' tables.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     tried = failed = 0

@@ -20,6 +20,7 @@ TARGET_OPTIONS = (
 
 VARIABLE = "MIRKIT_LLC"
 # For the commands that run the user's own llc.
+BUDGET_OPTION = Option("budget", "The steps that a proof by values may take (1,000,000).", "N")
 PROGRAM_OPTIONS = (
     Option("llc-binary", f"Your llc. By default, ${VARIABLE}.", "PROGRAM"),
     Option("llc-timeout", "The limit for each run of it; 600 by default.", "SECONDS"),
@@ -67,6 +68,7 @@ OPTIONS = (
     Option("verify-regalloc", alias_of="verify-machineinstrs"),
     Option("verify-each", alias_of="verify-machineinstrs"),
     Option("validate", "Prove that each pass kept the function's meaning."),
+    BUDGET_OPTION,
     Option("strict", "Fail on what the real llc would refuse, or --validate cannot prove."),
     Option("print-before-all", "Print the function before each pass."),
     Option("print-after-all", "Print the function after each pass."),

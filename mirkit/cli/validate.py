@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from mirkit.cli.llc import read_module
 from mirkit.cli.llc_options import (
     ATTRIBUTE_OPTIONS,
+    BUDGET_OPTION,
     PROGRAM_OPTIONS,
     TARGET_OPTIONS,
     VARIABLE,
@@ -17,7 +18,7 @@ from mirkit.cli.llc_options import (
 from mirkit.cli.llvm_options import Arguments, Option, help_text, parse_arguments, split_options
 from mirkit.errors import MirkitError
 from mirkit.invocation import Invocation
-from mirkit.verify.validator import Outcome, validate
+from mirkit.verify.validator import DEFAULT_BUDGET, Outcome, validate
 
 _BAD_INPUT = 2
 _FOR_READING = (
@@ -34,6 +35,7 @@ _OWN = (
         "function", "With a log or one file, only these functions.", "NAMES", comma_separated=True
     ),
     Option("strict", "With those, exit with 3 if any pass is undecided or unchecked."),
+    BUDGET_OPTION,
     Option("timeout", "Give up after this long: what is left is undecided.", "SECONDS"),
     Option("v", "Print a line for each proof, and the reason for each pass that has none."),
     Option("verbose", alias_of="v"),
@@ -45,10 +47,9 @@ _INTRODUCTION = """Usage: mirkit validate [options] BEFORE.mir AFTER.mir
        mirkit validate [options] --log LOG
        mirkit validate [options] FILE.ll --llc-binary PROGRAM [llc's options]
 
-Prove that each function of AFTER means the same as in BEFORE, where the two differ by passes that
-move values or instructions, such as coalescing, allocation and scheduling. Exits with 0 if all are
-proved, 1 if one is refuted, 2 for bad input, and 3 if one is undecided. Given one file,
-it compiles that with your llc, checks each pass, and names the first that is refuted.
+Prove that each function of AFTER does what it does in BEFORE. They may be of any two stages. Exits
+with 0 if all are proved, 1 if one is refuted, 2 for bad input, and 3 if one is undecided. Given one
+file, it compiles that with your llc, checks each pass, and names the first that is refuted.
 
 Example:
   llc -mtriple=riscv64 -run-pass=greedy,virtregrewriter -o after.mir before.mir
@@ -127,7 +128,7 @@ def _compare_files(call: Invocation, arguments: Arguments) -> Outcome:
     if "function" in arguments:
         raise MirkitError("--function goes with --log, or with one file")
     before, after = (read_module(call, call.read(path), path, arguments) for path in paths)
-    verdicts = validate(before, after)
+    verdicts = validate(before, after, budget=arguments.integer("budget", DEFAULT_BUDGET))
     for verdict in verdicts:
         if not verdict or arguments.flag("v"):
             print(verdict, file=call.stdout if verdict else call.stderr)

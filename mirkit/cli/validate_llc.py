@@ -14,7 +14,7 @@ from mirkit.external.starting import starting_point
 from mirkit.invocation import Invocation
 from mirkit.pipeline.registry import pass_names
 from mirkit.tally import REFUTED, Tally
-from mirkit.verify.validator import Outcome
+from mirkit.verify.validator import DEFAULT_BUDGET, Outcome
 
 
 def check_compilation(call: Invocation, arguments: Arguments, options: list[str]) -> Outcome:
@@ -26,13 +26,18 @@ def check_compilation(call: Invocation, arguments: Arguments, options: list[str]
     tally, culprits, is_short = Tally(), dict[str, Finding](), False
     with real_llc.open_job(call, llc, path, text, options) as job:
         names = [name for each in arguments.values("run-pass") for name in pass_names(each)]
-        functions = arguments.values("function")
+        functions, budget = (
+            arguments.values("function"),
+            arguments.integer("budget", DEFAULT_BUDGET),
+        )
         if names and functions:
             raise MirkitError("--function does not go with -run-pass")
         if job.is_mir and not (names or job.start):
             real_llc.start_at(call, job, *starting_point(job.pipeline, job.read(text, path)))
         for finding in (
-            prove_list(job, "run-pass", names) if names else prove_pipeline(job, functions)
+            prove_list(job, "run-pass", names, budget)
+            if names
+            else prove_pipeline(job, functions, budget)
         ):
             tally.count(finding.word, finding.pass_name)
             is_short |= finding.is_noteworthy

@@ -7,7 +7,7 @@ from mirkit.invocation import Invocation
 from mirkit.syntax.dumps import Importer, Log
 from mirkit.tally import PROVED, REFUTED, Tally
 from mirkit.verify.logged_passes import COVERED, Step, validate_log
-from mirkit.verify.validator import Outcome
+from mirkit.verify.validator import DEFAULT_BUDGET, Outcome
 
 
 def check_log(call: Invocation, arguments: Arguments) -> Outcome:
@@ -27,7 +27,9 @@ def check_log(call: Invocation, arguments: Arguments) -> Outcome:
     is_strict, is_verbose = arguments.flag("strict"), arguments.flag("v")
     for function in functions:
         is_broken = False
-        for step in validate_log(log, importer, function):
+        for step in validate_log(
+            log, importer, function, arguments.integer("budget", DEFAULT_BUDGET)
+        ):
             tally.count(step.word, step.after.pass_name)
             is_expected = step.before is not None and step.after.pass_name in COVERED
             is_tried |= step.before is not None

@@ -23,7 +23,7 @@ from mirkit.syntax.dumps import Importer, Log
 from mirkit.tally import REFUTED, UNCHECKED
 from mirkit.verify.logged_passes import COVERED, validate_log
 from mirkit.verify.machine import verify
-from mirkit.verify.validator import Note, Outcome, Verdict, validate_function
+from mirkit.verify.validator import DEFAULT_BUDGET, Note, Outcome, Verdict, validate_function
 
 _DOCUMENT: Final = re.compile(r"^---\nname: +(.*)\n(?:(?!\.\.\.$).*\n)*", re.M)
 _IR_MODULE: Final = re.compile(r"^--- *\|.*\n((?: .*\n|\r?\n)*)", re.M)
@@ -62,7 +62,9 @@ def unchecked(pass_name: str, function: str, reason: str) -> Finding:
     return Finding(pass_name, Verdict(function, Outcome.UNDECIDED, (Note(reason),)), False)
 
 
-def prove_list(job: Job, option: str, names: Sequence[str]) -> Iterator[Finding]:
+def prove_list(
+    job: Job, option: str, names: Sequence[str], budget: int = DEFAULT_BUDGET
+) -> Iterator[Finding]:
     """`option` is `run-pass` or `passes`."""
     texts = [job.run("-run-pass=none").output]
 
@@ -84,7 +86,7 @@ def prove_list(job: Job, option: str, names: Sequence[str]) -> Iterator[Finding]
             after = new.functions[place]
             job.progress(f"proving {name} on '{after.name}'")
             earlier = (module(each)[after.name] for each in reversed(range(number - 1)))
-            finding = _compare(name, old[after.name], after, earlier)
+            finding = _compare(name, old[after.name], after, earlier, budget)
             yield finding._replace(input=texts[0], options=options)
 
 
@@ -96,16 +98,20 @@ def _changed(old: str, new: str) -> dict[str, int]:
 
 
 def _compare(
-    name: str, before: MachineFunction, after: MachineFunction, earlier: Iterator[MachineFunction]
+    name: str,
+    before: MachineFunction,
+    after: MachineFunction,
+    earlier: Iterator[MachineFunction],
+    budget: int,
 ) -> Finding:
     for problem in verify(before, analyses=False)[:1]:
         return unchecked(name, after.name, f"the pass's input is ill formed: {problem.title}")
-    verdict = validate_function(before, after)
+    verdict = validate_function(before, after, budget)
     # Live intervals can know that a lane or a slot holds nothing of use, where only the input of
     # an earlier pass shows it.
     if verdict.outcome is Outcome.REFUTED:
         sound = (each for each in earlier if not verify(each, analyses=False))
-        verdict = next(filter(None, (validate_function(each, after) for each in sound)), verdict)
+        verdict = next(filter(None, (validate_function(each, after, 0) for each in sound)), verdict)
     return Finding(name, verdict)
 
 
@@ -133,15 +139,17 @@ def dump_passes(job: Job) -> tuple[Log, Importer] | None:
     return log, Importer(log, job.choice)
 
 
-def prove_pipeline(job: Job, functions: Collection[str] = ()) -> Iterator[Finding]:
+def prove_pipeline(
+    job: Job, functions: Collection[str] = (), budget: int = DEFAULT_BUDGET
+) -> Iterator[Finding]:
     """In the order of the functions, and then of the passes."""
     if (dumps := dump_passes(job)) is None:
         return
     log, importer = dumps
-    witness = _Witness(job)
+    witness = _Witness(job, budget)
     for function in functions or log.histories:
         job.progress(f"proving the passes on '{function}'")
-        for step in validate_log(log, importer, function):
+        for step in validate_log(log, importer, function, budget):
             finding = Finding(step.after.pass_name, step.verdict, step.is_checked)
             is_doubted = step.is_suspect or (step.before is not None and finding.is_noteworthy)
             yield witness.hear(finding) if is_doubted else finding
@@ -150,8 +158,8 @@ def prove_pipeline(job: Job, functions: Collection[str] = ()) -> Iterator[Findin
 class _Witness:
     """Gives the verdict of real MIR on a pass."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, job: Job, budget: int) -> None:
+        self._job, self._budget = job, budget
         self._text_at = cache(job.text_at)
         self._module_at = cache(lambda point: job.read(self._text_at(point), job.name_at(point)))
 
@@ -180,5 +188,5 @@ class _Witness:
         earlier = (self._module_at(each)[function] for each in {start} - {before})
         old, new = (self._module_at(each)[function] for each in (before, after))
         options = [pipeline.option("start", start), pipeline.option("stop", after)]
-        finding = _compare(pipeline.names[place], old, new, earlier)
+        finding = _compare(pipeline.names[place], old, new, earlier, self._budget)
         return finding._replace(input=self._text_at(start), options=options)

@@ -54,3 +54,14 @@ class Vocabulary(Hooks):
     """Conditional ones."""
     jump: ClassVar[str] = ""
     exit: ClassVar[str] = ""
+
+    # For generic functions
+    integers: ClassVar[tuple[str, ...]] = ()
+    """Argument registers of one size. The first also takes the result."""
+    bare_return: ClassVar[str] = ""
+    """`{}` stands for the result."""
+    bank: ClassVar[str] = ""
+    """The one for those integers, on a target that mirkit selects for."""
+    other_banks: ClassVar[tuple[str, ...]] = ()
+    truth: ClassVar[str] = ""
+    """The bank and the type of a comparison's result there. `{}` is the integers' size."""

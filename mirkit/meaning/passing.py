@@ -61,8 +61,8 @@ class Passing(NamedTuple):
     references: tuple[tuple[Piece, int], ...] = ()
 
 
-def is_plain(signature: Signature) -> bool:
-    return signature.calling_convention in ("", "ccc") and not signature.is_variadic
+def is_plain(signature: Signature, *alike: str) -> bool:
+    return signature.calling_convention in ("", "ccc", *alike) and not signature.is_variadic
 
 
 def leaves(type: IRType) -> Iterator[tuple[IRType | None, int, int]]:

@@ -8,7 +8,7 @@ from mirkit.ir.clone import clone
 from mirkit.pipeline.manager import Observer
 from mirkit.pipeline.passes import Context, Pass
 from mirkit.tally import PROVED, REFUTED, UNCHECKED, UNDECIDED, Tally
-from mirkit.verify.validator import Outcome, Verdict, validate_function
+from mirkit.verify.validator import DEFAULT_BUDGET, Outcome, Verdict, validate_function
 
 
 class Refuted(MirkitError):
@@ -24,7 +24,7 @@ class Refuted(MirkitError):
 
 
 class Validation(Observer):
-    """Proves each pass that it covers. It raises `Refuted`, and warns of what it cannot decide.
+    """Proves each pass. It raises `Refuted`, and warns of what it cannot decide.
 
     Given a `tally`, it leaves its warnings there.
 
@@ -38,19 +38,13 @@ class Validation(Observer):
         self._function: MachineFunction | None = None
         self._inputs: list[MachineFunction] = []
         self._previous = ""
+        self._budget = context.option("budget", DEFAULT_BUDGET)
 
     def before(self, step: Pass, function: MachineFunction) -> None:
         if function is not self._function:
             self._function, self._inputs = function, []
-        if step.changes_nothing:
-            return
-        if step.keeps_computations and Property.SELECTED not in step.establishes:
+        if not step.changes_nothing:
             self._inputs.append(clone(function))
-            return
-        self._inputs = []
-        is_known = step.name in self.tally.passes[UNCHECKED]
-        report = "" if is_known else f"note: validation does not cover '{step.name}'"
-        self._count(UNCHECKED, step.name, report)
 
     def after(self, step: Pass, function: MachineFunction) -> None:
         if step.changes_nothing or not self._inputs:
@@ -59,10 +53,10 @@ class Validation(Observer):
         passes = f"{self._previous},{step.name}" if is_pair else step.name
         self._previous = step.name
         *earlier, latest = self._inputs
-        verdict = validate_function(latest, function)
+        verdict = validate_function(latest, function, self._budget)
         # Live intervals can know that a lane or a slot holds nothing of use, where only the
         # input of an earlier pass shows it.
-        if verdict or any(validate_function(each, function) for each in reversed(earlier)):
+        if verdict or any(validate_function(each, function, 0) for each in reversed(earlier)):
             self.tally.count(PROVED, step.name)
         elif verdict.outcome is Outcome.REFUTED:
             refutation = Refuted(passes, verdict)
@@ -70,6 +64,8 @@ class Validation(Observer):
             raise refutation
         else:
             self.undecided(passes, verdict)
+        if not step.keeps_computations or Property.SELECTED in step.establishes:
+            self._inputs = []
 
     def undecided(self, passes: str, verdict: Verdict) -> None:
         self._count(UNDECIDED, self._previous, f"warning: '{passes}' is not proved\n{verdict}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mirkit.rewrite.calls import BoundCall, Resolver, fails
 from mirkit.rewrite.lines import Line
-from mirkit.rewrite.nodes import Binding, Call, Condition, Test
+from mirkit.rewrite.nodes import Shape, Binding, Call, Condition, Test
 from mirkit.rewrite.output import Output, Scope
 from mirkit.rewrite.parser import parse_condition, parse_shape
 from mirkit.rewrite.pattern import Match, Miss, Pattern
@@ -133,6 +133,10 @@ class PatternRule(Rule):
             output.emit(context, match, values)
         context.erase_root()
         return None
+
+    def shapes(self) -> list[Shape]:
+        """Those of its pattern. The last is the root."""
+        return [*map(parse_shape, self._lines(self._template.pattern))]
 
     def _lines(self, lines: list[Line]) -> list[Line]:
         return [line.filled(self._cells) for line in lines]

@@ -72,6 +72,13 @@ class RuleSet:
                 context.check_opcode(line, key)
         return count
 
+    def every(self, users_only: bool = False) -> Iterator[Rule]:
+        """In the order of the files."""
+        for entry, _, _ in self._entries:
+            if not users_only or entry.header.file in self._user_paths:
+                for key in sorted(entry.root_opcodes(self._tables)):
+                    yield from self._instances(entry, key)
+
     def _available_rules(self, context: RuleContext, key: str) -> Iterator[Rule]:
         """In order. A rule is not even made until all those before it have missed once."""
         if (context.target, key) not in self._available:

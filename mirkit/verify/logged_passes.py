@@ -10,7 +10,7 @@ from mirkit.errors import MirkitError
 from mirkit.syntax.dumps import Imported, Importer, Log, Snapshot
 from mirkit.tally import UNCHECKED
 from mirkit.verify.machine import verify
-from mirkit.verify.validator import Note, Outcome, Verdict, validate_function
+from mirkit.verify.validator import DEFAULT_BUDGET, Note, Outcome, Verdict, validate_function
 from mirkit.verify.validator.conventions import is_frame_lowered
 
 # These only move values about, so the validator is expected to decide them.
@@ -46,7 +46,9 @@ class Step(NamedTuple):
         return self.verdict.outcome.name.lower() if self.is_checked else UNCHECKED
 
 
-def validate_log(log: Log, importer: Importer, function: str) -> Iterator[Step]:
+def validate_log(
+    log: Log, importer: Importer, function: str, budget: int = DEFAULT_BUDGET
+) -> Iterator[Step]:
     """A verdict on each pass that changed the function."""
 
     @lru_cache(maxsize=2)
@@ -63,14 +65,16 @@ def validate_log(log: Log, importer: Importer, function: str) -> Iterator[Step]:
                 reason = Note(f"a dump cannot be read: {error.message}", "", error.position)
                 yield _unchecked(before, after, reason)
             else:
-                yield _compare(before, after, first, second)
+                yield _compare(before, after, first, second, budget)
 
 
 def _unchecked(before: Snapshot | None, after: Snapshot, reason: Note) -> Step:
     return Step(before, after, Verdict(after.function, Outcome.UNDECIDED, (reason,)), False)
 
 
-def _compare(before: Snapshot, after: Snapshot, first: Imported, second: Imported) -> Step:
+def _compare(
+    before: Snapshot, after: Snapshot, first: Imported, second: Imported, budget: int
+) -> Step:
     old, new = first.module.functions[0], second.module.functions[0]
     # The fault may lie with an earlier pass, or with what a dump leaves out.
     for problem in verify(old)[:1]:
@@ -78,8 +82,8 @@ def _compare(before: Snapshot, after: Snapshot, first: Imported, second: Importe
         return _unchecked(before, after, reason)
     # A dump has none of these, so they are guesses, and the later code gives the better one.
     old.info = new.info
-    verdict = validate_function(old, new)
     blind_spots = first.blind_spots + second.blind_spots
+    verdict = validate_function(old, new, budget)
     if is_frame_lowered(old) != is_frame_lowered(new):
         blind_spots.append("the registers that the prologue saves or sets aside")
     is_suspect = verdict.outcome is Outcome.REFUTED

@@ -62,3 +62,5 @@ class AArch64Vocabulary(Vocabulary):
     )
     jump = "B {block}"
     exit = "$x0 = COPY {gpr64common}\nRET_ReallyLR implicit $x0"
+    integers = "$x0", "$x1", "$x2"
+    bare_return = "RET_ReallyLR implicit {}"

@@ -96,3 +96,6 @@ class AMDGPUVocabulary(Vocabulary):
     )
     jump = "S_BRANCH {block}"
     exit = "$vgpr0 = COPY {vgpr_32}\nSI_RETURN implicit $vgpr0"
+    integers = "$vgpr0", "$vgpr1", "$vgpr2"
+    bare_return = "SI_RETURN implicit {}"
+    bank, other_banks, truth = "vgpr", ("sgpr",), "vcc(s1)"

@@ -56,3 +56,6 @@ class RISCVVocabulary(Vocabulary):
     branches = ("BLT {gpr}, {gpr}, {block}", "BNE {gpr}, $x0, {block}")
     jump = "PseudoBR {block}"
     exit = "$x10 = COPY {gpr}\nPseudoRET implicit $x10"
+    integers = "$x10", "$x11", "$x12"
+    bare_return = "PseudoRET implicit {}"
+    bank, other_banks, truth = "gprb", ("fprb",), "gprb(s{})"

@@ -63,3 +63,5 @@ class X86Vocabulary(Vocabulary):
     )
     jump = "JMP_1 {block}"
     exit = f"$rax = COPY {{{_WIDE}}}\nRET 0, $rax"
+    integers = "$rax", "$rdi", "$rsi"
+    bare_return = "RET 0, implicit {}"

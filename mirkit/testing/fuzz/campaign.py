@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import subprocess
 import traceback
@@ -9,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mirkit.errors import MirkitError, Unsupported
+from mirkit.hooks.fuzzing import Vocabulary
 from mirkit.ir import MachineFunction, Property
 from mirkit.ir.clone import clone
 from mirkit.pipeline import CompositePass, Context, Observer, Pass, PassManager, Registry
@@ -17,10 +19,12 @@ from mirkit.pipeline.validation import Validation
 from mirkit.syntax import parse_module
 from mirkit.target import Target
 from mirkit.testing.fuzz.generator import generate
+from mirkit.testing.fuzz.generic import generate_generic
 from mirkit.verify.machine import BadMachineCode, verify
 from mirkit.verify.validator import Verdict, validate_function
 
 _LLC_SECONDS = 60
+_GENERIC_PASS = re.compile("legalizer|regbank|instruction-select")
 _SSA_PASSES = {"livevars", "phi-node-elimination", "detect-dead-lanes", "processimpdefs"}
 
 
@@ -54,7 +58,8 @@ class Campaign:
 
     `options` are llc's, by name. `ssa` chooses the form of the input; by default it is the one
     that the passes need, or each in turn if they take both. The last pass's result is checked,
-    or with `each_pass` that of every one.
+    or with `each_pass` that of every one. `generic` says whether the input is of generic
+    instructions; by default it is if the passes need that, or change what is computed.
     """
 
     def __init__(
@@ -67,6 +72,7 @@ class Campaign:
         ssa: bool | None = None,
         size: int = 30,
         each_pass: bool = False,
+        generic: bool | None = None,
     ) -> None:
         self._names = passes
         self._options = options or {}
@@ -78,9 +84,11 @@ class Campaign:
         self._passes = [] if llc else self._registry.create(passes, Context(self._options))
         if not llc:
             self._registry.check_options(self._options, self._passes)
-        for step in self._passes:
-            if not step.keeps_computations or Property.SELECTED in step.establishes:
-                raise Unsupported(f"validation does not cover '{step.name}'")
+        self._is_banked = passes.split(",")[0] == "instruction-select"
+        is_needed = _GENERIC_PASS.search(passes) or not all(
+            p.keeps_computations for p in self._passes
+        )
+        self._is_generic = bool(is_needed) if generic is None else generic
         needed = self._needed_form()
         if not llc and None not in (ssa, needed) and ssa != needed:
             raise MirkitError(
@@ -98,10 +106,19 @@ class Campaign:
                 return False
         return None
 
+    def suits(self, target: Target) -> bool:
+        vocabulary = target.hooks(Vocabulary)
+        return not self._is_generic or bool(
+            vocabulary.bank if self._is_banked else vocabulary.integers
+        )
+
     def run(self, target: Target, seed: int) -> Failure | None:
         """Try the function of that seed. None if the result is well formed and proved."""
         is_ssa = seed.bit_count() % 2 == 0 if self._ssa is None else self._ssa
-        text = generate(target, seed, ssa=is_ssa, size=self._size)
+        if self._is_generic:
+            text = generate_generic(target, seed, is_banked=self._is_banked, size=self._size)
+        else:
+            text = generate(target, seed, ssa=is_ssa, size=self._size)
         name = f"{target.name}-{seed}.mir"
         function = _read(text, name, target)
         for problem in verify(function)[:1]:

@@ -48,7 +48,7 @@ def _happens(model: Access, access: Access) -> Term:
 def _is_known_to_exist(walk: Walk, access: Access) -> bool:
     address = access.address
     if walk.addresses.is_at_frame(address):
-        return True
+        return not access.is_store or walk.memory.ends_with_call(address, access.size)
     if access.is_store or (named := walk.addresses.named(address)) is None:
         return False
     if named.held is None:
@@ -62,7 +62,9 @@ def _is_covered(proof: Proof, walk: Walk, access: Access, models: list[Access]) 
         for each in models:
             if each.is_store or not access.is_store:
                 if each.address.base == byte.base:
-                    is_inside = TRUE if 0 <= byte.offset - each.address.offset < each.size else FALSE
+                    is_inside = (
+                        TRUE if 0 <= byte.offset - each.address.offset < each.size else FALSE
+                    )
                 else:
                     is_inside = (byte.term - each.address.term).ult(each.size)
                 is_always = each.is_dereferenceable and not access.is_store

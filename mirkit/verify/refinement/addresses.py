@@ -134,4 +134,6 @@ class Addresses:
             is_carried = isinstance(term.detail, tuple) and term.detail[0] in ("loop", "result")
             known[term] = is_later or is_carried or any(known[each] for each in term.args)
         is_kernels = self.frame is not None and not self.frame.sum
-        return known[address.start] or self.is_in_frame(address) or (is_kernels and address.may_be_own)
+        return (
+            known[address.start] or self.is_in_frame(address) or (is_kernels and address.may_be_own)
+        )

@@ -30,7 +30,9 @@ def enter(walk: Walk) -> dict[str, Bits]:
     convention, function = walk.convention, walk.side.function
     has_freedom, walk.has_freedom = walk.has_freedom, False
     walk.observe(convention.assume)
-    top = walk.observe(lambda step: {"": convention.stack_address(step, 0)} if _has_stack(walk) else {})
+    top = walk.observe(
+        lambda step: {"": convention.stack_address(step, 0)} if _has_stack(walk) else {}
+    )
     walk.addresses.frame = walk.addresses.of(top[""].value) if top else None
     if (signature := walk.proof.signature) is not None:
         walk.observe(lambda step: _pass_arguments(walk, step, signature))
@@ -55,7 +57,9 @@ def _pass_arguments(walk: Walk, step: Step, signature: Signature) -> None:
     passing = walk.convention.locate(signature)
     values = [
         variable(("argument", n), each.type.bits, _varies(walk, step, pieces))
-        for n, (each, pieces) in enumerate(zip(signature.parameters, passing.parameters, strict=True))
+        for n, (each, pieces) in enumerate(
+            zip(signature.parameters, passing.parameters, strict=True)
+        )
     ]
     walk.proof.arguments = values
     walk.convention.pass_arguments(step, signature, values)
@@ -132,7 +136,9 @@ def _passed(
     if len(found) > 1:
         # Where the value may be anything, so may its extension.
         value, top = found.values()
-        found[f"the extension of {label}"] = Bits(top.value, top.free | value.free.sign.sext(top.free.width))
+        found[f"the extension of {label}"] = Bits(
+            top.value, top.free | value.free.sign.sext(top.free.width)
+        )
     return {name: Seen(bits, real * (name == label)) for name, bits in found.items()}
 
 
@@ -141,13 +147,17 @@ def _other_uses(walk: Walk, instr: Instruction, pieces: Iterable[Piece]) -> dict
     function, convention = walk.side.function, walk.convention
     target, reserved = function.target, reserved_registers(function)
     names = [each.register for each in pieces] + [convention.link_register]
-    covered = [*map(target.register, filter(None, names)), *convention.preserved_registers(function)]
+    covered = [
+        *map(target.register, filter(None, names)),
+        *convention.preserved_registers(function),
+    ]
     units = {unit for reg in covered for unit in target.units(reg)}
     regs = [
         each.reg
         for each in instr.uses()
         if is_physical(each.reg) and not each.is_undef and each.reg not in reserved
-        if (each.is_implicit or not instr.opcode.is_call) and units.isdisjoint(target.units(each.reg))
+        if (each.is_implicit or not instr.opcode.is_call)
+        and units.isdisjoint(target.units(each.reg))
     ]
     return {label: Seen(bits) for label, bits in _registers(walk, regs).items()}
 
@@ -182,6 +192,9 @@ def _signature(walk: Walk, instr: Instruction, destination: Term) -> Signature:
     found = module.globals.get(named.symbol.name) if named and not address.offset else None
     if found is None or found.kind != "function":
         raise undecided(note("the IR does not say what this call passes", instr))
+    # A module that was rebuilt from a dump declares every function so.
+    if not found.signature.parameters and walk.side.function.frame.max_call_frame_size:
+        raise undecided(note("the IR does not say what this call passes on the stack", instr))
     return found.signature
 
 

@@ -30,7 +30,9 @@ class Judge:
         """
         if (claim := self._normal(claim)) is TRUE:
             return None
-        known = dict.fromkeys(part for each in assumptions for part in conjuncts(self._normal(each)))
+        known = dict.fromkeys(
+            part for each in assumptions for part in conjuncts(self._normal(each))
+        )
         if all(each in known for each in conjuncts(claim)):
             return None
         conditions = [*self._axioms, *known, ~claim]

@@ -17,7 +17,6 @@ from mirkit.verify.refinement.addresses import Address
 from mirkit.verify.refinement.decision import conjuncts
 from mirkit.verify.refinement.state import Bits, Path, State, along, variable
 from mirkit.verify.refinement.trace import EVENTS, Access, Requirement
-from mirkit.verify.validator.verdict import note, undecided
 
 if TYPE_CHECKING:
     from mirkit.verify.refinement.walk import Walk
@@ -156,14 +155,19 @@ class Effects:
         walk, address = self._walk, self._note(path, pointer, size, False, alignment)
         named = walk.addresses.indexed(address)
         is_invariant = walk.trusts_invariance and _all(self._operands, "is_invariant")
-        is_fixed = named and named.symbol.kind == "segment" and not walk.addresses.is_in_frame(address)
+        is_fixed = (
+            named and named.symbol.kind == "segment" and not walk.addresses.is_in_frame(address)
+        )
         count = walk.entry_writes if is_invariant or is_fixed else len(walk.memory.writes)
         if walk.addresses.is_in_frame(address):
             count = len(walk.memory.writes)
         table = named and walk.addresses.constant_bytes(named)
         if named is None or table is None:
             return walk.memory.load(self._state, path, address, size, count)
-        if named is walk.addresses.named(address) and 0 <= address.offset <= table.width // 8 - size:
+        if (
+            named is walk.addresses.named(address)
+            and 0 <= address.offset <= table.width // 8 - size
+        ):
             return Bits.exactly(table[8 * address.offset : 8 * (address.offset + size)])
         bits = walk.memory.load(self._state, path, address, size, 0)
         if named.symbol.kind != "jump-table" or table.width % (8 * size):
@@ -177,8 +181,6 @@ class Effects:
         address = self._note(path, pointer, size, True, alignment)
         if not walk.memory.is_private(address, size):
             walk.trace.disturbing.add(walk.block)
-        elif walk.has_started and not walk.layout.is_own(range(address.offset, address.offset + size)):
-            raise undecided(note("this writes to the caller's frame", self._step.instr))
         walk.memory.store(self._state, path, address, bits)
 
     @property

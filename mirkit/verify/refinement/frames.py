@@ -55,7 +55,9 @@ class Layout:
         # Code may reach one object of the local block from the address of another.
         block = {each: each.local_offset for each in objects if each.local_offset is not None}
         if block and not block.keys() <= self.offsets.keys():
-            start = self._take(2 * max(abs(at) + each.size for each, at in block.items()), _GAP, True)
+            start = self._take(
+                2 * max(abs(at) + each.size for each, at in block.items()), _GAP, True
+            )
             self.offsets |= {each: start + at for each, at in block.items()}
         for item in objects:
             if item not in self.offsets:

@@ -24,7 +24,10 @@ _ATTRIBUTES = ("range", "nofpclass")
 def has_hidden_promises(function: MachineFunction) -> bool:
     """Whether it rules out inputs in a way that the interpreter does not check."""
     attributes = function.ir.attributes.items()
-    if any(re.fullmatch(r"(unsafe|no-.*|approx-func)-fp-math", k) and v == "true" for k, v in attributes):
+    if any(
+        re.fullmatch(r"(unsafe|no-.*|approx-func)-fp-math", k) and v == "true"
+        for k, v in attributes
+    ):
         return True
     if function.name in function.module.globals:
         parameters = function.signature.parameters
@@ -59,5 +62,7 @@ def _require_exactness(model: Step, step: Step) -> None:
     nans = [floating.is_nan(each) for each in subterms(results) if each.op is Op.WITH_NAN]
     step.require(~any_of([*model.liberties, *nans]), "other results would be right too")
     if (alignment := promised_alignment(model)) > 1:
-        for address in [each.args[0] for each in model.loads] + [each.address for each in model.stores]:
+        for address in [each.args[0] for each in model.loads] + [
+            each.address for each in model.stores
+        ]:
             step.require((address & alignment - 1).eq(0), "it is less aligned than it says")

@@ -55,7 +55,9 @@ class LoopPair:
     def _assumed(self, word: Word, entry: Bits) -> Term:
         if (group := self._groups.get(word)) is None:
             return word.of(entry)
-        return variable(("loop", self.number, group), word.of(entry).width, group not in self._shared)
+        return variable(
+            ("loop", self.number, group), word.of(entry).width, group not in self._shared
+        )
 
     def restart(self) -> None:
         self._read.clear()
@@ -74,14 +76,20 @@ class LoopPair:
         if not all(header in walk.latches for walk, header in pairs):
             raise undecided(Note(f"the loop at {self.headers[0]} has no way back on one side"))
         is_disturbed = any(
-            walk.side.is_within(header, block) for walk, header in pairs for block in walk.trace.disturbing
+            walk.side.is_within(header, block)
+            for walk, header in pairs
+            for block in walk.trace.disturbing
         )
         is_changed, self.disturbs = is_disturbed > self.disturbs, is_disturbed or self.disturbs
         entries = {header: walk.entries[header] for walk, header in pairs}
         latches = {header: walk.latches[header] for walk, header in pairs}
         words = [word for each in self._read for word in _words(*each)]
-        first = {word: proof.normal(word.of(entries[word.header].read(word.storage))) for word in words}
-        next_ = {word: proof.normal(word.of(latches[word.header].read(word.storage))) for word in words}
+        first = {
+            word: proof.normal(word.of(entries[word.header].read(word.storage))) for word in words
+        }
+        next_ = {
+            word: proof.normal(word.of(latches[word.header].read(word.storage))) for word in words
+        }
         for values, state in (next_, latches[self.headers[0]]), (first, entries[self.headers[0]]):
             while self._split(proof, state, first, values):
                 is_changed = True
@@ -92,7 +100,9 @@ class LoopPair:
     ) -> bool:
         leaders: dict[int, Term] = {}
         expected = {
-            word: leaders.setdefault(self._groups[word], value) if word in self._groups else first[word]
+            word: leaders.setdefault(self._groups[word], value)
+            if word in self._groups
+            else first[word]
             for word, value in values.items()
         }
         claim = ~any_of(values[word].ne(each) for word, each in expected.items())
@@ -128,7 +138,10 @@ def paired(before: Side, after: Side) -> dict[Block, LoopPair]:
 
 
 def _pairings(before: Side, after: Side) -> Iterator[list[tuple[Block, Block]]]:
-    labels: list[Callable[[Block], object]] = [lambda b: b.name or b.attributes.get("%ir-block"), lambda b: b.number]
+    labels: list[Callable[[Block], object]] = [
+        lambda b: b.name or b.attributes.get("%ir-block"),
+        lambda b: b.number,
+    ]
     for label in labels:
         others = {label(each): each for each in after.headers}
         if len(others) == len(after.headers) and others.keys() == {*map(label, before.headers)}:

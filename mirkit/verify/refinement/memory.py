@@ -36,7 +36,14 @@ class Memory:
         if not self._addresses.is_at_frame(address):
             return False
         start, stop = address.offset, address.offset + size
-        return not any(start < each.stop and each.start < stop for each in self._layout.public)
+        is_public = any(start < each.stop and each.start < stop for each in self._layout.public)
+        return not is_public and self._layout.is_own(range(start, stop))
+
+    def ends_with_call(self, address: Address, size: int) -> bool:
+        """Whether it is in the function's own frame."""
+        if self._addresses.is_at_frame(address):
+            return self._layout.is_own(range(address.offset, address.offset + size))
+        return self._addresses.is_in_frame(address)
 
     def forget(self, path: Path, event: Term) -> None:
         self.writes.append(Write(path, None, Bits.exactly(event)))
@@ -92,7 +99,11 @@ class Memory:
         size = bits.value.width // 8
         if start.base == at.base:
             distance = (at.offset - start.offset) % (1 << at.start.width)
-            return (TRUE, bits.part(8 * distance, 8 * distance + 8)) if distance < size else (FALSE, bits)
+            return (
+                (TRUE, bits.part(8 * distance, 8 * distance + 8))
+                if distance < size
+                else (FALSE, bits)
+            )
         if self._addresses.are_apart(at, start):
             return FALSE, bits
         gap = at.term - start.term

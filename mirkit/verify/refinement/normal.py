@@ -174,6 +174,8 @@ def _as_product(term: Term) -> Term:
     power = None
     if term.op is Op.FMUL and b is one:
         return a
+    if term.op is Op.FADD and b.number == f.sign and term.detail is not Rounding.DOWN:
+        return a
     if term.op is Op.FADD and a is b:
         power = 1
     elif term.op is Op.FSCALE and b.number is not None:
@@ -189,8 +191,6 @@ def _as_product(term: Term) -> Term:
 def _sign_of_product(term: Term) -> Term:
     a, b, c = term.args
     x, y = sorted(map(floating.absolute, (a, b)), key=lambda each: each.rank)
-    if b.sign.number == 0:
-        return term
     return _with(term, floating.with_sign(x, a.sign ^ b.sign), y, c)
 
 

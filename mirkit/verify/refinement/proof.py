@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 
+from contextlib import suppress
+from mirkit.errors import Unsupported
+from mirkit.ir.symbols import Signature
+from mirkit.meaning.convention import Convention
 from mirkit.execute.inputs import signature_of
 from mirkit.ir import Instruction, MachineFunction
 from mirkit.meaning import floating, threads
@@ -36,11 +40,20 @@ class Doubt(Exception):
         self.case = case
 
 
+def _placeable_signature(function: MachineFunction) -> Signature | None:
+    """Without one, the registers that a return names are the result."""
+    with suppress(Unsupported):
+        if (signature := signature_of(function)) is not None:
+            function.target.hooks(Convention).locate(signature)
+            return signature
+    return None
+
+
 class Proof:
     def __init__(self, before: MachineFunction, after: MachineFunction, budget: Budget) -> None:
         layout = Layout(after)
         self.before, self.after = Side(before, Layout(before, layout)), Side(after, layout)
-        self.signature = signature_of(before)
+        self.signature = _placeable_signature(before)
         self.arguments: list[Term] = []
         self.loops = paired(self.before, self.after)
         self.settings = premises.settings(self.before, self.after)
@@ -121,7 +134,12 @@ class Proof:
         """Whenever BEFORE gets to the point, AFTER gets to one like it, with the same values."""
         path, events = point.state.path, point.state.read(EVENTS).value
         reached = [
-            (self.normal(given(each.state.path, path) & each.state.read(EVENTS).value.eq(events)), each)
+            (
+                self.normal(
+                    given(each.state.path, path) & each.state.read(EVENTS).value.eq(events)
+                ),
+                each,
+            )
             for each in others
         ]
         reached = [(condition, each) for condition, each in reached if condition.number != 0]
@@ -156,9 +174,11 @@ class Proof:
                 condition = given(path, point.state.path)
                 if address is None and condition is TRUE:
                     break
-                is_gone = address and point.kind == borders.END and self.addresses.is_in_frame(address)
-                if address and condition.number != 0 and not is_gone:
-                    places[address.base, address.offset, bits.value.width // 8] = address
+                size, is_end = bits.value.width // 8, point.kind == borders.END
+                if not address or condition.number == 0:
+                    continue
+                if not (is_end and any(w.memory.ends_with_call(address, size) for w in self.walks)):
+                    places[address.base, address.offset, size] = address
         known = points[0].state.path | points[1].state.path
         for (*_, size), address in places.items():
             old, new = (

@@ -79,7 +79,9 @@ class Replay:
         Side(Runner(after, inputs, (), 10 * _MOST_STEPS), suspects)
         last = found.culprits[1]
         first = suspects.behind(last) if last else None
-        blame = [note("this is the first to give a value that BEFORE never has", first)] * bool(first)
+        blame = [note("this is the first to give a value that BEFORE never has", first)] * bool(
+            first
+        )
         return note(results, last), *blame, *self._how_to_see(inputs)
 
     def _how_to_see(self, inputs: Inputs) -> list[Note]:

@@ -13,7 +13,7 @@ from mirkit.meaning.terms import Op, Term, postorder
 from mirkit.verify.refinement.budget import Budget
 
 # So many of the solver's own steps take about as long as one of the prover's.
-_SOLVER_STEPS = 50
+_SOLVER_STEPS = 20
 _BIT = "(ite {} #b1 #b0)"
 _PLAIN = {
     **{op: f"(bv{op.name.lower()} {{0}} {{1}})" for op in Op if Op.ADD <= op <= Op.ASHR},
@@ -127,7 +127,9 @@ class _Script:
         elif term.op is Op.READ_LANE:
             self.demand(f"(=> (= {args[1]} {self.name(threads.LANE)}) (= {name} {args[0]}))")
         elif term.op is Op.AGREED:
-            self.demand(f"(=> (= {self._own(args[1], term.args[1].width)} #b1) (= {name} {args[0]}))")
+            self.demand(
+                f"(=> (= {self._own(args[1], term.args[1].width)} #b1) (= {name} {args[0]}))"
+            )
 
     def _own(self, mask: str, width: int) -> str:
         lane = _resized(self.name(threads.LANE), threads.LANE.width, width)
@@ -160,7 +162,9 @@ class _Script:
         self.has_reals = True
         mode = _MODES[cast("Rounding", term.detail)]
         if term.op is not Op.FROM_INTEGER:
-            args = [f"({_to_real(a.width)} {name})" for a, name in zip(term.args, args, strict=True)]
+            args = [
+                f"({_to_real(a.width)} {name})" for a, name in zip(term.args, args, strict=True)
+            ]
         result = f"({_REAL.get(term.op) or _to_real(term.width)} {mode} {' '.join(args)})"
         nan = _number(floating.format_of(term.width).nan, term.width)
         return f"(ite (fp.isNaN {result}) {nan} (fp.to_ieee_bv {result}))"

@@ -81,7 +81,9 @@ class State:
         self.values: dict[Storage, Bits] = {}
         self._sources = sources
         self._change = change
-        common = frozenset.intersection(*(each.path for each in sources)) if sources else frozenset()
+        common = (
+            frozenset.intersection(*(each.path for each in sources)) if sources else frozenset()
+        )
         self._tests = [holds(each.path - common) for each in sources[1:]]
 
     def read(self, storage: Storage) -> Bits:

@@ -32,7 +32,12 @@ _MOST_PROBLEMS = 3
 _LIVENESS_PROBLEMS = ("Using an undefined physical", "Using a killed", "Reading virtual register")
 
 
-def validate(before: Module | MachineFunction, after: Module | MachineFunction, *, budget: int = DEFAULT_BUDGET) -> list[Verdict]:
+def validate(
+    before: Module | MachineFunction,
+    after: Module | MachineFunction,
+    *,
+    budget: int = DEFAULT_BUDGET,
+) -> list[Verdict]:
     """A verdict for each function. Those of two modules are paired by name.
 
     Raises `MirkitError` if the modules' functions differ, or if one of `before` is ill formed.
@@ -58,7 +63,9 @@ def _in_order_of(olds: list[MachineFunction], news: list[MachineFunction]) -> li
     return [by_name[function.name] for function in olds]
 
 
-def validate_function(before: MachineFunction, after: MachineFunction, budget: int = DEFAULT_BUDGET) -> Verdict:
+def validate_function(
+    before: MachineFunction, after: MachineFunction, budget: int = DEFAULT_BUDGET
+) -> Verdict:
     """Whether `after` is well formed and does what `before` does, which must be well formed."""
     try:
         return _verdict(before, after, budget)
@@ -91,7 +98,9 @@ def _verdict(before: MachineFunction, after: MachineFunction, budget: int) -> Ve
     except NotProved as failure:
         if failure.outcome is Outcome.REFUTED or (not problems and str(before) != str(after)):
             verdict = Verdict(name, failure.outcome, failure.notes + complaints)
-            return _by_values(before, after, verdict, budget) if budget and not problems else verdict
+            return (
+                _by_values(before, after, verdict, budget) if budget and not problems else verdict
+            )
     return Verdict(name, ill_formed if problems else Outcome.PROVED, complaints)
 
 
@@ -104,10 +113,12 @@ def _by_values(
     if not before.blocks:
         return verdict
     second = refine(before, after, budget)
-    if verdict.outcome is Outcome.REFUTED:
+    if verdict.outcome is Outcome.REFUTED and not second:
         shown = second.notes if second.outcome is Outcome.REFUTED else ()
         return verdict._replace(notes=verdict.notes + shown)
-    return second._replace(notes=second.notes + verdict.notes[:1] * (second.outcome is Outcome.UNDECIDED))
+    return second._replace(
+        notes=second.notes + verdict.notes[:1] * (second.outcome is Outcome.UNDECIDED)
+    )
 
 
 def _obstacle(before: MachineFunction, after: MachineFunction) -> str:

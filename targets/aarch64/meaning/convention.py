@@ -18,7 +18,7 @@ class AArch64Convention(Convention):
     link_register = "lr"
 
     def locate(self, signature: Signature) -> Passing:
-        if not is_plain(signature):
+        if not is_plain(signature, "fastcc"):
             raise Unsupported("mirkit knows only AArch64's default convention, without varargs")
         parameters = map(_Arguments(self.target).assign, signature.parameters)
         return Passing([*parameters], _Result(self.target).assign(signature.result))

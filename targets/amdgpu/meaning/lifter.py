@@ -8,6 +8,7 @@ before they part, and they take it up after the mask has been restored.
 from __future__ import annotations
 
 from functools import cached_property, partial
+from typing import cast
 
 from mirkit.ir import Block, Instruction, phis
 from mirkit.meaning import Step, Term
@@ -31,7 +32,8 @@ class WaveLifter(Lifter):
         return active(step)
 
     def phis_of_edge(self, source: Block, sink: Block) -> list[Instruction]:
-        return [each for each in sink.phis() if not self.storages.is_per_thread(each.reg(0))]
+        own = set(self._thread_phis(sink))
+        return [each for each in sink.phis() if each not in own]
 
     def schedule(self, block: Block) -> _Schedule:
         instrs = [each for each, _ in super().schedule(block)]
@@ -51,7 +53,13 @@ class WaveLifter(Lifter):
         return any(name_of(each) in intrinsics.LAUNCH for each in self.function.instructions())
 
     def _thread_phis(self, block: Block) -> list[Instruction]:
-        return [each for each in block.phis() if self.storages.is_per_thread(each.reg(0))]
+        storages = cast("WaveStorages", self.storages)
+        return [
+            each
+            for each in block.phis()
+            if storages.is_per_thread(each.reg(0))
+            or (each.opcode.is_generic and storages.is_typed_mask(each.reg(0)))
+        ]
 
     def _ending(self, instrs: list[Instruction]) -> list[Instruction]:
         """The terminators, and the intrinsic that will become one, with its negation."""

@@ -19,7 +19,8 @@ class X86Convention(Convention):
     def locate(self, signature: Signature) -> Passing:
         target = self.target
         is_foreign = any(each in str(target.triple) for each in ("win", "mingw", "uefi", "x32"))
-        if not is_plain(signature) or (is_foreign and "darwin" not in str(target.triple)):
+        alike = ["fastcc"] * (target.pointer_size() == 64)
+        if not is_plain(signature, *alike) or (is_foreign and "darwin" not in str(target.triple)):
             raise Unsupported("mirkit knows only X86's System V convention, without varargs")
         if target.pointer_size() == 64:
             arguments = _Arguments(target, ["rdi", "rsi", "rdx", "rcx", "r8", "r9"], range(8))
