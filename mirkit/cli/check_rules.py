@@ -11,6 +11,7 @@ from mirkit.cli import inputs
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.hooks.fuzzing import Vocabulary
 from mirkit.invocation import Invocation
+from mirkit.hooks.selection import Selection
 from mirkit.rewrite.rule_set import RuleSet
 
 from mirkit.testing.fuzz import fuzz_targets

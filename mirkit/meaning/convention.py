@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mirkit.meaning.step import Step
 
 STACK = Symbol("segment", "stack")
+ADDRESS_BITS = 48
 
 
 class Segment(NamedTuple):
@@ -48,6 +49,8 @@ class Convention(Hooks):
     stack_grows_up: bool = False
     own_spaces: ClassVar[tuple[int, ...]] = ()
     """The address spaces in which each thread may have memory of its own."""
+    short_spaces: ClassVar[tuple[int, ...]] = ()
+    """Those whose pointers have zeros above `ADDRESS_BITS`."""
     objects: ClassVar[Segment] = Segment("frame", 0x7800_0000, 1 << 26)
     """Where stack objects go while the frame is not lowered: apart, so that an overrun is seen."""
 

@@ -109,10 +109,19 @@ class Instance:
                 groups = [each for each in groups if not each & names] + [joined]
         for names in groups:
             stated = [each.types for each in mentions if each.name in names and each.types]
-            type = self._type(self._random.choice(self._random.choice(stated or [_TYPES.split()])))
+            type = self._type(
+                self._random.choice(self._random.choice(stated or [self._unstated()]))
+            )
             for name in sorted(names):
                 banks = [bank for each in mentions if each.name == name for bank in each.banks]
                 self._kinds[name] = self._bank_for(type, banks), type
+
+    def _unstated(self) -> list[str]:
+        """Selection may rely on the legaliser, so its rules get only types that are always legal."""
+        if self._bank == "_":
+            return _TYPES.split()
+        register = self._target.register(self._target.hooks(Vocabulary).integers[0][1:])
+        return [f"s{self._target.register_size(register)}"] * 3 + ["p"]
 
     def _bank_for(self, type: LowLevelType, stated: list[str]) -> str:
         if stated:
@@ -151,6 +160,7 @@ class Instance:
                 self._kinds[each] for each in [*(r.name for r in shape.results), *texts][:2]
             )
             type = self._random.choice([value[1], value[1], scalar(8), scalar(16), scalar(32)])
+            type = type if value[1].is_scalar else value[1]
             line += f" :: ({_ACCESSES[opcode]} ({type}), addrspace {address[1].address_space})"
         self._lines.append(line)
 

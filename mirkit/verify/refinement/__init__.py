@@ -29,6 +29,8 @@ def refine(before: MachineFunction, after: MachineFunction, steps: int) -> Verdi
         return Verdict(after.name, Outcome.PROVED)
     except Doubt as doubt:
         notes, found = (doubt.note,), replay.case(proof, doubt.case)
+        # An unknown opcode is the likelier cause.
+        notes += tuple(Note(e.message, "", e.position) for e in proof.before.refusals.values())[:1]
     except NotProved as failure:
         notes = failure.notes
     except Unsupported as error:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from mirkit.meaning.terms import FALSE, TRUE, Term, any_of
-from mirkit.verify.refinement.state import given
+from mirkit.verify.refinement.state import Path, given
 from mirkit.verify.refinement.trace import Access
 
 if TYPE_CHECKING:
@@ -25,10 +25,7 @@ def access_claims(
     for access in new.trace.accesses:
         models = by_base.get(access.address.base) or old.trace.accesses
         proof.addresses.budget.spend(len(models))
-        assumed = [
-            _is_aligned(each, max(each.demands, each.promises)) | ~_happens(each, access)
-            for each in models
-        ]
+        assumed = [*_promised(models, access.path, access.events)]
         yield _is_aligned(access, access.demands), access, assumed, "this may be misaligned"
         if not _is_known_to_exist(new, access):
             verb = "write" if access.is_store else "read"
@@ -36,13 +33,23 @@ def access_claims(
             yield _is_covered(proof, new, access, models), access, assumed, failure
 
 
+def promises(old: Walk, path: Path, events: Term) -> Iterator[Term]:
+    """What BEFORE's accesses on that path say of their addresses."""
+    return _promised(old.trace.accesses, path, events)
+
+
+def _promised(accesses: list[Access], path: Path, events: Term) -> Iterator[Term]:
+    for each in accesses:
+        yield _is_aligned(each, max(each.demands, each.promises)) | ~_happens(each, path, events)
+
+
 def _is_aligned(access: Access, alignment: int) -> Term:
     return access.address.start[: alignment.bit_length() - 1].eq(0) if alignment > 1 else TRUE
 
 
-def _happens(model: Access, access: Access) -> Term:
+def _happens(model: Access, path: Path, events: Term) -> Term:
     """A call between the two might free the memory, or not return."""
-    return given(model.path, access.path) & model.events.eq(access.events)
+    return given(model.path, path) & model.events.eq(events)
 
 
 def _is_known_to_exist(walk: Walk, access: Access) -> bool:
@@ -68,7 +75,7 @@ def _is_covered(proof: Proof, walk: Walk, access: Access, models: list[Access]) 
                 else:
                     is_inside = (byte.term - each.address.term).ult(each.size)
                 is_always = each.is_dereferenceable and not access.is_store
-                hits.append(is_inside & (TRUE if is_always else _happens(each, access)))
+                hits.append(is_inside & (TRUE if is_always else _happens(each, access.path, access.events)))
         return proof.normal(any_of(hits))
 
     touched = [*dict.fromkeys(map(is_touched, range(access.size)))]

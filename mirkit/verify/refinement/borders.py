@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from mirkit.analysis.unit_ranges import reserved_registers
 from mirkit.ir import Instruction, MaskOperand, is_physical
 from mirkit.ir.symbols import Parameter, Signature
+from mirkit.meaning.convention import ADDRESS_BITS
 from mirkit.meaning.passing import Extension, Piece
 from mirkit.meaning.step import Exit, Step
 from mirkit.meaning.storage import Storage
@@ -61,6 +62,9 @@ def _pass_arguments(walk: Walk, step: Step, signature: Signature) -> None:
             zip(signature.parameters, passing.parameters, strict=True)
         )
     ]
+    for n, each in enumerate(signature.parameters):
+        if each.type.kind == "pointer" and each.type.address_space in walk.convention.short_spaces:
+            values[n] = values[n][:ADDRESS_BITS].zext(values[n].width)
     walk.proof.arguments = values
     walk.convention.pass_arguments(step, signature, values)
 
@@ -145,7 +149,8 @@ def _passed(
 def _other_uses(walk: Walk, instr: Instruction, pieces: Iterable[Piece]) -> dict[str, Seen]:
     """The registers that it names, and that neither the signature nor the frame accounts for."""
     function, convention = walk.side.function, walk.convention
-    target, reserved = function.target, reserved_registers(function)
+    target = function.target
+    reserved = [reserved_registers(side.function) for side in (walk.proof.before, walk.proof.after)]
     names = [each.register for each in pieces] + [convention.link_register]
     covered = [
         *map(target.register, filter(None, names)),
@@ -155,7 +160,8 @@ def _other_uses(walk: Walk, instr: Instruction, pieces: Iterable[Piece]) -> dict
     regs = [
         each.reg
         for each in instr.uses()
-        if is_physical(each.reg) and not each.is_undef and each.reg not in reserved
+        if is_physical(each.reg) and not each.is_undef
+        if not any(each.reg in regs for regs in reserved)
         if (each.is_implicit or not instr.opcode.is_call)
         and units.isdisjoint(target.units(each.reg))
     ]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, cast
 
-from mirkit.ir import MemoryOperand
+from mirkit.ir import MemoryOperand, is_virtual
 from mirkit.meaning import integers, threads
 from mirkit.meaning.simplify import low_bit
 from mirkit.meaning.step import Step
@@ -41,7 +41,9 @@ class Effects:
         self._walk, self._step, self._state = walk, step, state
         self._normal = walk.normal
         self._known: dict[Term, Bits] = {}
-        self._origin = hash(step.instr.opcode.number)
+        results = [each.reg for each in step.instr.explicit_defs() if is_virtual(each.reg)]
+        self._origin = hash(tuple(results) or step.instr.opcode.number)
+        self._is_named = bool(results)
         self._implied: set[Term] = set()
         self.is_active = TRUE
         if step.threads is not None:
@@ -116,17 +118,24 @@ class Effects:
         values = tuple(each.value for each in args)
         value = self._normal(make(op, term.width, values, term.detail, op is Op.OWN_BIT))
         if op is Op.AGREED and values[0].is_varying:
-            self._walk.trace.agreements.add(value)
+            self._note_agreement(value, *values)
         if all(each.free.number == 0 for each in args):
             return Bits.exactly(value)
         return Bits(value, _free(term, args))
+
+    def _note_agreement(self, value: Term, own: Term, among: Term) -> None:
+        """BEFORE's threads do agree, so a vote among them is unanimous."""
+        self._walk.trace.agreements.add(value)
+        if self._walk.has_freedom and own.width == 1:
+            self.require(threads.ballot(own, among).eq(select(value, among, 0)), "they disagree")
 
     def _read(self, storage: Storage) -> Bits:
         """What the thread held while it was inactive does not matter, since it is active now."""
         bits = self._state.read(storage).map(self._normal)
         if storage.is_per_thread and self._implied:
             bits = bits.map(self._if_active)
-        self._origin = hash((self._origin, bits.value.rank))
+        if not self._is_named:
+            self._origin = hash((self._origin, bits.value.rank))
         return bits
 
     def _if_active(self, term: Term) -> Term:

@@ -11,6 +11,7 @@ from mirkit.execute.memory import Fault
 from mirkit.execute.program import Operation
 from mirkit.ir import MachineFunction
 from mirkit.meaning import floating
+from mirkit.meaning.convention import ADDRESS_BITS
 from mirkit.meaning.lifter import name_of
 from mirkit.meaning.step import Step
 from mirkit.meaning.terms import Op, any_of
@@ -61,8 +62,8 @@ def _require_exactness(model: Step, step: Step) -> None:
     results = [*model.writes.values(), *(each.value for each in model.stores)]
     nans = [floating.is_nan(each) for each in subterms(results) if each.op is Op.WITH_NAN]
     step.require(~any_of([*model.liberties, *nans]), "other results would be right too")
-    if (alignment := promised_alignment(model)) > 1:
-        for address in [each.args[0] for each in model.loads] + [
-            each.address for each in model.stores
-        ]:
-            step.require((address & alignment - 1).eq(0), "it is less aligned than it says")
+    spaces = {each.address_space for each in instr.memory_operands}
+    is_short = not spaces.isdisjoint(step.lifter.convention.short_spaces)
+    for address in [each.args[0] for each in model.loads] + [each.address for each in model.stores]:
+        wrong = promised_alignment(model) - 1 | (-1 << ADDRESS_BITS) * is_short
+        step.require((address & wrong).eq(0), "its address is not as its memory operand says")

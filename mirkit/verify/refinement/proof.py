@@ -15,7 +15,7 @@ from mirkit.meaning.step import Exit, Step
 from mirkit.meaning.storage import Storage
 from mirkit.meaning.terms import TRUE, Op, Term, any_of, concat, constant
 from mirkit.verify.refinement import borders, premises
-from mirkit.verify.refinement.accesses import access_claims
+from mirkit.verify.refinement.accesses import access_claims, promises
 from mirkit.verify.refinement.addresses import Addresses
 from mirkit.verify.refinement.budget import Budget
 from mirkit.verify.refinement.decision import Judge, subterms
@@ -57,6 +57,7 @@ class Proof:
         self.arguments: list[Term] = []
         self.loops = paired(self.before, self.after)
         self.settings = premises.settings(self.before, self.after)
+        self._check_unknown_opcodes()
         self._markers = {*filter(None, map(premises.marker_of, self.before.all_steps()))}
         self._wave_size = self.before.lifter.convention.wave_size()
         facts = self._is_active()
@@ -64,6 +65,12 @@ class Proof:
         self.addresses = Addresses(self.normal, budget)
         within = [threads.LANE.ult(self._wave_size)] if facts else []
         self._judge = Judge(self.normal, budget, facts + within)
+
+    def _check_unknown_opcodes(self) -> None:
+        """Nothing can stand for one on the other side."""
+        old, new = self.before.refusals, self.after.refusals
+        for name in sorted(old.keys() ^ new.keys(), key=new.__contains__):
+            raise (old | new)[name]
 
     def _is_active(self) -> list[Term]:
         """The thread that is followed is any of those that are active on entry."""
@@ -84,7 +91,8 @@ class Proof:
         for point in old.trace.points:
             self._meet(point, [each for each in new.trace.points if each.kind == point.kind])
         for path, events, condition, complaint, instr in new.trace.requirements:
-            self._show(condition, path, events, f"only in AFTER may it be that {complaint}", instr)
+            failure = f"only in AFTER may it be that {complaint}"
+            self._show(condition, path, events, failure, instr, promises(old, path, events))
         for claim, access, assumed, message in access_claims(self, old, new):
             self._show(claim, access.path, access.events, message, access.instr, assumed)
         if sum(each.demand((old, new)) for each in {*self.loops.values()}) != self._demanded:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from functools import cached_property
 
 from mirkit.analysis.loops import Loops
-from mirkit.ir import Block, MachineFunction, Property, is_physical
-from mirkit.meaning.lifter import lifter_for
+from mirkit.ir import Block, Instruction, MachineFunction, Property, is_physical
+from mirkit.meaning.lifter import lifter_for, name_of
+from mirkit.meaning.table import Meaning, NoMeaning
+from mirkit.verify.refinement.unknown import Event, is_opaque, lift_opaque
 from mirkit.meaning.step import Step
 from mirkit.verify.refinement.frames import Layout
 from mirkit.verify.validator.verdict import Note, undecided
@@ -22,6 +24,9 @@ class Side:
         self.loops = Loops(function)
         self.order = _ordered(function)
         self.headers = [each for each in self.order if self.loops.is_header(each)]
+        self.refusals: dict[str, NoMeaning] = {}
+        """For each opcode that is taken as unknown, why."""
+        self.events: dict[Step, Event] = {}
         self._steps: dict[Block, list[Step]] = {}
         self._edges: dict[tuple[Block, Block], Step | None] = {}
         places = {block: n for n, block in enumerate(self.order)}
@@ -38,8 +43,20 @@ class Side:
 
     def steps(self, block: Block) -> list[Step]:
         if block not in self._steps:
-            self._steps[block] = [self.lifter.lift(*each) for each in self.lifter.schedule(block)]
+            self._steps[block] = [self._lift(*each) for each in self.lifter.schedule(block)]
         return self._steps[block]
+
+    def _lift(self, instr: Instruction, meaning: Meaning | None) -> Step:
+        try:
+            return self.lifter.lift(instr, meaning)
+        except NoMeaning as refusal:
+            if not is_opaque(instr):
+                raise
+            self.refusals.setdefault(name_of(instr), refusal)
+        step, event = lift_opaque(self.lifter, instr)
+        if event is not None:
+            self.events[step] = event
+        return step
 
     def edge(self, source: Block, sink: Block) -> Step | None:
         if (source, sink) not in self._edges:

@@ -116,6 +116,8 @@ class _Script:
             orders = [args]
             if term.op in (Op.MUL, Op.FMUL, Op.FADD, Op.FMA):
                 orders.append([args[1], args[0], *args[2:]])
+            if term.op is Op.FMA:
+                orders.append([_with_sign(*each[1::-1], term.width) for each in orders] + args[2:])
             for each in orders:
                 self.demand(f"(= {name} ({self.functions[key]} {' '.join(each)}))")
         elif term.op is Op.OWN_BIT:
@@ -176,6 +178,11 @@ def _sort(term: Term) -> str:
 
 def _number(value: int, width: int) -> str:
     return f"#b{value:0{width}b}"
+
+
+def _with_sign(value: str, model: str, width: int) -> str:
+    sign = f"((_ extract {width - 1} {width - 1}) {model})"
+    return f"(concat {sign} {_resized(value, width, width - 1)})"
 
 
 def _to_real(width: int) -> str:

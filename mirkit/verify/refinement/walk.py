@@ -99,7 +99,11 @@ class Walk:
         if any(each is FALSE and why in _TRAPS for each, why in step.requirements):
             self.meet("trap", {}, instr, True)
             return False
-        if kind := self.proof.event_of(step):
+        if event := self.side.events.get(step):
+            labelled = {f"input {number}": each for number, each in enumerate(event.inputs)}
+            seen = {label: Seen(bits) for label, bits in self.observe(lambda _: labelled).items()}
+            self.happen(event.kind, seen, instr)
+        elif kind := self.proof.event_of(step):
             self.happen(kind, self._addresses_of(step), instr)
         effects = Effects(self, step, self.state)
         branches = [(effects.value(test), test, sink) for test, sink in step.branches]

@@ -47,6 +47,7 @@ class AmdgpuConvention(Convention):
     link_register = "sgpr30_sgpr31"
     stack_grows_up = True
     own_spaces = 0, PRIVATE
+    short_spaces = 1, 4
     objects = Segment("frame", (APERTURES[PRIVATE] << 32) + _PRIVATE_SIZE, _PRIVATE_SIZE, 0, True)
 
     def wave_size(self) -> int:
