@@ -75,7 +75,9 @@ def _is_covered(proof: Proof, walk: Walk, access: Access, models: list[Access]) 
                 else:
                     is_inside = (byte.term - each.address.term).ult(each.size)
                 is_always = each.is_dereferenceable and not access.is_store
-                hits.append(is_inside & (TRUE if is_always else _happens(each, access.path, access.events)))
+                hits.append(
+                    is_inside & (TRUE if is_always else _happens(each, access.path, access.events))
+                )
         return proof.normal(any_of(hits))
 
     touched = [*dict.fromkeys(map(is_touched, range(access.size)))]

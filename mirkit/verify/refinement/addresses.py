@@ -110,6 +110,11 @@ class Addresses:
             whole = whole.replaced(8 * offset, value.zext(8 * size))
         return whole
 
+    def is_in_segment(self, address: Address) -> bool:
+        """Such as a kernel's arguments. They never change, and no other pointer leads there."""
+        named = self.indexed(address)
+        return named is not None and named.symbol.kind == "segment" and named.symbol != STACK
+
     def is_at_frame(self, address: Address) -> bool:
         return self.frame is not None and address.base == self.frame.base
 
@@ -123,6 +128,8 @@ class Addresses:
         if None not in (a.space, b.space) and a.space != b.space:
             return True
         if self.named(a) and self.named(b):
+            return True
+        if self.is_in_segment(a) != self.is_in_segment(b):
             return True
         pairs = (a, b), (b, a)
         return any(self.is_in_frame(x) and not self._may_be_in_frame(y) for x, y in pairs)

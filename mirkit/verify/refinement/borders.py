@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 
 from mirkit.analysis.unit_ranges import reserved_registers
 from mirkit.ir import Instruction, MaskOperand, is_physical
+from contextlib import suppress
+from mirkit.errors import Unsupported
+from mirkit.ir.data_layout import IRType
 from mirkit.ir.symbols import Parameter, Signature
 from mirkit.meaning.convention import ADDRESS_BITS
 from mirkit.meaning.passing import Extension, Piece
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from mirkit.verify.refinement.walk import Walk
 
 END = "return"
+_UNKNOWN_SIGNATURE = Signature("", Parameter(IRType("void", 0, 0, 1, 1), {}), ())
 _RETURN_ADDRESS = "the return address"
 
 
@@ -193,15 +197,18 @@ def call(walk: Walk, step: Step, destination: Term) -> None:
 
 
 def _signature(walk: Walk, instr: Instruction, destination: Term) -> Signature:
+    """Without one, a call passes the registers that it names."""
     named = walk.addresses.named(address := walk.addresses.of(destination.zext(64)))
     module = walk.proof.before.function.module
     found = module.globals.get(named.symbol.name) if named and not address.offset else None
-    if found is None or found.kind != "function":
-        raise undecided(note("the IR does not say what this call passes", instr))
-    # A module that was rebuilt from a dump declares every function so.
-    if not found.signature.parameters and walk.side.function.frame.max_call_frame_size:
+    with suppress(Unsupported):
+        # A module that was rebuilt from a dump declares every function without parameters.
+        if found is not None and found.kind == "function" and found.signature.parameters:
+            walk.convention.locate(found.signature)
+            return found.signature
+    if walk.side.passes_on_stack:
         raise undecided(note("the IR does not say what this call passes on the stack", instr))
-    return found.signature
+    return _UNKNOWN_SIGNATURE
 
 
 def _take_result(

@@ -164,9 +164,7 @@ class Effects:
         walk, address = self._walk, self._note(path, pointer, size, False, alignment)
         named = walk.addresses.indexed(address)
         is_invariant = walk.trusts_invariance and _all(self._operands, "is_invariant")
-        is_fixed = (
-            named and named.symbol.kind == "segment" and not walk.addresses.is_in_frame(address)
-        )
+        is_fixed = walk.addresses.is_in_segment(address)
         count = walk.entry_writes if is_invariant or is_fixed else len(walk.memory.writes)
         if walk.addresses.is_in_frame(address):
             count = len(walk.memory.writes)

@@ -74,7 +74,8 @@ class LoopPair:
         """Whether the hypothesis had to change."""
         pairs = list(zip(walks, self.headers, strict=True))
         if not all(header in walk.latches for walk, header in pairs):
-            raise undecided(Note(f"the loop at {self.headers[0]} has no way back on one side"))
+            # A trap ends one side's first round, so the other's must end there too.
+            return False
         is_disturbed = any(
             walk.side.is_within(header, block)
             for walk, header in pairs

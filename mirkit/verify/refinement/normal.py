@@ -13,6 +13,7 @@ from mirkit.verify.refinement.budget import Budget
 from mirkit.verify.refinement.polynomials import Key, key
 
 WORD = 32
+_MOST_BALLOTS = 12
 _BY_BITS = (Op.AND, Op.OR, Op.XOR, Op.SELECT)
 _SYMMETRIC = (Rounding.NEAREST, Rounding.TO_ZERO, Rounding.AWAY)
 
@@ -28,6 +29,9 @@ class Normaliser:
         self._budget = budget
         self._facts = facts
         self._unfuses = unfuses
+        self.are_equal: Callable[[Term, Term], bool] = lambda a, b: False
+        """Asks the solver, for what no rule finds."""
+        self._ballots: dict[Term, list[Term]] = {}
         self._normal: dict[Term, Term] = {}
         self._by_value: dict[tuple[int, Key, bool], Term] = {}
 
@@ -63,6 +67,16 @@ class Normaliser:
         for rule in _RULES.get(term.op, ()):
             if (better := rule(term)) is not term:
                 return better
+        return self._same_ballot(term) if term.op is Op.BALLOT else term
+
+    def _same_ballot(self, term: Term) -> Term:
+        """The solver sees one thread, so it cannot tell later that two masks are equal."""
+        bit, among = term.args
+        earlier, mine = self._ballots.setdefault(among, []), threads.own_bit(among)
+        for each in earlier[: -_MOST_BALLOTS - 1 : -1]:
+            if self.are_equal(bit & mine, each.args[0] & mine):
+                return each
+        earlier.append(term)
         return term
 
     def _numbered(self, term: Term, args: tuple[Term, ...]) -> Term:

@@ -26,7 +26,7 @@ RELAXATIONS = (
     | flags.REASSOCIATE
 )
 PROMISES = flags.NO_SIGNED_WRAP | flags.NO_UNSIGNED_WRAP | flags.EXACT | flags.DISJOINT
-_HINTS = ("ADJCALLSTACK", "llvm.assume", "llvm.donothing")
+_HINTS = ("ADJCALLSTACK", "G_PREFETCH", "llvm.assume", "llvm.donothing")
 
 
 def marker_of(step: Step) -> Hashable:

@@ -65,6 +65,7 @@ class Proof:
         self.addresses = Addresses(self.normal, budget)
         within = [threads.LANE.ult(self._wave_size)] if facts else []
         self._judge = Judge(self.normal, budget, facts + within)
+        self.normal.are_equal = lambda a, b: self._judge.objection(a.eq(b), (), False) is None
 
     def _check_unknown_opcodes(self) -> None:
         """Nothing can stand for one on the other side."""
@@ -183,7 +184,7 @@ class Proof:
                 if address is None and condition is TRUE:
                     break
                 size, is_end = bits.value.width // 8, point.kind == borders.END
-                if not address or condition.number == 0:
+                if not address or condition.number == 0 or self.addresses.is_in_segment(address):
                     continue
                 if not (is_end and any(w.memory.ends_with_call(address, size) for w in self.walks)):
                     places[address.base, address.offset, size] = address

@@ -70,7 +70,11 @@ class Replay:
         if new.fault is not None:
             cause = new.fault.message.partition(": ")[2]
             notes = [note(f"AFTER fails where BEFORE does not: {cause}", new.fault.instr)]
-            return (*notes, *self._how_to_see(inputs)) if counts_faults and "no meaning" not in cause else ()
+            return (
+                (*notes, *self._how_to_see(inputs))
+                if counts_faults and "no meaning" not in cause
+                else ()
+            )
         if (found := difference(old, new)) is None:
             return ()
         results = f"{found.what} is {found.values[0]} before, and {found.values[1]} after"

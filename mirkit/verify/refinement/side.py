@@ -79,6 +79,19 @@ class Side:
         return any(each.opcode.is_call for each in self.function.instructions())
 
     @cached_property
+    def passes_on_stack(self) -> bool:
+        """Whether any of its calls may have arguments there."""
+        frame, instrs = self.function.frame, list(self.function.instructions())
+        sizes = [e.operands[0] for e in instrs if e.opcode.name.startswith("ADJCALLSTACK")]
+        has_tail_call = any(each.opcode.is_call and each.opcode.is_return for each in instrs)
+        is_reused = has_tail_call and any(each.kind == "default" for each in frame.fixed_objects)
+        return (
+            is_reused
+            or bool(frame.max_call_frame_size)
+            or any(getattr(e, "value", 1) for e in sizes)
+        )
+
+    @cached_property
     def has_invariant_loads(self) -> bool:
         instrs = self.function.instructions()
         return any(access.is_invariant for each in instrs for access in each.memory_operands)

@@ -6,7 +6,8 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from mirkit.analysis.unit_ranges import reserved_registers
-from mirkit.ir import FrameOperand, Instruction, RegOperand
+from mirkit.hooks.semantics import Semantics
+from mirkit.ir import FrameOperand, Instruction, RegOperand, is_physical
 from mirkit.meaning.lifter import Lifter
 from mirkit.meaning.step import Step
 from mirkit.meaning.terms import Op, Term, forget, make
@@ -20,13 +21,13 @@ class Event(NamedTuple):
 
 def is_opaque(instr: Instruction) -> bool:
     """Whether its operands and shared memory are all that it can reach."""
-    opcode, frame = instr.opcode, instr.function.frame
-    is_control = opcode.is_terminator or opcode.is_call or opcode.is_branch
-    may_reach_frame = (frame.objects or frame.fixed_objects) and _may_access(instr)
+    opcode, target = instr.opcode, instr.function.target
+    pointers = [*map(target.register, target.hooks(Semantics).frame_registers)]
+    regs = [each.reg for each in instr.reg_operands if is_physical(each.reg)]
     reserved = reserved_registers(instr.function)
-    sets_state = any(each.reg in reserved and not each.is_dead for each in instr.defs())
+    names_frame = any(target.overlaps(a, b) for a in regs if a in reserved for b in pointers)
     has_object = any(isinstance(each, FrameOperand) for each in instr.operands)
-    return not (is_control or may_reach_frame or sets_state or has_object)
+    return not (opcode.is_terminator or opcode.is_call or names_frame or has_object)
 
 
 def _may_access(instr: Instruction) -> bool:

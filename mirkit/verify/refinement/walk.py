@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from mirkit.ir import Block, Instruction
-from mirkit.meaning import integers
+from mirkit.meaning import integers, threads
 from mirkit.meaning.step import Exit, Step
 from mirkit.meaning.storage import Storage
 from mirkit.meaning.terms import FALSE, Term, constant
@@ -179,8 +179,8 @@ class Walk:
     def happen(self, kind: Hashable, values: dict[str, Seen], instr: Instruction) -> Term:
         """An event, after which memory may hold anything. Returns its number."""
         if (mask := self.side.lifter.blank().threads) is not None:
-            active = self.observe(lambda _: {"": mask})[""]
-            values = values | {"the mask of the active threads": Seen(active)}
+            active = self.observe(lambda _: {"": mask})[""].map(threads.own_bit)
+            values = values | {"which threads are active": Seen(Bits.exactly(active.value))}
         self.meet(kind, values, instr, True)
         number = self.normal(self.state.read(EVENTS).value + 1)
         self.state.values[EVENTS] = Bits.exactly(number)

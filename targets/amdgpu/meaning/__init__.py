@@ -6,7 +6,7 @@ from mirkit.ir import Instruction
 from mirkit.meaning import Table
 from mirkit.meaning.lifter import Meanings
 
-from . import control, intrinsics, lanes, memory, scalar, vector
+from . import across, control, intrinsics, lanes, memory, scalar, vector
 from .convention import AmdgpuConvention
 from .lifter import WaveLifter
 from .waits import PendingLoads
@@ -15,7 +15,9 @@ __all__ = ["AmdgpuConvention", "AmdgpuMeanings"]
 
 
 class AmdgpuMeanings(Meanings):
-    table = Table(*(each.TABLE for each in (control, scalar, lanes, memory, vector, intrinsics)))
+    table = Table(
+        *(each.TABLE for each in (across, control, scalar, lanes, memory, vector, intrinsics))
+    )
     lifter_type = WaveLifter
 
     def wait_checker(self) -> Callable[[Instruction], str]:

@@ -16,7 +16,7 @@ TABLE = Table()
 
 TABLE.meaning("S_TRAP|ENDPGM_TRAP|SIMULATED_TRAP")(trap)
 TABLE.without_effect(
-    r"[SV]_NOP(?:_e32)?|S_WAIT\w+|S_CLAUSE|S_DELAY_ALU|S_INST_PREFETCH|S_SETPRIO|S_SLEEP|SCHED_\w+"
+    r"[SV]_NOP(?:_e32)?|S_WAIT\w+|S_CLAUSE|S_DELAY_ALU|S_INST_PREFETCH|S_PREFETCH_\w+|S_SETPRIO|S_SLEEP|SCHED_\w+"
     r"|IGLP_OPT|WAVE_BARRIER|ATOMIC_FENCE|SI_MASKED_UNREACHABLE|ADJCALLSTACK(?:UP|DOWN)"
     r"|BUFFER_(?:WBINVL1(?:_VOL|_SC)?|GL[01]_INV|INVL2|WBL2|INV)|S_DCACHE_(?:INV|WB)|S_GL1_INV"
     r"|llvm\.amdgcn\.(?:wave\.barrier|unreachable|sched\.barrier|s\.waitcnt|s\.sleep|s\.setprio)"

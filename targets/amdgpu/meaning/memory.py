@@ -102,7 +102,7 @@ def _atomic(step: Step, family: str, name: str, is_wide: str) -> None:
     update(step, _place(step, family), name, *data.split(64 if is_wide else 32))
 
 
-@TABLE.meaning(r"S_(BUFFER_)?LOAD_DWORD(?:X(\d+))?_(?:IMM|SGPR|SGPR_IMM)(?:_ec)?")
+@TABLE.meaning(r"S_(BUFFER_)?LOAD_DWORD(?:X(\d+))?_(?:IMM|SGPR|SGPR_IMM)(?:_ec|_ci)?")
 def _scalar_load(step: Step, is_buffer: str, count: str) -> None:
     """The low two bits of the address are ignored, which is taken as a demand that they be 0."""
     offset = _field(step, "offset") * (4 if generation(step.target) < 8 else 1)

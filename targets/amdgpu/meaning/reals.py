@@ -58,6 +58,13 @@ def _median(is_ieee: bool, a: Term, b: Term, c: Term) -> Term:
     return select(is_nan(a) | is_nan(b) | is_nan(c), least, middle)
 
 
+def _strictly(names: list[str], result: Term, *others: Term) -> Term:
+    """`minimum` and `maximum`, which keep a NaN."""
+    for name, each in zip(names, others, strict=True):
+        result = extreme(name, "IMUM", result, each)[0]
+    return result
+
+
 def _reciprocal(a: Term) -> Term:
     return propagating(floating.divide(literal(1, a.width), a), a)
 
@@ -140,6 +147,9 @@ for _name in ("MIN", "MAX"):
     define(f"{_name}_T", _ALL, "t=t t", partial(_extreme, _name), takes_mode=True)
     define(f"{_name}3_T", _ALL, "t=t t t", partial(_chain, _name, _name), takes_mode=True)
     define(f"{_name}{_other}_T", _ALL, "t=t t t", partial(_chain, _name, _other), takes_mode=True)
+    define(f"{_name}IMUM_T", _ALL, "t=t t", partial(_strictly, [_name]))
+    define(f"{_name}IMUM3_T", _ALL, "t=t t t", partial(_strictly, [_name, _name]))
+    define(f"{_name}IMUM{_other}IMUM_T", _ALL, "t=t t t", partial(_strictly, [_name, _other]))
 define("MED3_T", _ALL, "t=t t t", _median, takes_mode=True)
 define("FRACT_T", _ALL, "t=t", _fraction)
 define("LDEXP_T", "f32 f64", "t=t i32", _scaled)
