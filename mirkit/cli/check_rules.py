@@ -10,10 +10,9 @@ import typer
 from mirkit.cli import inputs
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.hooks.fuzzing import Vocabulary
-from mirkit.invocation import Invocation
 from mirkit.hooks.selection import Selection
+from mirkit.invocation import Invocation
 from mirkit.rewrite.rule_set import RuleSet
-
 from mirkit.testing.fuzz import fuzz_targets
 from mirkit.testing.rule_checks import RuleChecker, RuleVerdict
 from mirkit.verify.validator import Outcome

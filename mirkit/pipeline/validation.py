@@ -7,7 +7,7 @@ from mirkit.ir import MachineFunction, Property
 from mirkit.ir.clone import clone
 from mirkit.pipeline.manager import Observer
 from mirkit.pipeline.passes import Context, Pass
-from mirkit.tally import PROVED, REFUTED, UNCHECKED, UNDECIDED, Tally
+from mirkit.tally import PROVED, REFUTED, UNDECIDED, Tally
 from mirkit.verify.validator import DEFAULT_BUDGET, Outcome, Verdict, validate_function
 
 

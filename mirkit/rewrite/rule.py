@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mirkit.rewrite.calls import BoundCall, Resolver, fails
 from mirkit.rewrite.lines import Line
-from mirkit.rewrite.nodes import Shape, Binding, Call, Condition, Test
+from mirkit.rewrite.nodes import Binding, Call, Condition, Shape, Test
 from mirkit.rewrite.output import Output, Scope
 from mirkit.rewrite.parser import parse_condition, parse_shape
 from mirkit.rewrite.pattern import Match, Miss, Pattern

@@ -8,8 +8,8 @@ from random import Random
 from mirkit.execute.inputs import interesting_float, interesting_integer
 from mirkit.hooks.fuzzing import Vocabulary
 from mirkit.hooks.semantics import Semantics
-from mirkit.meaning import constant, floating
 from mirkit.ir import LowLevelType, pointer, scalar, vector
+from mirkit.meaning import constant, floating
 from mirkit.meaning.convention import Convention
 from mirkit.meaning.ieee import FORMATS
 from mirkit.rewrite.nodes import Call, Register, Shape

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from mirkit.analysis.unit_ranges import reserved_registers
-from mirkit.ir import Instruction, MaskOperand, is_physical
-from contextlib import suppress
 from mirkit.errors import Unsupported
+from mirkit.ir import Instruction, MaskOperand, is_physical
 from mirkit.ir.data_layout import IRType
 from mirkit.ir.symbols import Parameter, Signature
 from mirkit.meaning.convention import ADDRESS_BITS

@@ -10,6 +10,7 @@ from mirkit.verify.refinement.normal import Normaliser
 from mirkit.verify.refinement.valuation import Valuation
 
 _SAMPLES = 6
+_GLANCE = 2_000
 
 
 class Judge:
@@ -42,6 +43,16 @@ class Judge:
             if all(map(sample, conditions[::-1])):
                 return sample
         return self._solved(conditions, is_thorough)
+
+    def are_plainly_equal(self, a: Term, b: Term) -> bool:
+        """False if it is not quickly shown."""
+        from mirkit.verify.refinement import smt
+
+        if (claim := self._normal(a.eq(b))).number is not None:
+            return claim is TRUE
+        if not all(sample(claim) for sample in self._samples):
+            return False
+        return smt.satisfy([*self._axioms, ~claim], self._budget, _GLANCE, False) is True
 
     def _solved(self, conditions: list[Term], is_thorough: bool) -> Valuation | None:
         from mirkit.verify.refinement import smt

@@ -8,6 +8,7 @@ from mirkit.meaning import floating, threads
 from mirkit.meaning.ieee import Rounding
 from mirkit.meaning.simplify import low_bit, without_signs, without_zeros
 from mirkit.meaning.terms import TRUE, Op, Term, concat, constant, make, select
+from mirkit.verify.refinement import masks
 from mirkit.verify.refinement.algebra import Algebra
 from mirkit.verify.refinement.budget import Budget
 from mirkit.verify.refinement.polynomials import Key, key
@@ -109,6 +110,10 @@ def _sliced(term: Term, low: int, high: int) -> Term:
     kept = term.args[: term.op is Op.SELECT]
     parts = (each[low:high] for each in term.args[len(kept) :])
     return make(term.op, high - low, (*kept, *parts))
+
+
+_rule(Op.BALLOT)(masks.flattened)
+_rule(Op.AND, Op.OR, Op.XOR)(masks.as_ballot)
 
 
 @_rule(Op.EXTRACT)

@@ -38,6 +38,8 @@ def marker_of(step: Step) -> Hashable:
         return None
     if standard.TABLE.find(name) or name.startswith(_HINTS):
         return None
+    # An intrinsic is most often named like the opcode that it becomes.
+    name = name.split(".", 2)[-1].replace(".", "_").upper()
     return name, *(each.value for each in instr.operands if isinstance(each, ImmOperand))
 
 

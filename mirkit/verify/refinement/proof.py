@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-
 from contextlib import suppress
+
 from mirkit.errors import Unsupported
-from mirkit.ir.symbols import Signature
-from mirkit.meaning.convention import Convention
 from mirkit.execute.inputs import signature_of
 from mirkit.ir import Instruction, MachineFunction
+from mirkit.ir.symbols import Signature
 from mirkit.meaning import floating, threads
+from mirkit.meaning.convention import Convention
 from mirkit.meaning.step import Exit, Step
 from mirkit.meaning.storage import Storage
 from mirkit.meaning.terms import TRUE, Op, Term, any_of, concat, constant
@@ -65,7 +65,8 @@ class Proof:
         self.addresses = Addresses(self.normal, budget)
         within = [threads.LANE.ult(self._wave_size)] if facts else []
         self._judge = Judge(self.normal, budget, facts + within)
-        self.normal.are_equal = lambda a, b: self._judge.objection(a.eq(b), (), False) is None
+        if len(before.blocks) > 1:
+            self.normal.are_equal = self._judge.are_plainly_equal
 
     def _check_unknown_opcodes(self) -> None:
         """Nothing can stand for one on the other side."""

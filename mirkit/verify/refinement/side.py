@@ -7,10 +7,10 @@ from functools import cached_property
 from mirkit.analysis.loops import Loops
 from mirkit.ir import Block, Instruction, MachineFunction, Property, is_physical
 from mirkit.meaning.lifter import lifter_for, name_of
-from mirkit.meaning.table import Meaning, NoMeaning
-from mirkit.verify.refinement.unknown import Event, is_opaque, lift_opaque
 from mirkit.meaning.step import Step
+from mirkit.meaning.table import Meaning, NoMeaning
 from mirkit.verify.refinement.frames import Layout
+from mirkit.verify.refinement.unknown import Event, is_opaque, lift_opaque
 from mirkit.verify.validator.verdict import Note, undecided
 
 
