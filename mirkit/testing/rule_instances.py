@@ -117,7 +117,7 @@ class Instance:
                 self._kinds[name] = self._bank_for(type, banks), type
 
     def _unstated(self) -> list[str]:
-        """Selection may rely on the legaliser, so its rules get only types that are always legal."""
+        """Selection relies on the legaliser, so it gets only types that are always legal."""
         if self._bank == "_":
             return _TYPES.split()
         register = self._target.register(self._target.hooks(Vocabulary).integers[0][1:])

@@ -60,7 +60,7 @@ def test_two_files(mirkit, write, other, status):
     ("args", "cause"),
     [
         (["--arg=1", "--arg=2"], "takes 1 argument"),
-        (["--arg=bytes:0"], "bytes:0"),
+        (["--arg=bytes:0"], "hexadecimal"),
         (["--set=x"], "'='"),
     ],
 )

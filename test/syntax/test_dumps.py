@@ -221,9 +221,11 @@ def test_validate_names_what_it_cannot_decide(mirkit, write, name, status):
         "log",
         MODULE + coalescing(JOINED) + dump(f"After P ({name})", [JOINED[0], *twice, *JOINED[1:]]),
     )
-    ran = mirkit("validate", "--log", "log")
+    assert "2 proved, 0 refuted, 0 undecided" in mirkit("validate", "--log", "log").out
+    args = "validate", "--log", "log", "--budget=0"
+    ran = mirkit(*args)
     assert f"1 proved, 0 refuted, 1 undecided ({name}), 1 unchecked (slotindexes)" in ran.out
-    assert (ran.status, mirkit("validate", "--log", "log", "--strict").status) == (status, 3)
+    assert (ran.status, mirkit(*args, "--strict").status) == (status, 3)
 
 
 @pytest.mark.parametrize(

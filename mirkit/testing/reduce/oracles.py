@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from mirkit.errors import MirkitError
 from mirkit.external.program import run_program
-from mirkit.ir import Module
+from mirkit.ir import MachineFunction, Module
 from mirkit.verify.machine import verify
-from mirkit.verify.validator import Outcome, validate_function
+from mirkit.verify.validator import DEFAULT_BUDGET, Outcome, validate_function
 
 
 class Oracle:
@@ -50,6 +50,15 @@ class Miscompiles(Oracle):
         self._compiler = compiler
         self._read = read
         self._is_silent: bool | None = None
+        self._budgets = [0, DEFAULT_BUDGET]
+
+    def _is_refuted(self, before: MachineFunction, after: MachineFunction) -> bool:
+        """If structure shows the fault, it must go on doing so, which is much quicker."""
+        for budget in self._budgets:
+            if validate_function(before, after, budget).outcome is Outcome.REFUTED:
+                self._budgets = [budget]
+                return True
+        return False
 
     def is_interesting(self, module: Module) -> bool:
         output = self._output_of([*self._compiler, "-o", "-", self.path])
@@ -62,7 +71,7 @@ class Miscompiles(Oracle):
             self.objection = f"its output cannot be read: {error.message}"
             return False
         for before, after in pairs:
-            if validate_function(before, after).outcome is Outcome.REFUTED:
+            if self._is_refuted(before, after):
                 # Wrong code that the verifier accepts must not turn into some lesser bug.
                 is_silent = not verify(after)
                 if self._is_silent in (None, is_silent):

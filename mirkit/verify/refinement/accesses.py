@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from mirkit.meaning.terms import FALSE, TRUE, Term, any_of
 from mirkit.verify.refinement.state import Path, given
-from mirkit.verify.refinement.trace import Access
+from mirkit.verify.refinement.trace import Access, is_flagged
 
 if TYPE_CHECKING:
     from mirkit.verify.refinement.proof import Proof
@@ -26,7 +26,13 @@ def access_claims(
         models = by_base.get(access.address.base) or old.trace.accesses
         proof.addresses.budget.spend(len(models))
         assumed = [*_promised(models, access.path, access.events)]
-        yield _is_aligned(access, access.demands), access, assumed, "this may be misaligned"
+        # Selection may find out more from the IR. A later pass has only the code to go by.
+        is_checked = not old.side.is_generic and not _is_known_to_exist(new, access)
+        alignment = max(access.demands, access.promises * is_checked)
+        yield _is_aligned(access, alignment), access, assumed, "this may be misaligned"
+        if is_checked and is_flagged(access.instr, "is_invariant"):
+            is_known = any(is_flagged(each.instr, "is_invariant") for each in models)
+            yield TRUE if is_known else FALSE, access, [], "this memory may change"
         if not _is_known_to_exist(new, access):
             verb = "write" if access.is_store else "read"
             failure = f"this may {verb} memory that BEFORE does not"
@@ -74,7 +80,7 @@ def _is_covered(proof: Proof, walk: Walk, access: Access, models: list[Access]) 
                     )
                 else:
                     is_inside = (byte.term - each.address.term).ult(each.size)
-                is_always = each.is_dereferenceable and not access.is_store
+                is_always = is_flagged(each.instr, "is_dereferenceable") and not access.is_store
                 hits.append(
                     is_inside & (TRUE if is_always else _happens(each, access.path, access.events))
                 )

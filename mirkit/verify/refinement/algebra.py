@@ -26,14 +26,29 @@ class Algebra:
         self._greatest[term] = min(greatest, limit - 1)
         if found is None or len(found) > _LONGEST:
             found = self._exact[term] = self._atoms.unknown(self._greatest[term])
-        elif greatest < limit and term.op in (Op.ADD, Op.MUL):
-            a, b = map(self.exact, term.args)
-            if len(a) * len(b) <= _LONGEST_PRODUCT:
-                self._exact[term] = plus(a, b) if term.op is Op.ADD else times(a, b)
-                for size in {limit, 1 << greatest.bit_length()}:
-                    self._atoms.note_below(self._exact[term], size)
+        elif greatest < limit and (value := self._unwrapped(term)) is not None:
+            self._exact[term] = value
+            for size in {limit, 1 << greatest.bit_length()}:
+                self._atoms.note_below(value, size)
         self.congruent[term] = reduced(found, limit)
         return self.congruent[term]
+
+    def _unwrapped(self, term: Term) -> Polynomial | None:
+        """The value of an operation that cannot wrap around."""
+        if term.op in (Op.ADD, Op.MUL):
+            a, b = map(self.exact, term.args)
+            if len(a) * len(b) <= _LONGEST_PRODUCT:
+                return plus(a, b) if term.op is Op.ADD else times(a, b)
+        elif term.op is Op.CONCAT:
+            return self._joined(term, self.exact(term.args[-1]))
+        elif term.op is Op.EXTRACT and term.args[0] in self._exact:
+            return self._atoms.quotient(self._exact[term.args[0]], 1 << low_bit(term))
+        return None
+
+    def _joined(self, term: Term, top: Polynomial) -> Polynomial:
+        for part in term.args[-2::-1]:
+            top = plus(self.exact(part), top, 1 << part.width)
+        return top
 
     def exact(self, term: Term) -> Polynomial:
         if term not in self._exact:
@@ -67,11 +82,7 @@ class Algebra:
             case Op.EXTRACT:
                 return self._atoms.quotient(a, 1 << low_bit(term))
             case Op.CONCAT:
-                total: Polynomial = {}
-                start = 0
-                for part in args[:-1]:
-                    total, start = plus(total, self.exact(part), 1 << start), start + part.width
-                return plus(total, b, 1 << start)
+                return self._joined(term, b)
             case Op.ULT | Op.SLT:
                 x, y = map(self.exact if op is Op.ULT else self._signed, args)
                 return self._atoms.quotient(plus(x, y, -1), 1 << size)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from mirkit.analysis.unit_ranges import reserved_registers
 from mirkit.errors import Unsupported
-from mirkit.ir import Instruction, MaskOperand, is_physical
+from mirkit.ir import Instruction, MaskOperand, is_physical, is_virtual
 from mirkit.ir.data_layout import IRType
 from mirkit.ir.symbols import Parameter, Signature
 from mirkit.meaning.convention import ADDRESS_BITS
@@ -169,7 +169,11 @@ def _other_uses(walk: Walk, instr: Instruction, pieces: Iterable[Piece]) -> dict
         if (each.is_implicit or not instr.opcode.is_call)
         and units.isdisjoint(target.units(each.reg))
     ]
-    return {label: Seen(bits) for label, bits in _registers(walk, regs).items()}
+    virtuals = [each for each in instr.uses() if each.is_implicit and is_virtual(each.reg)]
+    found = _registers(walk, regs) | walk.observe(
+        lambda step: {f"implicit operand {n}": step.read(each) for n, each in enumerate(virtuals)}
+    )
+    return {label: Seen(bits) for label, bits in found.items()}
 
 
 def call(walk: Walk, step: Step, destination: Term) -> None:

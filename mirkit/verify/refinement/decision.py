@@ -1,4 +1,4 @@
-"""Whether a claim follows from assumptions: by its form, by a few numbers, and then by the solver."""
+"""Whether a claim follows from assumptions: by its form, by a few numbers, or by the solver."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ from mirkit.meaning.terms import FALSE, TRUE, Op, Term, constant, make, postorde
 from mirkit.verify.refinement.addresses import Address
 from mirkit.verify.refinement.decision import conjuncts
 from mirkit.verify.refinement.state import Bits, Path, State, along, variable
-from mirkit.verify.refinement.trace import EVENTS, Access, Requirement
+from mirkit.verify.refinement.trace import EVENTS, Access, Requirement, is_flagged
 
 if TYPE_CHECKING:
     from mirkit.verify.refinement.walk import Walk
@@ -43,6 +43,7 @@ class Effects:
         self._known: dict[Term, Bits] = {}
         results = [each.reg for each in step.instr.explicit_defs() if is_virtual(each.reg)]
         self._origin = hash(tuple(results) or step.instr.opcode.number)
+        self._freezes = step.instr.opcode.name == "G_FREEZE"
         self._is_named = bool(results)
         self._implied: set[Term] = set()
         self.is_active = TRUE
@@ -146,7 +147,7 @@ class Effects:
     def _forgotten(self, bits: Bits, mask: Term, is_undefined: bool) -> Bits:
         walk, (value, free) = self._walk, bits
         if mask.number != 0 and (is_undefined or walk.names_poison):
-            origin = self._origin if is_undefined else value.rank
+            origin = self._origin if is_undefined else (value.rank, self._freezes)
             other = walk.undefined.fresh(origin, value.width, self._varies)
             is_whole = mask.op is Op.SEXT and mask.args[0].width == 1
             value = select(mask.args[0], other, value) if is_whole else value & ~mask | other & mask
@@ -163,7 +164,7 @@ class Effects:
     def load(self, path: Path, pointer: Term, size: int, alignment: int = 1) -> Bits:
         walk, address = self._walk, self._note(path, pointer, size, False, alignment)
         named = walk.addresses.indexed(address)
-        is_invariant = walk.trusts_invariance and _all(self._operands, "is_invariant")
+        is_invariant = walk.trusts_invariance and is_flagged(self._step.instr, "is_invariant")
         is_fixed = walk.addresses.is_in_segment(address)
         count = walk.entry_writes if is_invariant or is_fixed else len(walk.memory.writes)
         if walk.addresses.is_in_frame(address):
@@ -200,8 +201,7 @@ class Effects:
         may_be_own = not spaces.isdisjoint(walk.convention.own_spaces)
         address = walk.addresses.of(pointer, may_be_own)
         if walk.has_started:
-            is_safe = _all(self._operands, "is_dereferenceable")
-            facts = address, size, is_store, demands, promised_alignment(step), step.instr, is_safe
+            facts = address, size, is_store, demands, promised_alignment(step), step.instr
             walk.trace.accesses.append(Access(path, self._events, *facts))
         return address
 
@@ -211,10 +211,6 @@ def promised_alignment(step: Step) -> int:
     addresses = {each.args[0] for each in step.loads} | {each.address for each in step.stores}
     operands = step.instr.memory_operands
     return operands[0].alignment if len(operands) == len(addresses) == 1 else 1
-
-
-def _all(operands: Iterable[MemoryOperand], flag: str) -> bool:
-    return {getattr(each, flag) for each in operands} == {True}
 
 
 def _free(term: Term, args: list[Bits]) -> Term:

@@ -132,7 +132,7 @@ def paired(before: Side, after: Side) -> dict[Block, LoopPair]:
     if len(before.headers) != len(after.headers):
         counts = f"{len(before.headers)} and {len(after.headers)}"
         raise undecided(Note(f"the two sides have {counts} loops, which cannot be paired"))
-    found = {}
+    found: dict[Block, LoopPair] = {}
     for number, headers in enumerate(next(_pairings(before, after))):
         found |= dict.fromkeys(headers, LoopPair(number, *headers))
     return found

@@ -23,8 +23,8 @@ class Atom(NamedTuple):
 
     least: int
     greatest: int
-    dividend: Polynomial = {}
-    divisor: int = 0
+    dividend: Polynomial
+    divisor: int
 
 
 def number(value: int) -> Polynomial:
@@ -66,7 +66,7 @@ class Atoms:
         self._quotients: dict[tuple[Key, int], Polynomial] = {}
 
     def unknown(self, greatest: int) -> Polynomial:
-        return self._add(Atom(0, greatest))
+        return self._add(Atom(0, greatest, {}, 0))
 
     def _add(self, atom: Atom) -> Polynomial:
         self._atoms.append(atom)
@@ -109,7 +109,7 @@ class Atoms:
         return whole, rest, divisor
 
     def _without_multiplier(self, dividend: Polynomial, divisor: int) -> tuple[Polynomial, int]:
-        """`m * x / 2**k` is `x / d`, if `m` exceeds `2**k / d` by too little for any `x` to show."""
+        """`m * x / 2**k` is `x / d`, if `m` exceeds `2**k / d` by too little to show."""
         multiplier = gcd(*dividend.values())
         if not 1 < multiplier < divisor or not divisor % multiplier:
             return dividend, divisor
@@ -123,7 +123,7 @@ class Atoms:
         return len(monomial) == 1 and self._atoms[monomial[0]].divisor > 0
 
     def bounds(self, value: Polynomial) -> tuple[int, int]:
-        """A quotient is also taken as an exact one, less a fraction, so that its dividend cancels."""
+        """A quotient is also taken as an exact one less a fraction, so that dividends cancel."""
         least, greatest = self._interval(value)
         scale, below, above = 1, Fraction(0), Fraction(0)
         for _ in range(_MOST_FLATTENINGS):
@@ -133,7 +133,7 @@ class Atoms:
             factor, scale = value[latest], scale * divisor
             others = {m: c * divisor for m, c in value.items() if m != latest}
             value, lost = plus(others, dividend, factor), Fraction(factor * (1 - divisor), scale)
-            below, above = below + min(lost, 0), above + max(lost, 0)
+            below, above = below + lost * (lost < 0), above + lost * (lost > 0)
             low, high = self._interval(value)
             least = max(least, ceil(Fraction(low, scale) + below))
             greatest = min(greatest, floor(Fraction(high, scale) + above))

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import reduce
 from operator import or_
 
 from mirkit.analysis.unit_ranges import reserved_registers
 from mirkit.hooks.semantics import Semantics
-from mirkit.ir import ImmOperand, Instruction, MachineFunction, flags, is_physical
+from mirkit.ir import (
+    ImmOperand,
+    Instruction,
+    MachineFunction,
+    Property,
+    RegOperand,
+    flags,
+    is_physical,
+)
 from mirkit.meaning import standard
 from mirkit.meaning.lifter import name_of
 from mirkit.meaning.step import Step
@@ -80,14 +88,25 @@ def _reserved_results(side: Side) -> set[int]:
 def check(before: Side, after: Side) -> None:
     """Raises `NotProved` if a later pass could be misled, though the values are right for now."""
     old, new = before.function, after.function
-    if old.target.mode != new.target.mode:
-        raise undecided(Note("the processor's mode differs"))
+    if old.target.features != new.target.features:
+        raise undecided(Note("the processor's features differ"))
+    if Property.TRACKS_LIVENESS in old.properties - new.properties:
+        raise undecided(Note("'tracksRegLiveness' is no longer set"))
     if old.ir.calling_convention != new.ir.calling_convention:
         raise undecided(Note("the calling convention differs"))
     if before.layout.is_lowered > after.layout.is_lowered:
         raise undecided(Note("the frame is lowered only in BEFORE"))
     if not after.layout.is_lowered and any(overlapping_objects(new)):
         raise undecided(Note("two stack objects overlap"))
+    is_leaving_ssa = Property.IS_SSA in old.properties - new.properties
+    for oddity in sorted(_oddities(new) - _oddities(old)):
+        if (
+            is_leaving_ssa
+            and "tied" in oddity
+            and Property.TIED_OPS_REWRITTEN not in new.properties
+        ):
+            continue
+        raise undecided(Note(f"only in AFTER, {oddity}"))
     if before.is_generic:
         return
     if _flags(new) & ~_flags(old) & (RELAXATIONS | PROMISES):
@@ -102,3 +121,58 @@ def check(before: Side, after: Side) -> None:
 
 def _flags(function: MachineFunction) -> int:
     return reduce(or_, (each.flags for each in function.instructions()), 0)
+
+
+def _oddities(function: MachineFunction) -> set[str]:
+    """What misleads a later pass, or the hardware, although each meaning gives the right value."""
+    return {
+        f"{instr.opcode.name} {oddity}"
+        for instr in function.instructions()
+        for oddity, holds in _ODDITIES.items()
+        if holds(instr)
+    }
+
+
+def _overlap(a: RegOperand, b: RegOperand) -> bool:
+    are_physical = is_physical(a.reg) and is_physical(b.reg)
+    return are_physical and not b.is_undef and a.instr.function.target.overlaps(a.reg, b.reg)
+
+
+def _lacks_a_definition(instr: Instruction) -> bool:
+    target, defined = instr.function.target, [e.reg for e in instr.defs() if is_physical(e.reg)]
+    lacking = (
+        r for r in instr.opcode.implicit_defs if not any(target.overlaps(r, e) for e in defined)
+    )
+    return any(reg not in reserved_registers(instr.function) for reg in lacking)
+
+
+def _is_untied(instr: Instruction) -> bool:
+    pairs = zip(instr.operands, instr.opcode.operands, strict=False)
+    is_due = Property.IS_SSA not in instr.function.properties
+    return is_due and any(
+        i.tied_to >= 0 and getattr(e, "reg", 0) != instr.reg(i.tied_to) for e, i in pairs
+    )
+
+
+def _copies_own_part(instr: Instruction) -> bool:
+    if not instr.opcode.is_copy or instr.reg(0) == instr.reg(1):
+        return False
+    target = instr.function.target
+    return (
+        _overlap(*instr.reg_operands[:2])
+        and len({*map(target.register_size, map(instr.reg, (0, 1)))}) > 1
+    )
+
+
+_ODDITIES: dict[str, Callable[[Instruction], bool]] = {
+    "does not say which part it takes": _copies_own_part,
+    "hides a register that it writes": _lacks_a_definition,
+    "has a tied input that is not its result": _is_untied,
+    "has an input with the flags of a result": lambda i: any(e.is_early_clobber for e in i.uses()),
+    "reads from a bundle that it is not in": lambda i: (
+        any(each.is_internal for each in i.uses()) and not i.is_bundled
+    ),
+    "writes a result early, over an input": lambda i: any(
+        _overlap(a, b) for a in i.defs() if a.is_early_clobber for b in i.uses() if b.tied is None
+    ),
+}

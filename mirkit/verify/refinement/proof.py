@@ -112,7 +112,7 @@ class Proof:
             count = -1
             while count != (count := sum(each.demand(walks) for each in loops)):
                 pass
-            if not any([each.weaken(self, walks) for each in loops]):
+            if not sum(each.weaken(self, walks) for each in loops):
                 self._demanded = count
                 return walks
 

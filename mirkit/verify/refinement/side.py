@@ -10,7 +10,7 @@ from mirkit.meaning.lifter import lifter_for, name_of
 from mirkit.meaning.step import Step
 from mirkit.meaning.table import Meaning, NoMeaning
 from mirkit.verify.refinement.frames import Layout
-from mirkit.verify.refinement.unknown import Event, is_opaque, lift_opaque
+from mirkit.verify.refinement.unknown import Event, is_opaque, lift_opaque, only_names_registers
 from mirkit.verify.validator.verdict import Note, undecided
 
 
@@ -48,7 +48,10 @@ class Side:
 
     def _lift(self, instr: Instruction, meaning: Meaning | None) -> Step:
         try:
-            return self.lifter.lift(instr, meaning)
+            step = self.lifter.lift(instr, meaning)
+            if meaning is None and only_names_registers(step):
+                raise NoMeaning("only its implicit operands say what this does", instr.position())
+            return step
         except NoMeaning as refusal:
             if not is_opaque(instr):
                 raise
@@ -108,7 +111,7 @@ def _ordered(function: MachineFunction) -> list[Block]:
     entry = function.blocks[0]
     done, seen, pending = [], {entry}, [(entry, iter(entry.successors))]
     while pending:
-        block, successors = pending[-1]
+        successors = pending[-1][1]
         if (sink := next((each for each in successors if each not in seen), None)) is None:
             done.append(pending.pop()[0])
         else:

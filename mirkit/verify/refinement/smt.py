@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import cast
 
-import z3
+import z3  # type: ignore[import-untyped]
 
 from mirkit.meaning import floating, threads
 from mirkit.meaning.ieee import Rounding
@@ -117,7 +117,7 @@ class _Script:
             if term.op in (Op.MUL, Op.FMUL, Op.FADD, Op.FMA):
                 orders.append([args[1], args[0], *args[2:]])
             if term.op is Op.FMA:
-                orders.append([_with_sign(*each[1::-1], term.width) for each in orders] + args[2:])
+                orders.append([_with_sign(b, a, term.width) for a, b, _ in orders] + args[2:])
             for each in orders:
                 self.demand(f"(= {name} ({self.functions[key]} {' '.join(each)}))")
         elif term.op is Op.OWN_BIT:

@@ -77,7 +77,7 @@ class State:
         path: Path | None = None,
         change: Callable[[Storage, Bits | None], Bits] | None = None,
     ) -> None:
-        self.path = either([each.path for each in sources]) if path is None else path
+        self.path: Path = either([each.path for each in sources]) if path is None else path
         self.values: dict[Storage, Bits] = {}
         self._sources = sources
         self._change = change

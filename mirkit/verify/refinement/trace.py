@@ -55,7 +55,11 @@ class Access(NamedTuple):
     demands: int
     promises: int
     instr: Instruction
-    is_dereferenceable: bool
+
+
+def is_flagged(instr: Instruction, flag: str) -> bool:
+    """Whether it has memory operands, and they all have that flag."""
+    return {getattr(each, flag) for each in instr.memory_operands} == {True}
 
 
 @dataclass

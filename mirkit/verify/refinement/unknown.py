@@ -50,3 +50,15 @@ def lift_opaque(lifter: Lifter, instr: Instruction) -> tuple[Step, Event | None]
             step.write(result, make(Op.OPAQUE, step.width(result), given, (*kind, number), varies))
 
     return lifter.lift(instr, meaning), Event(kind, inputs) if is_event else None
+
+
+def only_names_registers(step: Step) -> bool:
+    """Tests keep a value alive, or make one, with an operand on an instruction that does nothing."""
+    instr, opcode = step.instr, step.instr.opcode
+    if step.writes or step.stores or step.loads or opcode.is_meta or not is_opaque(instr):
+        return False
+    declared = {*opcode.implicit_uses, *opcode.implicit_defs}
+    extra = [each for each in instr.reg_operands if each.is_implicit and each.reg not in declared]
+    return opcode.has_side_effects and any(
+        e.reg not in reserved_registers(step.function) for e in extra
+    )

@@ -107,13 +107,16 @@ def _verdict(before: MachineFunction, after: MachineFunction, budget: int) -> Ve
 def _by_values(
     before: MachineFunction, after: MachineFunction, verdict: Verdict, budget: int
 ) -> Verdict:
-    """What structure leaves open is tried by values. What it refutes gets an input, if one is found."""
+    """What structure leaves open is tried by values. What it refutes may get an input."""
     from mirkit.verify.refinement import refine
 
     if not before.blocks:
         return verdict
     second = refine(before, after, budget)
-    if verdict.outcome is Outcome.REFUTED and not second:
+    # In SSA form, structure takes a sum whose operands were regrouped for a wrong read.
+    is_ssa = Property.IS_SSA in after.properties and Property.NO_VREGS not in after.properties
+    is_overruled = bool(second) and is_ssa
+    if verdict.outcome is Outcome.REFUTED and not is_overruled:
         shown = second.notes if second.outcome is Outcome.REFUTED else ()
         return verdict._replace(notes=verdict.notes + shown)
     return second._replace(

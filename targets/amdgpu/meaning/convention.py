@@ -199,9 +199,9 @@ class AmdgpuConvention(Convention):
             offset = step.symbol(STACK)[:20].zext(32)
             step.write_register("sgpr32", offset << stack_shift(self.target))
             return
-        if reg := info_of(step).scratch_rsrc_reg:
+        if resource := info_of(step).scratch_rsrc_reg:
             halves = (step.symbol(Symbol("segment", "scratch resource" + n)) for n in "01")
-            step.write_register(self.target.register_name(reg), concat(*halves))
+            step.write_register(self.target.register_name(resource), concat(*halves))
         for name, (reg, _, mask, _) in info_of(step).argument_info.items():
             spelling = self.target.register_name(reg) if reg else ""
             if reg and name in _POINTERS:

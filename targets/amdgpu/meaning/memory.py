@@ -10,7 +10,7 @@ from mirkit.meaning.storage import Storage
 
 from ..subtarget import generation
 from .spaces import LOCAL, PRIVATE, Place, in_aperture, in_buffer, stack_shift
-from .wave import info_of, scalar, use_all_threads
+from .wave import info_of, info_of, scalar, use_all_threads
 
 TABLE = Table()
 
@@ -161,6 +161,10 @@ def _local_atomic(step: Step, name: str, kind: str) -> None:
 def _spill(step: Step, is_whole_wave: str, size: str, verb: str) -> None:
     if is_whole_wave:
         use_all_threads(step)
+    info = info_of(step)
+    bases = info.stack_ptr_offset_reg, info.frame_offset_reg, step.target.register("sgpr32")
+    if step.register("soffset").reg not in bases:
+        raise NoMeaning("its base is not the stack's")
     place = Place(in_aperture(PRIVATE, step.read("vaddr", 32) + step.imm("offset")))
     if verb == "SAVE":
         place.store(step, step.read(0, int(size)))

@@ -39,12 +39,12 @@ class Pair(NamedTuple):
         header = self.header + (_AMDGPU_HEADER if self.target == "amdgpu" else "")
         return document(self.before, header), document(self.after, header, self.slots)
 
-    def verdict(self):
+    def verdict(self, **options):
         before, after = (
             mirkit.loads(text, **TARGETS[self.target], verify=False, filename=name)
             for text, name in zip(self.texts(), ("before.mir", "after.mir"), strict=True)
         )
-        return mirkit.validate(before, after)[0]
+        return mirkit.validate(before, after, **options)[0]
 
     def edited(self, *edits):
         """With each text of the result, which must be there once, replaced by the next."""

@@ -58,7 +58,8 @@ def validate(mirkit, write):
         ((), 0, "after.mir: 1 proved\n"),
         (("LD %stack.1", "LD %stack.0"), 1, "after.mir: 1 refuted\n"),
         (("LD %stack.1", "LD %stack.2"), 2, ""),
-        (("ADDI $x0", "ORI $x0"), 3, "after.mir: 1 undecided\n"),
+        (("ADDI $x0", "ORI $x0"), 0, "after.mir: 1 proved\n"),
+        (("ADDI $x0, 7", "SHA256SIG0 $x0"), 3, "after.mir: 1 undecided\n"),
     ],
 )
 def test_exit_status(validate, edits, status, summary):
@@ -69,7 +70,7 @@ def test_exit_status(validate, edits, status, summary):
 
 def test_a_refutation_outweighs_an_undecided_function(validate):
     before, wrong = pairs.SPILLS.edited("LD %stack.1", "LD %stack.0").texts()
-    _, unknown = pairs.SPILLS.edited("ADDI $x0", "ORI $x0").texts()
+    _, unknown = pairs.SPILLS.edited("ADDI $x0, 7", "SHA256SIG0 $x0").texts()
     ran = validate(
         f"{before}---\n{before.replace('name: f', 'name: g')}",
         f"{unknown.replace('name: f', 'name: g')}---\n{wrong}",
@@ -103,7 +104,7 @@ def test_registers_are_named_as_the_file_spells_them(validate):
 
 
 @pytest.mark.parametrize("command", [("llc", "-run-pass={}"), ("run-pass", "{}")])
-def test_a_wrong_pass_is_stopped_and_one_not_covered_is_named(mirkit, write, command):
+def test_a_wrong_pass_is_stopped_whatever_it_says_of_itself(mirkit, write, command):
     write("plugin.py", PLUGIN)
     write("f.mir", pairs.SPILLS.texts()[0])
 
@@ -113,15 +114,14 @@ def test_a_wrong_pass_is_stopped_and_one_not_covered_is_named(mirkit, write, com
             tool, passes.format(name), *RISCV, "--validate", "--plugin=plugin.py", "f.mir"
         )
 
-    wrong, uncovered = run("swap"), run("rewrite")
-    assert (wrong.status, wrong.out) == (1, "")
-    assert "'swap' changed the meaning of 'f'" in wrong.err
-    assert uncovered.status == 0
-    assert "validation does not cover 'rewrite'" in uncovered.err
+    for name in "swap", "rewrite":
+        wrong = run(name)
+        assert (wrong.status, wrong.out) == (1, "")
+        assert f"'{name}' changed the meaning of 'f'" in wrong.err
 
 
-@pytest.mark.parametrize("first", ["unreachable-mbb-elimination", "rewrite"])
-def test_an_earlier_pass_does_not_excuse_a_wrong_one(mirkit, write, first):
+def test_an_earlier_pass_does_not_excuse_a_wrong_one(mirkit, write):
+    first = "unreachable-mbb-elimination"
     write("plugin.py", PLUGIN)
     write("f.mir", pairs.SPILLS.texts()[0])
     ran = mirkit("run-pass", f"{first},swap", *RISCV, "--validate", "--plugin=plugin.py", "f.mir")
@@ -136,7 +136,6 @@ def test_an_earlier_pass_does_not_excuse_a_wrong_one(mirkit, write, first):
         ("dead-mi-elimination", "1 proved, 0 refuted, 0 undecided, 0 unchecked", (0, 0)),
         ("swap", "0 proved, 1 refuted (swap), 0 undecided, 0 unchecked", (1, 1)),
         ("negate", "0 proved, 0 refuted, 1 undecided (negate), 0 unchecked", (0, 1)),
-        ("rewrite", "0 proved, 0 refuted, 0 undecided, 1 unchecked (rewrite)", (0, 1)),
     ],
 )
 def test_a_run_ends_with_its_counts(mirkit, write, command, name, counts, statuses):
@@ -152,7 +151,6 @@ def test_a_run_ends_with_its_counts(mirkit, write, command, name, counts, status
     ("line", "words", "statuses"),
     [
         ("llc -run-pass=negate ARGS 2>&1 >%t | count 0", "1 undecided (negate)", (0, 1)),
-        ("llc -run-pass=rewrite ARGS", "1 unchecked (rewrite)", (0, 1)),
         ("not llc -run-pass=swap ARGS", "1 refuted (swap)", (1, 1)),
         ("llc -run-pass=dead-mi-elimination ARGS", "1 proved", (0, 0)),
     ],
@@ -179,6 +177,5 @@ def test_fuzzing_saves_a_failure_as_a_test_that_fails(mirkit, write, tmp_path):
     assert "reads the wrong value" in rerun.out + rerun.err
 
 
-def test_fuzzing_refuses_a_pass_that_is_not_covered(mirkit):
-    with pytest.raises(Unsupported, match="does not cover 'instruction-select'"):
-        mirkit("fuzz", "instruction-select")
+def test_fuzzing_gives_selection_generic_functions(mirkit):
+    assert mirkit("fuzz", "instruction-select", "--count=20").out == "20 of 20 functions proved\n"

@@ -203,7 +203,7 @@ cases(
         "a load sinks past other bytes": (RIGHT, *swap(_LOAD, _FAR)),
         "a load rises past other bytes": (RIGHT, *swap(_LOAD, _NEAR)),
         "a load sinks past its own": (WRONG, _LOAD, "", *ahead_of("PseudoRET", _LOAD)),
-        "a load passes another pointer": (UNKNOWN, _LOAD, "", *ahead_of(_OTHER, _LOAD)),
+        "a load passes another pointer": (WRONG, _LOAD, "", *ahead_of(_OTHER, _LOAD)),
         "stores apart change places": (RIGHT, *swap(_FAR, _OVER)),
         "stores that may meet do": (UNKNOWN, *swap(_OTHER, _NEAR)),
     },

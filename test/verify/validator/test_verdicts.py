@@ -185,7 +185,7 @@ def test_a_kill_keeps_only_the_bits_that_are_in_place():
     ],
 )  # fmt: skip
 def test_what_no_rule_covers_is_undecided(pair, edits, words):
-    verdict = pair.edited(*edits).verdict()
+    verdict = pair.edited(*edits).verdict(budget=0)
     assert verdict.outcome is Outcome.UNDECIDED
     assert words in str(verdict)
 
