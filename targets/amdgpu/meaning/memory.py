@@ -10,7 +10,7 @@ from mirkit.meaning.storage import Storage
 
 from ..subtarget import generation
 from .spaces import LOCAL, PRIVATE, Place, in_aperture, in_buffer, stack_shift
-from .wave import info_of, info_of, scalar, use_all_threads
+from .wave import info_of, scalar, use_all_threads
 
 TABLE = Table()
 

@@ -3,8 +3,6 @@
 import pytest
 from verify.validator import pairs
 
-from mirkit import Unsupported
-
 RISCV = ("-mtriple=riscv64", "-mattr=+m,+d")
 PLUGIN = '''
 from mirkit import Pass
