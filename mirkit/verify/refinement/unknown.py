@@ -53,7 +53,7 @@ def lift_opaque(lifter: Lifter, instr: Instruction) -> tuple[Step, Event | None]
 
 
 def only_names_registers(step: Step) -> bool:
-    """Tests keep a value alive, or make one, with an operand on an instruction that does nothing."""
+    """Tests use or make a value with an operand on an instruction that does nothing."""
     instr, opcode = step.instr, step.instr.opcode
     if step.writes or step.stores or step.loads or opcode.is_meta or not is_opaque(instr):
         return False
