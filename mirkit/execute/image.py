@@ -23,7 +23,7 @@ class Image:
         self._regions = regions
         self._convention = entry.target.hooks(Convention)
         self._functions: dict[int, str] = {}
-        self._next = _FIRST_GLOBAL
+        self.next_address = _FIRST_GLOBAL
         self._unlinked: list[tuple[Region, Contents]] = []
         self.segments = self._convention.segments(entry)
         self._addresses = {Symbol("segment", s.name): s.address + s.start for s in self.segments}
@@ -52,9 +52,9 @@ class Image:
 
     def _load(self, symbol: Symbol) -> int:
         held = contents(self._entry.module, symbol, self._entry.target.pointer_size() // 8)
-        address = self._next + -self._next % max(held.alignment, 1)
-        self._next = address + held.size + GAP
-        if self._next > _LAST_GLOBAL:
+        address = self.next_address + -self.next_address % max(held.alignment, 1)
+        self.next_address = address + held.size + GAP
+        if self.next_address > _LAST_GLOBAL:
             raise Unsupported("the globals are larger than the limit of 512 MiB")
         if held.data is None:
             self._functions[address] = symbol.name

@@ -50,7 +50,13 @@ class Machine:
         self.watchers: list[Watcher] = []
         self.max_steps = self.steps_left = max_steps
         self._tables = tables
+        self.first_object = 0
         self._links: dict[Operation | None, tuple[int, Code]] = {}
+
+    def displace(self, distance: int) -> None:
+        """Move the globals and the stack objects that have no place yet. A result may not care."""
+        self.first_object += distance
+        self.image.next_address += distance
 
     def routine(self, function: MachineFunction) -> Routine:
         if function not in self.routines:
@@ -100,6 +106,9 @@ class Wave:
                 operation, destination = self._advance(self.calls[-1])
                 if operation.exit is Exit.BARRIER:
                     yield
+                elif operation.halts:
+                    del self.calls[1:]
+                    return
                 else:
                     self._transfer(operation, destination)
         except Fault as fault:
@@ -198,7 +207,11 @@ class Wave:
         self.perform(self.machine.linking(ended.routine, site)[1])
 
     def _enter(self, routine: Routine, return_address: int) -> None:
-        free = self.calls[-1].free if self.calls else routine.convention.objects.address
+        free = (
+            self.calls[-1].free
+            if self.calls
+            else routine.convention.objects.address + self.machine.first_object
+        )
         self.calls.append(Activation(routine, return_address, free))
         self.calls[-1].open(self.registers, self.memory)
 

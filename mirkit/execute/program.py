@@ -28,7 +28,7 @@ class Operation:
         self.count = 0
         self.code: Code | None = None
         self.exit: Exit | None = None
-        self.clobbers = False
+        self.clobbers = self.halts = False
 
 
 class Stretch:
@@ -74,6 +74,7 @@ class Routine:
             message = f"this {name_of(instr)} cannot be run: {error.message}"
             raise Unsupported(message, instr.position()) from None
         operation.exit, operation.clobbers = step.exit, step.clobbers
+        operation.halts = step.exit is Exit.RETURN and step.destination is None
         return operation.code
 
     def fuse(self, block: Block) -> None:

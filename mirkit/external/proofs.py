@@ -26,6 +26,7 @@ from mirkit.verify.machine import verify
 from mirkit.verify.validator import DEFAULT_BUDGET, Note, Outcome, Verdict, validate_function
 
 _DOCUMENT: Final = re.compile(r"^---\nname: +(.*)\n(?:(?!\.\.\.$).*\n)*", re.M)
+_RELAXING: Final = re.compile(r"-fp-contract[= ]fast|-enable-[\w-]+-fp-math")
 _IR_MODULE: Final = re.compile(r"^--- *\|.*\n((?: .*\n|\r?\n)*)", re.M)
 
 
@@ -86,7 +87,7 @@ def prove_list(
             after = new.functions[place]
             job.progress(f"proving {name} on '{after.name}'")
             earlier = (module(each)[after.name] for each in reversed(range(number - 1)))
-            finding = _compare(name, old[after.name], after, earlier, budget)
+            finding = _compare(job, name, old[after.name], after, earlier, budget)
             yield finding._replace(input=texts[0], options=options)
 
 
@@ -98,6 +99,7 @@ def _changed(old: str, new: str) -> dict[str, int]:
 
 
 def _compare(
+    job: Job,
     name: str,
     before: MachineFunction,
     after: MachineFunction,
@@ -106,6 +108,10 @@ def _compare(
 ) -> Finding:
     for problem in verify(before, analyses=False)[:1]:
         return unchecked(name, after.name, f"the pass's input is ill formed: {problem.title}")
+    if _RELAXING.search(" ".join(job.llc.options)):
+        # MIR does not record these options, so the attribute that allows as much stands in.
+        for each in before, after:
+            each.ir.attributes["unsafe-fp-math"] = "true"
     verdict = validate_function(before, after, budget)
     # Live intervals can know that a lane or a slot holds nothing of use, where only the input of
     # an earlier pass shows it.
@@ -188,5 +194,5 @@ class _Witness:
         earlier = (self._module_at(each)[function] for each in {start} - {before})
         old, new = (self._module_at(each)[function] for each in (before, after))
         options = [pipeline.option("start", start), pipeline.option("stop", after)]
-        finding = _compare(pipeline.names[place], old, new, earlier, self._budget)
+        finding = _compare(self._job, pipeline.names[place], old, new, earlier, self._budget)
         return finding._replace(input=self._text_at(start), options=options)

@@ -92,7 +92,7 @@ class Step:
         self.liberties: list[Term] = []
         self.exit: Exit | None = None
         self.destination: Term | None = None
-        """The address that is called or returned to."""
+        """The address that is called or returned to. A return with none ends the program."""
         self.clobbers = False
         """Whether it stands for a call, and so destroys what its mask does not preserve."""
         self.threads: Term | None = None

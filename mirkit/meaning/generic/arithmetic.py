@@ -186,6 +186,7 @@ def _order(element: Element, signs: str, a: Term, b: Term) -> Term:
 
 @elementwise(TABLE, "G_SELECT")
 def _select(element: Element, condition: Term, a: Term, b: Term) -> Term:
+    element.step.liberties.append(condition.ugt(1))
     of_condition, of_a, of_b = element.input_poison
     element.input_poison = [of_condition, select(condition[0], of_a, of_b)]
     return select(condition[0], a, b)

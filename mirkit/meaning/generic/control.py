@@ -20,7 +20,10 @@ def _branch(step: Step) -> None:
 
 @TABLE.meaning("G_BRCOND")
 def _branch_if(step: Step) -> None:
-    step.branch(1, step.read_defined(0, "the branch's condition")[0])
+    condition = step.read_defined(0, "the branch's condition")
+    # Wider truth values must be as the target makes them.
+    step.liberties.append(condition.ugt(1))
+    step.branch(1, condition[0])
 
 
 @TABLE.meaning("G_BRINDIRECT")

@@ -111,7 +111,12 @@ def _exchange(step: Step, tells_success: str) -> None:
 @TABLE.meaning("G_MEM(?:CPY|CPY_INLINE|MOVE|(SET))")
 def _fill(step: Step, is_set: str) -> None:
     source = step.read(1, 8) if is_set else _pointer(step, 1)
-    step.fill(_pointer(step, 0), source, step.read_defined(2, "the length"))
+    address, length = _pointer(step, 0), step.read_defined(2, "the length")
+    for each in step.instr.memory_operands:
+        if each.is_store or not is_set:
+            rest = (address if each.is_store else source) & each.alignment - 1
+            step.require(rest.eq(0) | length.eq(0), f"it must be aligned to {each.alignment} bytes")
+    step.fill(address, source, length)
 
 
 @TABLE.meaning("G_ADDRSPACE_CAST")

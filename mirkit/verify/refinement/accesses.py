@@ -46,7 +46,8 @@ def promises(old: Walk, path: Path, events: Term) -> Iterator[Term]:
 
 def _promised(accesses: list[Access], path: Path, events: Term) -> Iterator[Term]:
     for each in accesses:
-        yield _is_aligned(each, max(each.demands, each.promises)) | ~_happens(each, path, events)
+        is_sound = _is_aligned(each, max(each.demands, each.promises))
+        yield is_sound & each.address.start.ult(-each.size) | ~_happens(each, path, events)
 
 
 def _is_aligned(access: Access, alignment: int) -> Term:

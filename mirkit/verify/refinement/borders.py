@@ -98,10 +98,10 @@ def _preserved(walk: Walk) -> dict[str, Bits]:
 def restored(walk: Walk, destination: Term | None) -> dict[str, Seen]:
     """Whether each thing that the caller relies on is as it was."""
     function = walk.side.function
-    if not walk.convention.has_caller(function):
+    if destination is None or not walk.convention.has_caller(function):
         return {}
     now = _preserved(walk)
-    if walk.layout.is_lowered and destination is not None:
+    if walk.layout.is_lowered:
         now[_RETURN_ADDRESS] = Bits.exactly(destination)
     kept = {
         f"whether {label} is restored": Seen(Bits.exactly(value.eq(walk.promised[label].value)))

@@ -19,6 +19,7 @@ from mirkit.verify.refinement.decision import subterms
 from mirkit.verify.refinement.effects import promised_alignment
 from mirkit.verify.refinement.premises import PROMISES, RELAXATIONS
 
+_LONGEST_ACCESS = 1 << 16
 _ATTRIBUTES = ("range", "nofpclass")
 
 
@@ -64,6 +65,10 @@ def _require_exactness(model: Step, step: Step) -> None:
     step.require(~any_of([*model.liberties, *nans]), "other results would be right too")
     spaces = {each.address_space for each in instr.memory_operands}
     is_short = not spaces.isdisjoint(step.lifter.convention.short_spaces)
-    for address in [each.args[0] for each in model.loads] + [each.address for each in model.stores]:
+    addresses = [each.args[0] for each in model.loads] + [each.address for each in model.stores]
+    for address in addresses + [
+        term for each in model.fills for term in each[:2] if term.width > 8
+    ]:
+        step.require(address[:32].ult(-_LONGEST_ACCESS), "it may wrap around")
         wrong = promised_alignment(model) - 1 | (-1 << ADDRESS_BITS) * is_short
         step.require((address & wrong).eq(0), "its address is not as its memory operand says")

@@ -11,6 +11,7 @@ from mirkit.execute.comparison import Side, difference
 from mirkit.execute.inputs import Inputs, as_argument
 from mirkit.execute.runner import Runner
 from mirkit.ir import MachineFunction
+from mirkit.meaning.convention import Convention
 from mirkit.meaning.terms import Op
 from mirkit.verify.refinement.liberties import Exactness, has_hidden_promises
 from mirkit.verify.refinement.suspects import Suspects, Values
@@ -22,12 +23,12 @@ if TYPE_CHECKING:
 
 _FIRST, _MORE = range(1), range(1, 25)
 _MOST_STEPS = 20_000
+_DISPLACEMENT = 0x5550
 
 
 class Replay:
     def __init__(self, before: MachineFunction, after: MachineFunction) -> None:
         self._functions = before, after
-        self._is_possible = not has_hidden_promises(before)
 
     def first_inputs(self) -> tuple[Note, ...]:
         return self._generated(_FIRST)
@@ -56,10 +57,10 @@ class Replay:
         return self._run(inputs._replace(arguments=arguments), True)
 
     def _run(self, inputs: Inputs, counts_faults: bool) -> tuple[Note, ...]:
-        if not self._is_possible:
-            return ()
         before, after = self._functions
         try:
+            if has_hidden_promises(before):
+                return ()
             old = Side(Runner(before, inputs, (), _MOST_STEPS), Exactness())
             if old.fault is not None:
                 return ()
@@ -68,6 +69,7 @@ class Replay:
         except MirkitError:
             return ()
         if new.fault is not None:
+            counts_faults &= not self._has_other_inputs()
             cause = new.fault.message.partition(": ")[2]
             notes = [note(f"AFTER fails where BEFORE does not: {cause}", new.fault.instr)]
             return (
@@ -75,7 +77,7 @@ class Replay:
                 if counts_faults and "no meaning" not in cause
                 else ()
             )
-        if (found := difference(old, new)) is None:
+        if (found := difference(old, new)) is None or self._depends_on_layout(old, inputs):
             return ()
         results = f"{found.what} is {found.values[0]} before, and {found.values[1]} after"
         suspects = Suspects(values := Values())
@@ -87,6 +89,18 @@ class Replay:
             first
         )
         return note(results, last), *blame, *self._how_to_see(inputs)
+
+    def _depends_on_layout(self, old: Side, inputs: Inputs) -> bool:
+        runner = Runner(self._functions[0], inputs, (), _MOST_STEPS)
+        runner.machine.displace(_DISPLACEMENT)
+        again = Side(runner)
+        return again.fault is not None or difference(old, again) is not None
+
+    def _has_other_inputs(self) -> bool:
+        """A kernel's prologue reads what the hardware gives it, and the interpreter does not."""
+        convention = self._functions[0].target.hooks(Convention)
+        stages = {*map(convention.is_frame_lowered, self._functions)}
+        return len(stages) > 1 and not convention.has_caller(self._functions[1])
 
     def _how_to_see(self, inputs: Inputs) -> list[Note]:
         before, after = self._functions

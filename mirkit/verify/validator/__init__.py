@@ -18,7 +18,7 @@ from __future__ import annotations
 import gc
 
 from mirkit.errors import MirkitError
-from mirkit.ir import MachineFunction, Module, Property
+from mirkit.ir import MachineFunction, Module, Property, flags
 from mirkit.verify.machine import verify
 from mirkit.verify.validator.declarations import compare_headers
 from mirkit.verify.validator.proof import prove
@@ -113,15 +113,32 @@ def _by_values(
     if not before.blocks:
         return verdict
     second = refine(before, after, budget)
-    # In SSA form, structure takes a sum whose operands were regrouped for a wrong read.
-    is_ssa = Property.IS_SSA in after.properties and Property.NO_VREGS not in after.properties
-    is_overruled = bool(second) and is_ssa
-    if verdict.outcome is Outcome.REFUTED and not is_overruled:
-        shown = second.notes if second.outcome is Outcome.REFUTED else ()
-        return verdict._replace(notes=verdict.notes + shown)
-    return second._replace(
-        notes=second.notes + verdict.notes[:1] * (second.outcome is Outcome.UNDECIDED)
+    if verdict.outcome is not Outcome.REFUTED:
+        reason = verdict.notes[:1] if second.outcome is Outcome.UNDECIDED else ()
+        return second._replace(notes=second.notes + reason)
+    if second.outcome is Outcome.REFUTED:
+        return verdict._replace(notes=verdict.notes + second.notes)
+    return _disputed(before, after, verdict, second)
+
+
+def _disputed(
+    before: MachineFunction, after: MachineFunction, structure: Verdict, values: Verdict
+) -> Verdict:
+    """Structure takes a regrouped sum, or a value that a branch implies, for a wrong read.
+
+    But only structure knows all that allocation owes to later passes.
+    """
+    is_allocated = [Property.NO_VREGS in each.properties for each in (before, after)]
+    is_ssa = Property.IS_SSA in after.properties and not is_allocated[1]
+    may_regroup = any(
+        each.opcode.is_generic or each.flags & flags.REASSOCIATE for each in before.instructions()
     )
+    if is_ssa and (values or may_regroup):
+        return values
+    if values and is_allocated[0] == is_allocated[1]:
+        doubt = Note("the values are the same, but the structure suggests a fault")
+        return Verdict(structure.function, Outcome.UNDECIDED, (doubt, *structure.notes))
+    return structure
 
 
 def _obstacle(before: MachineFunction, after: MachineFunction) -> str:

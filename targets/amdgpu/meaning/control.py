@@ -172,4 +172,4 @@ def _return(step: Step) -> None:
 
 @TABLE.meaning("S_ENDPGM|SI_RETURN_TO_EPILOG")
 def _stop(step: Step) -> None:
-    step.leave(constant(0, 64))
+    step.exit = Exit.RETURN
