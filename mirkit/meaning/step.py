@@ -164,7 +164,11 @@ class Step:
         if isinstance(operand, IntOperand):
             return constant(operand.value, width or operand.size)
         if isinstance(operand, FloatOperand):
-            return constant(operand.bits, width or FLOAT_BITS[operand.type])
+            bits = operand.bits
+            if operand.type == "fp128":
+                # The IR spells the low half first.
+                bits = bits >> 64 | bits % (1 << 64) << 64
+            return constant(bits, width or FLOAT_BITS[operand.type])
         width = width or self.target.pointer_size()
         if isinstance(operand, FrameOperand):
             return self.state(self._storages.address_of(operand.object))[:width]

@@ -42,6 +42,13 @@ class AArch64Registers(RegisterHooks):
         frame = function.frame
         if not (frame.has_variable_sized_objects or function.has_eh_funclets):
             return False
+        # Streaming code has one too, by options that MIR does not record. Its prologue shows it.
+        x19, sp = map(self.target.register, ("x19", "sp"))
+        moves = (each for each in function.blocks[0] if each.opcode.name == "ADDXri")
+        if frame.stack_size and any(
+            e.defines(x19) and getattr(e.operands[1], "reg", 0) == sp for e in moves
+        ):
+            return True
         info = function.target_info(AArch64Info)
         has_scalable_area = self.target.has_feature("sve") and (
             info.stack_size_zpr != 0 or info.stack_size_ppr != 0
