@@ -15,7 +15,7 @@ test: $(READY)
 test-floors:
 	$(PYTHON) -m venv --clear $(FLOORS)
 	$(FLOORS)/bin/pip install --quiet --disable-pip-version-check --editable . filecheck pytest-xdist \
-		$$(sed -nE 's/^ +"([a-z]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml)
+		$$(sed -nE 's/^ +"([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml)
 	$(FLOORS)/bin/pytest -q -n auto $(TESTS)
 
 lint: $(READY)

@@ -77,10 +77,10 @@ def completed(inputs: Inputs, function: MachineFunction) -> Inputs:
     random = Random(inputs.seed)
     pointers = iter(range(_FIRST_POINTER, 1 << 31, _POINTER_STRIDE))
     if (signature := signature_of(function)) is not None:
-        made = [
-            next(pointers) if each.type.kind == "pointer" else _arbitrary(random, each.type)
-            for each in signature.parameters
-        ]
+        types = [each.type for each in signature.parameters]
+        made = [next(pointers) if t.kind == "pointer" else _arbitrary(random, t) for t in types]
+        if inputs.seed % 8 == 7:  # equal operands are an edge that chance misses
+            made = [made[n if t.kind == "pointer" else types.index(t)] for n, t in enumerate(types)]
         return inputs._replace(arguments=[*inputs.arguments, *made[len(inputs.arguments) :]])
     target, registers = function.target, dict(inputs.registers)
     taken = [target.register(name.removeprefix("$")) for name in registers]

@@ -66,9 +66,8 @@ HIGH_BY_HALVES = """
     ],
 )
 def test_generic_rewrites(before, after, outcome):
-    signature = (
-        f"{'double' if 'G_FADD' in before or 'G_FSUB' in before else 'i64'} @f(i64 %a, i64 %b)"
-    )
+    result = "double" if "G_FADD" in before or "G_FSUB" in before else "i64"
+    signature = f"{result} @f(i64 %a, i64 %b)"
     assert verdict(generic(before), generic(after), signature).outcome is outcome
 
 

@@ -85,6 +85,20 @@ def _reserved_results(side: Side) -> set[int]:
     return {each.reg for each in results if is_physical(each.reg) and each.reg in reserved}
 
 
+def _reserved_inputs(function: MachineFunction) -> set[int]:
+    """But for those that every processor has."""
+    target, reserved = function.target, reserved_registers(function)
+    semantics = target.hooks(Semantics)
+    usual = [*map(target.register, (*semantics.frame_registers, *semantics.ambient_registers))]
+    uses = (each for instr in function.instructions() for each in instr.uses())
+    return {
+        reg
+        for reg in {each.reg for each in uses if not each.is_implicit}
+        if is_physical(reg) and reg in reserved and not target.is_constant_register(reg)
+        if not any(target.overlaps(reg, each) for each in usual)
+    }
+
+
 def check(before: Side, after: Side) -> None:
     """Raises `NotProved` if a later pass could be misled, though the values are right for now."""
     old, new = before.function, after.function
@@ -117,6 +131,10 @@ def check(before: Side, after: Side) -> None:
             is_sink = all(each.storage.key in zeros for each in after.lifter.storages.slices(reg))
             if not is_sink and before.written.isdisjoint(new.target.units(reg)):
                 raise undecided(Note(f"only AFTER writes the reserved {new.registers.name(reg)}"))
+        # A register may be reserved because the processor lacks it.
+        for reg in _reserved_inputs(new) - _reserved_inputs(old):
+            if not any(new.target.overlaps(reg, each) for each in old.registers.physicals()):
+                raise undecided(Note(f"only AFTER reads the reserved {new.registers.name(reg)}"))
 
 
 def _flags(function: MachineFunction) -> int:
