@@ -176,3 +176,15 @@ def test_a_normal_form_has_the_terms_value(seed):
     pairs = [(each, normal(each)) for each in terms]
     for value in map(Valuation, range(40)):
         assert all(value(a) == value(b) for a, b in pairs)
+
+
+@pytest.mark.parametrize(("kept", "outcome"), [("%1:gpr", REFUTED), ("$x6", UNDECIDED)])
+def test_a_harmless_wrong_read_is_a_fault_until_allocation(kept, outcome):
+    # x < x - y and x < y agree: both say that the subtraction borrows.
+    start = f"{kept} = COPY $x10; {kept} = SUB {kept.removesuffix(':gpr')}, $x11"
+    before, after = (
+        selected(f"{start}; SD {kept.removesuffix(':gpr')}, $x10, 0; $x10 = SLTU $x10, {each}")
+        for each in ("$x11", kept.removesuffix(":gpr"))
+    )
+    found = verdict(before, after)
+    assert found.outcome is outcome and "reads the wrong value" in str(found)

@@ -126,7 +126,7 @@ def _disputed(
 ) -> Verdict:
     """Structure takes a regrouped sum, or a value that a branch implies, for a wrong read.
 
-    But only structure knows all that allocation owes to later passes.
+    But coalescing and allocation only rename: a wrong read is their fault, even if it is harmless.
     """
     is_allocated = [Property.NO_VREGS in each.properties for each in (before, after)]
     is_ssa = Property.IS_SSA in after.properties and not is_allocated[1]
@@ -135,10 +135,19 @@ def _disputed(
     )
     if is_ssa and (values or may_regroup):
         return values
-    if values and is_allocated[0] == is_allocated[1]:
-        doubt = Note("the values are the same, but the structure suggests a fault")
-        return Verdict(structure.function, Outcome.UNDECIDED, (doubt, *structure.notes))
-    return structure
+    if not values:
+        return structure
+    is_renamed = is_allocated[1] or _computations(before) == _computations(after)
+    if is_renamed and not is_allocated[0]:
+        harmless = Note("the results of this function do not depend on it")
+        return structure._replace(notes=(*structure.notes, harmless))
+    doubt = Note("the values are the same, but the structure suggests a fault")
+    return Verdict(structure.function, Outcome.UNDECIDED, (doubt, *structure.notes))
+
+
+def _computations(function: MachineFunction) -> set[str]:
+    opcodes = (each.opcode for each in function.instructions())
+    return {each.name for each in opcodes if not each.is_copy} - {"IMPLICIT_DEF", "KILL"}
 
 
 def _obstacle(before: MachineFunction, after: MachineFunction) -> str:
