@@ -1,7 +1,7 @@
 """The order of llc's own machine passes, which `-start-before` and its kin cut a range from."""
 
 import re
-from importlib.resources import files
+from pkgutil import get_data
 from typing import ClassVar, Final
 
 from mirkit.ir import MachineFunction
@@ -55,7 +55,7 @@ class GeneratedPipeline(LlcPipeline):
         return self.at_level("2" if optimizes else "0")
 
     def at_level(self, level: str) -> list[str]:
-        text = (files(self.target.architecture.package) / "llc.pipelines").read_text()
+        text = (get_data(self.target.architecture.package, "llc.pipelines") or b"").decode()
         listed: dict[str, str] = dict(re.findall(r"^O(\d):(.*(?:\n .*)*)", text, re.MULTILINE))
         # This one only scores an allocation, for training a model.
         names = listed.get(level, listed["2"]).replace("regallocscoringpass", "").split()

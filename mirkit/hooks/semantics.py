@@ -46,6 +46,9 @@ class Folded(NamedTuple):
     register: Input
 
 
+_ZERO = ImmOperand(0)
+
+
 class Form(NamedTuple):
     """A computation apart from its choice of registers: an opcode and the explicit operands.
 
@@ -246,16 +249,17 @@ class Semantics(Hooks):
         register, frame = instr.operands[0], instr.operands[slot]
         if not isinstance(register, RegOperand) or not isinstance(frame, FrameOperand):
             return None
-        if zero is not None and not instr.operands[zero].same_as(ImmOperand(0)):
+        if zero is not None and not instr.operands[zero].same_as(_ZERO):
             return None
-        return self.transfer(register, Memory(frame.object, size=size, stack_id=stack_id))
+        memory = Memory(frame.object, 0, size, not register.is_def, stack_id=stack_id)
+        return self.transfer(register, memory)
 
     def transfer(self, register: RegOperand, memory: Memory) -> Unfolded:
         """A load if the register is defined, and else a store."""
         copy = self.target.opcode("COPY")
         if register.is_def:
             return Unfolded(copy, (register, memory))
-        return Unfolded(copy, (memory._replace(is_def=True), register))
+        return Unfolded(copy, (memory if memory.is_def else memory._replace(is_def=True), register))
 
 
 def displaced(instr: Instruction, base: int, size: int = 0, scale: int = 1) -> Address | None:

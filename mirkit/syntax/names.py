@@ -46,7 +46,12 @@ def renumbered(text: str, names: Mapping[str, str]) -> str:
     """With new names for the metadata nodes that it refers to."""
     if not names or "!" not in text:
         return text
-    return NODE_REFERENCE.sub(lambda match: names.get(match[1], match[0]), text)
+
+    def renamed(match: re.Match[str]) -> str:
+        return names.get(match[1], match[0])
+
+    lines = text.split("\n")
+    return "\n".join([NODE_REFERENCE.sub(renamed, each) if "!" in each else each for each in lines])
 
 
 def _bytes(name: str) -> bytes:

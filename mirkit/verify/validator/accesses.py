@@ -133,6 +133,8 @@ def _certain_extent(step: Computation, extent: Extent) -> Extent:
 
 
 def _new_claim(old: MemoryOperand, new: MemoryOperand, is_resized: bool) -> str:
+    if old == new:
+        return ""
     if _order(old) != _order(new):
         return "has another ordering, scope or kind of access"
     is_inside = old.offset <= new.offset <= old.offset + _size(old) - _size(new)

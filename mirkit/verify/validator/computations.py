@@ -33,6 +33,7 @@ from mirkit.verify.validator import moves, pool
 from mirkit.verify.validator.locations import Locations
 from mirkit.verify.validator.values import (
     UNDEFINED,
+    Bits,
     Cleared,
     Computation,
     Constant,
@@ -84,26 +85,16 @@ def _never_changes(access: MemoryOperand) -> bool:
     return base.is_immutable if isinstance(base, StackObject) else base in _CONSTANT_MEMORY
 
 
-def _is_effect(instr: Instruction, opcode: Opcode, accesses: Sequence[MemoryOperand]) -> bool:
-    if opcode.may_store or opcode.has_side_effects or opcode.is_call or opcode.is_terminator:
-        return True
-    target = instr.function.target
-    if opcode in (target.call_frame_setup_opcode, target.call_frame_destroy_opcode):
-        return True
-    may_raise = opcode.may_raise_fp_exception and not instr.flags & flags.NO_FP_EXCEPTION
-    if may_raise and not target.hooks(Semantics).never_raises(opcode):
-        return True
-    if opcode.is_inline_asm and inline_asm.effects(instr) & _ASM_EFFECTS:
-        return True
-    return opcode.name in _MARKERS or (opcode.may_load and not _are_unordered(accesses))
-
-
 class Interpreter:
     def __init__(self, function: MachineFunction, locations: Locations) -> None:
         self._function = function
         self._target = function.target
         self._semantics = function.target.hooks(Semantics)
         self._locations = locations
+        self._call_frame = (
+            self._target.call_frame_setup_opcode,
+            self._target.call_frame_destroy_opcode,
+        )
 
     def load(self, instr: Instruction, memory: Memory, into: Place) -> Computation:
         """The bits at an address, however many are taken. Its opcode is COPY."""
@@ -127,7 +118,7 @@ class Interpreter:
         accesses: Sequence[MemoryOperand],
     ) -> Computation:
         step = Computation(instr)
-        step.is_effect = _is_effect(instr, opcode, accesses)
+        step.is_effect = self._is_effect(instr, opcode, accesses)
         step.reads_memory = opcode.may_load and not all(map(_never_changes, accesses))
         step.may_trap = step.reads_memory or opcode.name in _DIVISIONS
         # A COPY that is no move takes one thread's value, as a convergent instruction may.
@@ -143,6 +134,19 @@ class Interpreter:
             step.is_lane_wise = not step.reads_memory and all(are_per_thread)
         return step
 
+    def _is_effect(
+        self, instr: Instruction, opcode: Opcode, accesses: Sequence[MemoryOperand]
+    ) -> bool:
+        if opcode.may_store or opcode.has_side_effects or opcode.is_call or opcode.is_terminator:
+            return True
+        may_raise = opcode.may_raise_fp_exception and not instr.flags & flags.NO_FP_EXCEPTION
+        if may_raise and not self._semantics.never_raises(opcode):
+            return True
+        if opcode.is_inline_asm and inline_asm.effects(instr) & _ASM_EFFECTS:
+            return True
+        is_marker = opcode.name in _MARKERS or opcode in self._call_frame
+        return is_marker or (opcode.may_load and not _are_unordered(accesses))
+
     def _read_operands(
         self, step: Computation, opcode: Opcode, items: Sequence[Item]
     ) -> tuple[list[_Definition], list[RegOperand]]:
@@ -152,6 +156,8 @@ class Interpreter:
         declared = 0 if opcode.is_inline_asm else len(opcode.operands)
         grouped = _end_of_groups(step.instr) if opcode.is_inline_asm else 0
         is_boundary = opcode.is_call or opcode.is_return
+        place_of, zeros = self._locations.of, self._locations.layout.zeros
+        may_narrow = bool(self._semantics.narrow_classes)
         for index, item in enumerate(items):
             if isinstance(item, RegOperand):
                 reg = item.reg
@@ -160,20 +166,23 @@ class Interpreter:
                     # As a tied input, `$noreg` stands for an undefined value.
                     operands += [] if is_implicit else [UNREAD if item.tied else None]
                     continue
-                place = self._locations.of(item)
+                place = place_of(item)
                 is_added = is_implicit or index >= declared
-                if opcode.is_return or (is_boundary and (is_implicit or item.is_def)):
-                    is_fixed = reg < FIRST_VIRTUAL and (is_added or item.is_def)
+                if reg >= FIRST_VIRTUAL:
+                    is_fixed = False
+                elif opcode.is_return or (is_boundary and (is_implicit or item.is_def)):
+                    is_fixed = is_added or item.is_def
                 else:
                     is_named = is_implicit or (is_added and (is_boundary or opcode.is_inline_asm))
-                    is_fixed = reg < FIRST_VIRTUAL and is_named and not item.is_renamable
+                    is_fixed = is_named and not item.is_renamable
                 if not item.is_def:
-                    if not is_implicit:
+                    if may_narrow and not is_implicit:
                         place = self.narrowed(place, opcode, index)
                     read = Read(place, item, reg if is_fixed else 0)
                     # `RET undef $lr` only keeps the verifier quiet.
-                    read.is_undef &= is_added or not opcode.is_return
-                    read.is_zero = place[0][0] >> STORAGE_SHIFT in self._locations.layout.zeros
+                    if opcode.is_return and not is_added:
+                        read.is_undef = False
+                    read.is_zero = place[0][0] >> STORAGE_SHIFT in zeros
                     step.reads.append(read)
                     if is_implicit:
                         step.implicit.append(read)
@@ -233,36 +242,41 @@ class Interpreter:
         self, step: Computation, definitions: list[_Definition], wrappers: list[RegOperand]
     ) -> None:
         instr, locations, writes = step.instr, self._locations, step.writes
+        named, is_partial = [], False
         for index, (_, operand, is_fixed) in enumerate(definitions):
             fixed = operand.reg if operand is not None and is_fixed else 0
             step.results.append(Result(step, index, operand, fixed))
-        named = [operand for _, operand, _ in definitions if operand is not None]
-        for place in moves.abandoned(instr, named, locations):
+            if operand is not None:
+                named.append(operand)
+                is_partial |= operand.is_undef
+        for place in moves.abandoned(instr, named, locations) if is_partial else ():
             writes.append((place, ((UNDEFINED, 0, width(place)),)))
         for wrapper in wrappers:
             if not moves.is_carried(wrapper, locations):
                 place = locations.of(wrapper)
                 writes.append((place, ((UNDEFINED, 0, width(place)),)))
         for result in step.results:
-            self._write_tail(step, result)
+            if result.operand and locations.tail(result.operand.reg, result.operand.subreg):
+                self._write_tail(step, result, result.operand)
         for index, (place, operand, _) in enumerate(definitions):
             if operand is not None and _is_early_clobber(operand, step.form.opcode, index):
                 self._clobber_early(step, index, place, operand)
             if operand is None or not self._is_constant(operand.reg):
                 value, offset = self._first_result(step) if index == 0 else (step.results[index], 0)
-                is_explicit = operand is not None and not operand.is_implicit
-                size = width(
-                    self.narrowed(place, step.form.opcode, index) if is_explicit else place
-                )
-                writes.append((place, cut(((value, offset, size),), 0, width(place))))
+                size = width(place)
+                bits: Bits = ((value, offset, size),)
+                if self._semantics.narrow_classes and operand and not operand.is_implicit:
+                    written = width(self.narrowed(place, step.form.opcode, index))
+                    bits = cut(((value, offset, written),), 0, size)
+                writes.append((place, bits))
         if len(definitions) > 1:
             _spoil_shared_bits(step, definitions)
 
-    def _write_tail(self, step: Computation, result: Result) -> None:
-        operand, locations = result.operand, self._locations
-        tail = operand and locations.tail(operand.reg, operand.subreg)
-        if not operand or not tail or self._is_constant(operand.reg):
+    def _write_tail(self, step: Computation, result: Result, operand: RegOperand) -> None:
+        if self._is_constant(operand.reg):
             return
+        locations = self._locations
+        tail = locations.tail(operand.reg, operand.subreg)
         model = locations.model(operand.reg, operand.subreg)
         upper = self._semantics.upper_bits(step.instr.opcode, model)
         if upper is Upper.CLEARED:

@@ -47,18 +47,6 @@ def add_leftovers(program: Program, unchanging: Container[int]) -> None:
     _add_exceptions(program)
 
 
-def _reads(step: Step) -> list[Place]:
-    if isinstance(step, Move):
-        return [origin for _, origin in step.pairs + step.zeros if origin]
-    return [read.place for read in step.reads + step.reserved if not read.is_undef]
-
-
-def _writes(step: Step) -> list[Place]:
-    if isinstance(step, Move):
-        return [place for place, _ in (*step.pairs, *step.zeros, *step.fills)]
-    return [place for place, _ in step.writes]
-
-
 def _add_clobbers(program: Program, unchanging: Container[int]) -> None:
     layout, bodies = program.locations.layout, program.bodies.values()
     calls = [(call, call.mask) for body in bodies for call in body.effects if call.mask is not None]
@@ -114,15 +102,27 @@ class Evaluation:
         self._room = _MOST_MERGES
 
     def _places_of(self, step: Step) -> tuple[list[Place], list[Place]]:
-        return _reads(step), _writes(step)
+        """Those that it reads, and those that it writes."""
+        reads: list[Place] = []
+        writes: list[Place] = []
+        if isinstance(step, Move):
+            for place, origin in step.pairs + step.zeros:
+                writes.append(place)
+                if origin:
+                    reads.append(origin)
+        else:
+            for read in step.reads + step.reserved:
+                if not read.is_undef:
+                    reads.append(read.place)
+        for place, _ in step.fills if isinstance(step, Move) else step.writes:
+            writes.append(place)
+        return reads, writes
 
     def _cut_into_cells(self) -> dict[Place, Place]:
-        places = {
-            place
-            for accesses in self._accesses.values()
-            for reads, writes in accesses
-            for place in reads + writes
-        }
+        places: set[Place] = set()
+        for accesses in self._accesses.values():
+            for reads, writes in accesses:
+                places.update(reads, writes)
         spans = {span for place in places for span in place}
         bounds = sorted({start for start, _ in spans} | {start + size for start, size in spans})
         pieces: dict[Span, list[Span]] = {}
@@ -143,7 +143,8 @@ class Evaluation:
             exposed: set[Span] = set()
             for reads, writes in accesses:
                 for place in reads:
-                    exposed.update([cell for cell in self._cells[place] if cell not in written])
+                    if not written.issuperset(cells := self._cells[place]):
+                        exposed.update(set(cells) - written)
                 for place in writes:
                     written.update(self._cells[place])
             for cell in written:
@@ -222,12 +223,13 @@ class Evaluation:
                 self._feed(successor, block)
 
     def _run_steps(self, block: Block, body: Body) -> None:
+        region = self._regions[block]
         for count, step in enumerate(body.steps, 1):
             if isinstance(step, Move):
                 self._move(step)
             else:
-                self._compute(step, self._regions[block])
-            for successor, last in body.early_exits.items():
+                self._compute(step, region)
+            for successor, last in body.early_exits.items() if body.early_exits else ():
                 if last == count:
                     self._feed(successor, block)
 
@@ -236,6 +238,10 @@ class Evaluation:
             merge.incoming[predecessor] = self._state.get(cell) or self._initial(cell)
 
     def _move(self, step: Move) -> None:
+        if len(step.pairs) == 1 and not step.zeros and not step.fills:
+            place, origin = step.pairs[0]
+            self._write(place, joined(self._contents(origin)) if origin else (), step.instr)
+            return
         values = [joined(self._contents(origin)) if origin else () for _, origin in step.pairs]
         zeros = [joined(self._contents(origin)) if origin else () for _, origin in step.zeros]
         for (place, _), bits in zip(step.pairs, values, strict=True):
@@ -291,13 +297,19 @@ class Evaluation:
             read.contents = self._contents(read.place)
 
     def _contents(self, place: Place) -> list[Content]:
-        state = self._state
-        return [state.get(cell) or self._initial(cell) for cell in self._cells[place]]
+        state, cells = self._state, self._cells[place]
+        if len(cells) == 1:
+            return [state.get(cells[0]) or self._initial(cells[0])]
+        return [state.get(cell) or self._initial(cell) for cell in cells]
 
     def _write(self, place: Place, bits: Bits, writer: Instruction) -> None:
         state, offset = self._state, 0
         cells = self._cells[place]
         is_one_each = len(bits) == len(cells)
+        if is_one_each and len(cells) == 1 and bits[0][2] == (cell := cells[0])[1]:
+            self._undo.append((cell, state.get(cell)))
+            state[cell] = bits, writer
+            return
         for index, cell in enumerate(cells):
             size = cell[1]
             is_one_each = is_one_each and bits[index][2] == size

@@ -18,8 +18,11 @@ from mirkit.verify.validator.verdict import note, undecided
 def check_read_flags(function: MachineFunction) -> None:
     """Later passes take a read with one of these flags for none, and drop its definition."""
     for instr in function.instructions():
-        for operand in instr.uses():
-            if operand.is_early_clobber or (operand.is_internal and not instr.is_inside_bundle):
+        for operand in instr.reg_operands:
+            is_odd = operand.is_early_clobber or (
+                operand.is_internal and not instr.is_inside_bundle
+            )
+            if is_odd and not operand.is_def:
                 flag = "early-clobber" if operand.is_early_clobber else "internal"
                 message = f"no rule tells what '{flag}' means on this operand"
                 raise undecided(note(message, instr, operand.index))
@@ -27,8 +30,8 @@ def check_read_flags(function: MachineFunction) -> None:
 
 def check_ties(before: MachineFunction, after: MachineFunction) -> None:
     """Once ties are met, no later pass meets them again. A file does not say if they were."""
-    were_met = Property.IS_SSA not in before.properties and _open_tie(before) is None
-    if were_met and (instr := _open_tie(after)):
+    instr = None if Property.IS_SSA in before.properties else _open_tie(after)
+    if instr is not None and _open_tie(before) is None:
         raise undecided(note("this tied input is no longer its result's register", instr))
 
 

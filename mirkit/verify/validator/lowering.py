@@ -171,7 +171,7 @@ class Program:
     def _move(self, instr: Instruction, pairs: moves.Pairs) -> Move:
         """Adds what the flags and implicit operands say: which other bits become undefined."""
         locations, definitions = self.locations, instr.defs()
-        lost = moves.abandoned(instr, definitions, locations)
+        lost = moves.abandoned(instr, definitions, locations) if definitions else []
         for operand in definitions:
             if operand.is_implicit and not moves.is_carried(operand, locations):
                 place = locations.of(operand)
@@ -180,23 +180,25 @@ class Program:
                 else:
                     lost.append(place)
         first = definitions[0].reg if definitions else 0
-        move = Move(instr, [(place, None) for place in lost])
+        move = Move(instr, [(place, None) for place in lost] if lost else [])
         if not (0 < first < FIRST_VIRTUAL and self.function.target.is_constant_register(first)):
             move.pairs += pairs
             move.is_masked = not self._semantics.ignores_mask(instr)
-            moves.add_tails(move, locations)
+            if definitions:
+                moves.add_tails(move, locations)
         return move
 
     def _unfold(self, instr: Instruction, unfolded: Unfolded) -> list[Step]:
         """No steps if the memory is neither a spill slot nor read by a plain load."""
         accesses = [each for each in unfolded.operands if isinstance(each, Memory)]
-        is_spill = all(access.slot in self.locations.slots for access in accesses)
+        is_spill = self.locations.slots.keys() >= {access.slot for access in accesses}
         memory = accesses[0]
         literal = memory.symbol and pool.uniform_value(self.function, memory.symbol)
         if not is_spill and not self._is_separable(instr, memory, bool(literal)):
             return []
-        if is_spill and not all(each.is_unordered for each in instr.memory_operands):
-            return []
+        for access in instr.memory_operands if is_spill else ():
+            if not access.is_unordered:
+                return []
         if is_spill and unfolded.opcode.is_copy:
             return [self._move(instr, self._spill_pairs(instr, unfolded))]
         steps: list[Step] = []
@@ -233,7 +235,9 @@ class Program:
 
     def _spill_pairs(self, instr: Instruction, unfolded: Unfolded) -> moves.Pairs:
         pairs: moves.Pairs = []
-        for to, origin in zip(unfolded.operands[::2], unfolded.operands[1::2], strict=True):
+        operands = iter(unfolded.operands)
+        for to in operands:
+            origin = next(operands)
             if isinstance(to, Memory) and isinstance(origin, RegOperand):
                 slot = self._slot(instr, to, to.size or width(self.locations.of(origin)))
                 pairs.append((slot, moves.source(origin, self.locations)))
@@ -292,14 +296,14 @@ def _names_slot(memory: Memory, locations: Locations) -> bool:
 
 def inserts_into_register(program: Program) -> bool:
     """Whether it writes a part of a virtual register and asks for bits that the machine clears."""
-    function, tail = program.function, program.locations.tail
-    for instr in function.instructions():
+    registers, tail = program.function.registers, program.locations.tail
+    for each in (each for reg in registers.virtuals() for each in registers[reg].defs):
+        instr = each.instr
         if instr.opcode.name == "INSERT_SUBREG" and tail(instr.reg(0), instr.imm(3)):
             base = instr.reg_operand(1)
-            sources = {each.instr.opcode.name for each in function.registers.defs(base.reg)}
+            sources = {each.instr.opcode.name for each in registers.defs(base.reg)}
             if not base.is_undef and sources != {"IMPLICIT_DEF"}:
                 return True
-        for each in instr.reg_operands:
-            if each.is_def and each.subreg and not each.is_undef and tail(each.reg, each.subreg):
-                return True
+        if each.subreg and not each.is_undef and tail(each.reg, each.subreg):
+            return True
     return False

@@ -73,7 +73,7 @@ class Matcher:
             return moved
         if old.form.opcode is not new.form.opcode:
             return None
-        if any(index not in new.early_clobbers for index in old.early_clobbers):
+        if old.early_clobbers and not {*old.early_clobbers} <= {*new.early_clobbers}:
             return Obstacle("has lost an early-clobber flag")
         for result in old.results:
             if result.fixed and _has_lost(old, new, result.fixed):
@@ -84,6 +84,8 @@ class Matcher:
     def _implicit(self, old: Computation, new: Computation) -> Matching | None:
         """Physical registers pair by name, and others by value. Additions are ignored."""
         pairs: Matching = []
+        if not old.implicit and not old.reserved:
+            return pairs
         for index, read in enumerate(old.implicit):
             if read.is_undef or self._is_ignored(old, read):
                 continue

@@ -35,7 +35,7 @@ class _Block:
 
     def __init__(self, olds: list[Computation], news: list[Computation]) -> None:
         self.olds = olds
-        self.numbers = _numbers(olds, news)
+        self.numbers = _numbers(olds, news) if len(news) > 1 else list(range(len(news)))
         self.ranks = sorted(range(len(news)), key=self.numbers.__getitem__)
         # Before the new function's nth effect, all below `_low[n]` have run, none from `_high[n]`.
         self._low = list(accumulate(reversed(self.numbers), min, initial=len(olds)))[::-1]

@@ -193,6 +193,9 @@ class Prover:
     # Options
 
     def _needs(self, old: Bits, new: Bits) -> list[Goal]:
+        if len(old) == len(new) == 1 and old[0][2] == new[0][2] and old[0][0] is not UNDEFINED:
+            only = self.goal((old[0][0], old[0][1], *new[0]))
+            return [] if only is None else [only]
         return [goal for _, claim in claims(old, new) if (goal := self.goal(claim)) is not None]
 
     def _needs_of(self, matching: Matching) -> list[Goal]:
@@ -214,8 +217,10 @@ class Prover:
         unlikely = []
         for matching in self._matcher.matchings(old, new, exact):
             needs = self._needs_of(matching)
-            if any(goal.skew for goal in needs):
-                unlikely.append(needs)
+            for goal in needs:
+                if goal.skew:
+                    unlikely.append(needs)
+                    break
             else:
                 yield needs
         yield from sorted(unlikely, key=lambda needs: sum(goal.skew for goal in needs))
@@ -245,7 +250,7 @@ class Prover:
             if self._budget < 0:
                 raise undecided(note("there are too many ways to pair the instructions"))
             for needs in goal.options:
-                if not any(need.failed_at for need in needs):
+                if not any([need.failed_at for need in needs]):
                     goal.needs = needs
                     for need in needs:
                         need.dependents.append((goal, needs))

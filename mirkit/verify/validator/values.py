@@ -131,7 +131,8 @@ class Read(Input):
         return isinstance(other, Read) and other.place == self.place
 
     def bits(self) -> Bits:
-        return joined(self.contents)
+        contents = self.contents
+        return contents[0][0] if len(contents) == 1 else joined(contents)
 
     def spared_bits(self) -> Bits:
         """What is left of them once the early-clobber results are written."""
