@@ -22,7 +22,8 @@ _IN_PLACE: Final = r"!DI(?:Expression|ArgList)\([^()]*\)"
 _PLAIN: Final = rf'"[^"\n]*"|{_IN_PLACE}|!(?![{{A-Z])'
 # A node with no other written inside it. Lines without a `!` are passed over at once.
 _INNERMOST: Final = re.compile(
-    rf"(?:\n[^!\n]*+(?=\n))++|{_OPAQUE}|\n[ \t]*![^\s\d][^\s=]*[ \t]*=[ \t]*!\{{|{_IN_PLACE}|((?:distinct )?"
+    r"(?:\n[^!\n]*+(?=\n))++|"
+    rf"{_OPAQUE}|\n[ \t]*![^\s\d][^\s=]*[ \t]*=[ \t]*!\{{|{_IN_PLACE}|((?:distinct )?"
     rf'(?:!\{{(?:[^{{}}"!;]++|{_PLAIN})*+\}}|![A-Z]\w*\((?:[^()"!;]++|{_PLAIN})*+\)))'
 )
 # Until a node has its number, it is called `!#0`, `!#1` and so on.

@@ -250,7 +250,7 @@ class Prover:
             if self._budget < 0:
                 raise undecided(note("there are too many ways to pair the instructions"))
             for needs in goal.options:
-                if not any([need.failed_at for need in needs]):
+                if not any(need.failed_at for need in needs):
                     goal.needs = needs
                     for need in needs:
                         need.dependents.append((goal, needs))
