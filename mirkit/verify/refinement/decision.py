@@ -63,10 +63,21 @@ class Judge:
                 real = Valuation(0, {k: v for k, v in answer.items() if not smt.is_hard(k)})
                 if all(map(real, conditions)):
                     return real
+            for case in _at_own_constants(conditions):
+                if all(map(case, conditions)):
+                    return case
             answer = smt.satisfy(conditions, self._budget, self._budget.left, True)
         if answer is False:
             raise self._budget.exhausted()
         return None if answer is True else Valuation(0, answer)
+
+
+def _at_own_constants(conditions: list[Term]) -> Iterator[Valuation]:
+    """A division goes wrong first at its divisor, which the solver is slow to find."""
+    terms = list(subterms(conditions))
+    unknowns = [each for each in terms if each.op is Op.VARIABLE]
+    for number in sorted({each.number for each in terms if each.number})[:_SAMPLES]:
+        yield Valuation(0, {each: number % (1 << each.width) for each in unknowns})
 
 
 def conjuncts(term: Term) -> Iterator[Term]:
