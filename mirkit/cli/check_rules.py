@@ -17,8 +17,12 @@ from mirkit.testing.fuzz import fuzz_targets
 from mirkit.testing.rule_checks import RuleChecker, RuleVerdict
 from mirkit.verify.validator import Outcome
 
-prepare = inputs.accept_llc_options
 _WORDS = "proved", "refuted", "undecided", "with no instance"
+
+
+def prepare(args: list[str]) -> list[str]:
+    """The target's options may have one dash, as llc's."""
+    return [re.sub(r"^-(?=(mtriple|mcpu|mattr)\b)", "--", each) for each in args]
 
 
 def command(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from random import Random
 
@@ -23,6 +24,7 @@ _PREDICATES = {
 }
 _ORDER_WORDS = ("ordered", "commutative")
 _ACCESSES = {"G_LOAD": "load", "G_SEXTLOAD": "load", "G_ZEXTLOAD": "load", "G_STORE": "store"}
+_ADDRESSING = re.compile("LOAD|STORE|PTR|ATOMIC|PHI|COPY$|SELECT")
 _SPACING = 256
 _SHARED_SPACE = 4
 
@@ -43,6 +45,7 @@ class Instance:
         self._banks = banks
         self._bank = random.choice(banks)
         shapes = [self._named(each, n) for n, each in enumerate(shapes)]
+        self._has_address = any(_ADDRESSING.search(each.opcode) for each in shapes)
         self._choose_types(shapes)
         self._defined: set[str] = set()
         for number, shape in enumerate(shapes):
@@ -82,8 +85,9 @@ class Instance:
         """For each result and operand; -1 if it is no register."""
         parts = [*shape.results, *shape.operands]
         if shape.opcode.startswith("@") or shape.opcode == "COPY":
+            # One that the rule gives no type is of the result's, in most intrinsics.
             return [
-                -1 if isinstance(each, int) else self._random.choice([0, 0, n])
+                -1 if isinstance(each, int) else self._random.choice([0, 0, n * _is_typed(each)])
                 for n, each in enumerate(parts)
             ]
         if (opcode := self._target.find_opcode(shape.opcode)) is None or not opcode.operands:
@@ -121,7 +125,8 @@ class Instance:
         if self._bank == "_":
             return _TYPES.split()
         register = self._target.register(self._target.hooks(Vocabulary).integers[0][1:])
-        return [f"s{self._target.register_size(register)}"] * 3 + ["p"]
+        word = self._target.register_size(register)
+        return [f"s{word}"] * 3 + ["p"] * (self._has_address or word == self._target.pointer_size())
 
     def _bank_for(self, type: LowLevelType, stated: list[str]) -> str:
         if stated:
@@ -239,6 +244,10 @@ class Instance:
         address = _SPACING * (len(self._lines) + 16)
         self._lines.append(f"{name}:{self._banks[0]}(p{space}) = G_CONSTANT i{size} {address}")
         self._lines.append(f"{start}{name} :: ({verb} ({type}), align 1, addrspace {space})")
+
+
+def _is_typed(operand: Register | Call) -> bool:
+    return isinstance(operand, Register) and bool(operand.types)
 
 
 def _float_literal(bits: int, size: int) -> str:

@@ -150,7 +150,7 @@ def test_a_rule_is_checked_on_its_own_pattern(mirkit, write, amount, status):
 
 
 def test_the_example_combiner_is_right(mirkit):
-    assert mirkit("check-rules", str(EXAMPLES / "simplify.rules")).status == 0
+    assert mirkit("check-rules", str(EXAMPLES / "simplify.rules"), "-mtriple=riscv64").status == 0
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -188,3 +188,9 @@ def test_a_harmless_wrong_read_is_a_fault_until_allocation(kept, outcome):
     )
     found = verdict(before, after)
     assert found.outcome is outcome and "reads the wrong value" in str(found)
+
+
+@pytest.mark.parametrize("rule", ["S_FLBIT_I32_B64", "product-FMA_MIXLO_F16"])
+def test_a_rule_that_differs_only_at_an_edge_is_not_refuted(mirkit, rule):
+    ran = mirkit("check-rules", "-mtriple=amdgcn", "-mcpu=gfx1030", "--only", rule, "--instances=4")
+    assert ", 0 refuted" in ran.out and " 0 with no instance" in ran.out

@@ -146,7 +146,7 @@ def _funnel(element: Element, direction: str, *inputs: Term) -> Term:
 @elementwise(TABLE, "G_([SU])BFX")
 def _bit_field(element: Element, signs: str, a: Term, low: Term, size: Term) -> Term:
     low, size = low.zext(a.width + 64), size.zext(a.width + 64)
-    element.poison_unless((low + size).ule(a.width))
+    element.poison_unless(size.ne(0) & (low + size).ule(a.width))
     on_top, gap = a << (a.width - low - size), a.width - size
     return on_top.ashr(gap) if signs == "S" else on_top >> gap
 

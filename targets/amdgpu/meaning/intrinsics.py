@@ -9,6 +9,7 @@ from mirkit.meaning.storage import Storage
 
 from ..subtarget import wave_size
 from .convention import hidden_arguments
+from .integer import first_bit, leading_bit
 from .memory import ATOMICS, constant_buffer, update
 from .operations import OPERATIONS
 from .spaces import APERTURES, LOCAL, PRIVATE, Place, in_buffer, stack_shift
@@ -37,10 +38,7 @@ _OPERATIONS = {
     **{f"mbcnt.{half}": f"MBCNT_{half.upper()}_U32_B32" for half in ("lo", "hi")},
     **{f"sad.u{size}": f"SAD_U{size}" for size in (8, 16)},
     **{f"CVT_F32_UBYTE{n}": f"CVT_F32_UBYTE{n}" for n in range(4)},
-    **{
-        name: name
-        for name in ("FFBH_U32", "FFBL_B32", "MAD_U64_U32", "MAD_I64_I32", "CVT_PK_I16_I32")
-    },
+    **{name: name for name in ("MAD_U64_U32", "MAD_I64_I32", "CVT_PK_I16_I32")},
     **dict.fromkeys(("fmed3", "FMED3"), "MED3_F#"),
     "exp2": "EXP_F#",
     "fmad.ftz": "MAD_F#",
@@ -53,7 +51,6 @@ _OPERATIONS = {
     "cvt.pk.u16": "CVT_PK_U16_U32",
     "perm": "PERM_B32",
     "alignbyte": "ALIGNBYTE_B32",
-    "sffbh": "FFBH_I32",
     "sbfe": "BFE_I#",
     "ubfe": "BFE_U#",
     "RCP_IFLAG": "RCP_IFLAG_F32",
@@ -96,6 +93,13 @@ def _launch(step: Step) -> None:
 def _multiply_24(step: Step, kind: str) -> None:
     a, b = (step.read(each, 24) for each in step.inputs)
     step.write(0, wide_product(a, b, kind == "i").extend(step.width(0), kind == "i"))
+
+
+@TABLE.meaning(f"G_AMDGPU_(FFB[HL])_[UB]32|{_PREFIX}sffbh")
+def _find_bit(step: Step, name: str) -> None:
+    """Whatever its name says, the source may have 64 bits."""
+    value = step.read(step.inputs[0])
+    step.write(0, first_bit(value) if name == "FFBL" else leading_bit(value, is_signed=not name))
 
 
 @TABLE.meaning(f"(?:{_PREFIX}|G_AMDGPU_)({'|'.join(_OPERATIONS)})")
@@ -149,7 +153,7 @@ def _any_thread(step: Step) -> None:
 
 @TABLE.meaning("G_AMDGPU_COPY_VCC_SCC")
 def _every_thread(step: Step) -> None:
-    step.write(0, step.read(1)[0])
+    step.write(0, step.read(1).ne(0))
 
 
 @TABLE.meaning(_PREFIX + "wavefrontsize")
