@@ -6,7 +6,7 @@ stated here, apart from the hooks by which passes rewrite code: a mistake there 
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from enum import Enum, auto
 from typing import ClassVar, Final, NamedTuple
 
@@ -15,6 +15,7 @@ from mirkit.ir import (
     FrameOperand,
     ImmOperand,
     Instruction,
+    MachineFunction,
     Operand,
     RegOperand,
     StackObject,
@@ -162,6 +163,10 @@ class Semantics(Hooks):
     def is_foldable_move(self, instr: Instruction) -> bool:
         """Whether it copies as `is_copy` says, and so may become a spill or a reload."""
         return False
+
+    def temporaries(self, function: MachineFunction) -> Collection[int]:
+        """The registers that it reserves for late passes to overwrite."""
+        return ()
 
     def copied_operand(self, instr: Instruction) -> int:
         """The input that it only copies to operand 0, or else 0."""

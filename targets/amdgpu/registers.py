@@ -36,6 +36,14 @@ class _Overlapping(Container[int]):
         return isinstance(reg, int) and 0 < reg < self._limit and self._answers[reg]
 
 
+def agpr_carriers(function: MachineFunction, limits: FunctionLimits) -> list[int]:
+    """Some processors copy to an AGPR through a VGPR."""
+    if not limits.processor.has_agprs or limits.processor.has_unified_file:
+        return []
+    highest = function.target.register(f"vgpr{limits.vector_registers - 1}")
+    return [function.target_info(AmdgpuInfo).vgpr_for_agpr_copy or highest]
+
+
 class AmdgpuRegisters(RegisterHooks):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -45,10 +53,7 @@ class AmdgpuRegisters(RegisterHooks):
         limits, info = FunctionLimits(function), function.target_info(AmdgpuInfo)
         chosen = [info.scratch_rsrc_reg, info.frame_offset_reg, info.stack_ptr_offset_reg]
         chosen += (info.long_branch_reserved_reg, info.sgpr_for_exec_copy, *info.wwm_reserved_regs)
-        if limits.processor.has_agprs and not limits.processor.has_unified_file:
-            # These processors copy one AGPR to another through a VGPR.
-            highest = self.target.register(f"vgpr{limits.vector_registers - 1}")
-            chosen.append(info.vgpr_for_agpr_copy or highest)
+        chosen += agpr_carriers(function, limits)
         is_called = not info.is_entry_function and "_cs_chain" not in function.ir.calling_convention
         if is_called and realigns_stack(function, _STACK_ALIGNMENT):
             chosen.append(self.target.register(_BASE_POINTER))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from typing import ClassVar
 
 from mirkit.description import Opcode, RegisterClass
@@ -18,13 +18,16 @@ from mirkit.hooks.semantics import (
     Unfolded,
     Upper,
 )
-from mirkit.ir import ImmOperand, Instruction, RegOperand
+from mirkit.ir import ImmOperand, Instruction, MachineFunction, RegOperand
 
 from .encoding import AGPR, DPP, SGPR, VGPR, VOP3P, files_of
 from .info import AmdgpuInfo
+from .limits import FunctionLimits
+from .registers import agpr_carriers
 
 _COPIES = frozenset(
     {"WWM_COPY", "S_MOV_B32", "S_MOV_B64", "S_MOV_B32_term", "S_MOV_B64_term", "V_MOV_B32_e32"}
+    | {"V_ACCVGPR_WRITE_B32_e64", "V_ACCVGPR_READ_B32_e64", "V_ACCVGPR_MOV_B32"}
 )
 _MOVES = frozenset(
     {"S_MOV_B32", "S_MOV_B64", "S_MOV_B64_IMM_PSEUDO", "V_MOV_B32_e32", "V_MOV_B64_PSEUDO"}
@@ -73,6 +76,9 @@ class AMDGPUSemantics(Semantics):
         "S_CBRANCH_VCCZ": "S_CBRANCH_VCCNZ",
         "S_CBRANCH_EXECZ": "S_CBRANCH_EXECNZ",
     }
+
+    def temporaries(self, function: MachineFunction) -> Collection[int]:
+        return agpr_carriers(function, FunctionLimits(function))
 
     def is_copy(self, instr: Instruction) -> bool:
         if instr.opcode.name not in _COPIES or not isinstance(instr.operands[1], RegOperand):

@@ -28,6 +28,17 @@ BUGS = {
         SI_RETURN implicit $vgpr0, implicit $vgpr1
         """,
     ),
+    # The result is 1.
+    "a copy through a live register": (
+        "amdgcn gfx908 postrapseudos",
+        """
+        $vgpr63 = V_MOV_B32_e32 1, implicit $exec
+        $sgpr4 = S_MOV_B32 2
+        $agpr0 = COPY $sgpr4
+        $vgpr0 = V_MOV_B32_e32 $vgpr63, implicit $exec
+        SI_RETURN implicit $vgpr0, implicit $agpr0
+        """,
+    ),
     # A rotation by 0 gives x. Then both shifts give x, and are not disjoint.
     "a rotation": (
         "riscv64 generic-rv64 legalizer",

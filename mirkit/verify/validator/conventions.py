@@ -12,7 +12,7 @@ from collections.abc import Container, Iterator
 from mirkit.analysis.places import STORAGE_SHIFT, Place
 from mirkit.hooks.registers import RegisterHooks
 from mirkit.hooks.semantics import Form, Semantics
-from mirkit.ir import Block, MachineFunction, flags, is_physical
+from mirkit.ir import Block, MachineFunction, Property, flags, is_physical
 from mirkit.verify.validator.lowering import Program
 from mirkit.verify.validator.values import Computation, Move, Read, Step
 from mirkit.verify.validator.verdict import note, undecided
@@ -49,12 +49,15 @@ class Conventions:
         own = {
             s for name in semantics.frame_registers for s in self._storages(target.register(name))
         }
-        self._check_reads(reserved - constant - own - set(self._named(before.function)))
+        is_late = Property.NO_VREGS in before.function.properties
+        temporaries = semantics.temporaries(before.function) if is_late else ()
+        spare = {storage for reg in temporaries for storage in self._storages(reg)}
+        self._check_reads(reserved - constant - own - spare - set(self._named(before.function)))
         self.unchanging = constant | (reserved - written.keys())
         # A callee gives back the mask of active threads as it got it.
         for name in semantics.ambient_registers:
             self.unchanging.update(self._storages(target.register(name)))
-        status = set(map(target.register, semantics.status_registers))
+        status = spare | set(map(target.register, semantics.status_registers))
         watched = {s for s in reserved - constant - status if written.get(s)}
         self.settings: dict[Block, dict[int, list[Computation]]] = {}
         for program in self._programs:
