@@ -15,7 +15,7 @@ from mirkit.meaning.convention import ADDRESS_BITS
 from mirkit.meaning.passing import Extension, Piece
 from mirkit.meaning.step import Exit, Step
 from mirkit.meaning.storage import Storage
-from mirkit.meaning.terms import TRUE, Op, Term, concat, constant, make, undefined
+from mirkit.meaning.terms import FALSE, Op, Term, concat, constant, make, undefined
 from mirkit.verify.refinement.frames import FAR
 from mirkit.verify.refinement.memory import CELL
 from mirkit.verify.refinement.state import Bits, State, variable
@@ -118,12 +118,22 @@ def leave(walk: Walk, instr: Instruction, values: dict[str, Seen]) -> None:
         values |= _passed(walk, "the result", signature.result, pieces, 0)
     if not instr.opcode.is_call:
         values |= _other_uses(walk, instr, pieces)
-    target = walk.side.function.target
-    for name in filter(None, (each.register for each in pieces)):
-        uses = (each.reg for each in instr.uses() if is_physical(each.reg))
-        if instr.opcode.is_call or any(target.overlaps(reg, target.register(name)) for reg in uses):
-            values[f"whether the return names ${name}"] = Seen(Bits.exactly(TRUE))
-    walk.meet(END, values, instr, True)
+    walk.meet(END, values | _names(walk, instr, pieces, instr.opcode.is_call), instr, True)
+
+
+def _names(
+    walk: Walk, instr: Instruction, pieces: list[Piece], is_implied: bool = False
+) -> dict[str, Seen]:
+    """Later passes drop a value unless the call or return that passes it names its register."""
+    target, found = walk.side.function.target, {}
+    uses = [each.reg for each in instr.uses() if is_physical(each.reg) and not each.is_undef]
+    for piece in (each for each in pieces if each.register):
+        reg = target.register(piece.register)
+        is_named = constant(is_implied or any(target.overlaps(reg, each) for each in uses), 1)
+        (bits,) = _registers(walk, [reg]).values()
+        is_unneeded = ~is_named | (~bits.free[: piece.size]).eq(0) if walk.has_freedom else FALSE
+        found[f"whether ${piece.register} is named"] = Seen(Bits(is_named, is_unneeded))
+    return found
 
 
 def _passed(
@@ -186,7 +196,7 @@ def call(walk: Walk, step: Step, destination: Term) -> None:
     for n, pair in enumerate(zip(signature.parameters, passing.parameters, strict=True)):
         values |= _passed(walk, f"argument {n}", *pair, pushed)
     pieces = [piece for each in passing.parameters for piece in each]
-    values |= _other_uses(walk, instr, pieces)
+    values |= _other_uses(walk, instr, pieces) | _names(walk, instr, pieces)
     ending = {}
     if is_tail:
         back = walk.observe(lambda step: {"": convention.return_address(step)})[""].value

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from functools import reduce
 from operator import or_
 
+from mirkit.analysis.places import layout_of, width
 from mirkit.analysis.unit_ranges import reserved_registers
 from mirkit.hooks.semantics import Semantics
 from mirkit.ir import (
@@ -22,6 +23,7 @@ from mirkit.meaning.lifter import name_of
 from mirkit.meaning.step import Step
 from mirkit.verify.refinement.side import Side
 from mirkit.verify.validator.declarations import overlapping_objects
+from mirkit.verify.validator.liveness import disowned
 from mirkit.verify.validator.verdict import Note, undecided
 
 RELAXATIONS = (
@@ -112,6 +114,9 @@ def check(before: Side, after: Side) -> None:
         raise undecided(Note("the frame is lowered only in BEFORE"))
     if not after.layout.is_lowered and any(overlapping_objects(new)):
         raise undecided(Note("two stack objects overlap"))
+    olds, news = ({reg for regs in disowned(each).values() for reg in regs} for each in (old, new))
+    for reg in sorted(news - olds):
+        raise undecided(Note(f"only in AFTER, flags or live-ins give up {new.registers.name(reg)}"))
     is_leaving_ssa = Property.IS_SSA in old.properties - new.properties
     for oddity in sorted(_oddities(new) - _oddities(old)):
         if (
@@ -182,8 +187,35 @@ def _copies_own_part(instr: Instruction) -> bool:
     )
 
 
+def _copies_tuple(instr: Instruction) -> bool:
+    """To a register that has room for only a part."""
+    if not instr.opcode.is_copy or not is_physical(instr.reg(1)):
+        return False
+    function, result = instr.function, instr.reg(0)
+    source = layout_of(function.target).physical(instr.reg(1))
+    entry = None if is_physical(result) else function.registers[result]
+    kind = entry and (entry.reg_class or entry.type)
+    size = kind.size if kind else function.target.register_size(result)
+    return len(source) > 1 and width(source) > size
+
+
+def _claims_a_definition(instr: Instruction) -> bool:
+    opcode, target = instr.opcode, instr.function.target
+    if opcode.is_call or opcode.is_inline_asm or opcode.name == "BUNDLE":
+        return False
+    explicit = [e.reg for e in instr.reg_operands if not e.is_implicit and is_physical(e.reg)]
+    return any(
+        not any(target.overlaps(each.reg, reg) for reg in (*opcode.implicit_defs, *explicit))
+        and each.reg not in reserved_registers(instr.function)
+        for each in instr.defs()
+        if each.is_implicit and is_physical(each.reg)
+    )
+
+
 _ODDITIES: dict[str, Callable[[Instruction], bool]] = {
     "does not say which part it takes": _copies_own_part,
+    "does not say which element it takes": _copies_tuple,
+    "claims a register that it does not write": _claims_a_definition,
     "hides a register that it writes": _lacks_a_definition,
     "has a tied input that is not its result": _is_untied,
     "has an input with the flags of a result": lambda i: any(e.is_early_clobber for e in i.uses()),

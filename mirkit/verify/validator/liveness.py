@@ -44,22 +44,27 @@ def _open_tie(function: MachineFunction) -> Instruction | None:
 
 
 def disown(program: Program) -> None:
-    function, layout = program.function, program.locations.layout
-    if Property.TRACKS_LIVENESS not in function.properties:
-        return
-    target = function.target
-    reserved = target.hooks(RegisterHooks).reserved_registers(function)
-    for block, body in program.bodies.items():
-        following = [each for each in block.successors if not each.is_landing_pad]
-        expected = {unit for each in following for unit in _live_in(each, target)}
-        at = block.last or next((each.first for each in following if each.first), None)
-        if not expected or at is None:
-            continue
-        roots = [target.unit_roots(unit)[0] for unit in sorted(expected - _live_out(block, target))]
-        lost = [reg for reg in roots if reg not in reserved and not target.is_artificial(reg)]
-        if lost:
-            body.steps.append(move := Move(at, []))
+    layout = program.locations.layout
+    for block, lost in disowned(program.function).items():
+        following = (each.first for each in block.successors if not each.is_landing_pad)
+        if block in program.bodies and (at := block.last or next(filter(None, following), None)):
+            program.bodies[block].steps.append(move := Move(at, []))
             move.fills = [(p, ((DISOWNED, 0, width(p)),)) for p in map(layout.physical, lost)]
+
+
+def disowned(function: MachineFunction) -> dict[Block, list[int]]:
+    """The registers that a successor takes as live, and that the block does not give as live."""
+    if Property.TRACKS_LIVENESS not in function.properties:
+        return {}
+    target, found = function.target, {}
+    reserved = target.hooks(RegisterHooks).reserved_registers(function)
+    for block in function.blocks:
+        following = [each for each in block.successors if not each.is_landing_pad]
+        if expected := {unit for each in following for unit in _live_in(each, target)}:
+            roots = [target.unit_roots(u)[0] for u in sorted(expected - _live_out(block, target))]
+            if lost := [r for r in roots if r not in reserved and not target.is_artificial(r)]:
+                found[block] = lost
+    return found
 
 
 def _live_in(block: Block, target: Target) -> set[int]:
