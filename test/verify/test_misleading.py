@@ -41,6 +41,8 @@ def test_the_rewrite_alone_is_proved():
         (", implicit $x0", ""),
         ("implicit $x0", "implicit undef $x0"),
         ("COPY $x0", "COPY $x0_x1"),
+        ("COPY $x0", "COPY undef $x0"),
+        ("ADDXrr $x0, $x8", "ADDXrr $x0, undef $x8"),
         ("$x8 = ORR", "dead $x8 = ORR"),
         ("$x9 = ORRXrs $xzr, $x1, 0", "$x9 = ORRXrs $xzr, $x1, 0, implicit-def $x8"),
     ],

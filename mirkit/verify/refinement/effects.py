@@ -132,6 +132,8 @@ class Effects:
 
     def _read(self, storage: Storage) -> Bits:
         """What the thread held while it was inactive does not matter, since it is active now."""
+        if storage in self._walk.proof.unheeded.get(self._step.instr, ()):
+            return Bits.exactly(self._walk.undefined.fresh("undef", storage.width, self._varies))
         bits = self._state.read(storage).map(self._normal)
         if storage.is_per_thread and self._implied:
             bits = bits.map(self._if_active)

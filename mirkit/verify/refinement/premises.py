@@ -21,6 +21,7 @@ from mirkit.ir import (
 from mirkit.meaning import standard
 from mirkit.meaning.lifter import name_of
 from mirkit.meaning.step import Step
+from mirkit.meaning.storage import Storage
 from mirkit.verify.refinement.side import Side
 from mirkit.verify.validator.declarations import overlapping_objects
 from mirkit.verify.validator.liveness import disowned
@@ -79,6 +80,29 @@ def settings(before: Side, after: Side) -> list[int]:
     regs |= {reg for reg in _reserved_results(before) if framed.isdisjoint(target.units(reg))}
     written = before.written | after.written
     return sorted(reg for reg in regs if not written.isdisjoint(target.units(reg)))
+
+
+def unheeded(before: Side, after: Side) -> dict[Instruction, set[Storage]]:
+    """What only AFTER reads as `undef`. Later passes may leave anything there."""
+    known = {(each.instr.opcode, each.reg) for each in _undef_reads(before.function)}
+    found: dict[Instruction, set[Storage]] = {}
+    for each in _undef_reads(after.function):
+        instr, overlaps = each.instr, after.function.target.overlaps
+        real = [
+            other.reg for other in instr.uses() if not other.is_undef and is_physical(other.reg)
+        ]
+        if (instr.opcode, each.reg) not in known and not any(overlaps(each.reg, r) for r in real):
+            slices = after.lifter.storages.slices(each.reg)
+            found.setdefault(instr, set()).update(piece.storage for piece in slices)
+    return found
+
+
+def _undef_reads(function: MachineFunction) -> list[RegOperand]:
+    """`RET undef $lr` only keeps the verifier quiet."""
+    reserved = reserved_registers(function)
+    regs = (reg for reg in function.registers.physicals() if reg not in reserved)
+    reads = (each for reg in regs for each in function.registers.uses(reg))
+    return [each for each in reads if each.is_undef and not each.instr.opcode.is_return]
 
 
 def _reserved_results(side: Side) -> set[int]:

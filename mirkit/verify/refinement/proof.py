@@ -57,6 +57,7 @@ class Proof:
         self.arguments: list[Term] = []
         self.loops = paired(self.before, self.after)
         self.settings = premises.settings(self.before, self.after)
+        self.unheeded = premises.unheeded(self.before, self.after)
         self._check_unknown_opcodes()
         self._markers = {*filter(None, map(premises.marker_of, self.before.all_steps()))}
         self._wave_size = self.before.lifter.convention.wave_size()
