@@ -92,7 +92,7 @@ def _check_object(fields: Fields, entry: Entry, values: dict[str, Any], is_fixed
         raise fields.error("unknown enumerated scalar", entry["type"])
     if values["stack-id"] not in _STACK_IDS:
         raise fields.error("unknown enumerated scalar", entry["stack-id"])
-    if values["stack-id"] not in ("default", "noalloc", *fields.scope.hooks.stack_ids):
+    if values["stack-id"] not in {"default", "noalloc"}.union(fields.scope.hooks.stack_ids):
         fields.take_liberty("StackID is not supported by target", entry["id"])
     for key in keys.LACKED_BY_KIND.get(kind, ()):
         if key in entry:
