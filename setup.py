@@ -57,6 +57,15 @@ def sources(package: Path, names: list[str]) -> set[str]:
     return {str(path) for path in paths if path.is_file() and path.stem != "__init__"}
 
 
+def open_to_plugins(path: Path, name: str) -> None:
+    """Lets interpreted classes inherit from this one. Only mypyc sees the decorator."""
+    opening = (
+        "if TYPE_CHECKING:\n    from mypy_extensions import mypyc_attr\n"
+        "@mypyc_attr(allow_interpreted_subclasses=True)\n"
+    )
+    path.write_text(path.read_text().replace(f"class {name}:", f"{opening}class {name}:"))
+
+
 def compiled_modules() -> list:
     from mypyc.build import mypycify
 
@@ -65,6 +74,7 @@ def compiled_modules() -> list:
     package = STAGE / "mirkit"
     for folder in ("mirkit", "passes", "targets"):
         shutil.copytree(folder, package if folder == "mirkit" else package / folder)
+    open_to_plugins(package / "ir/listener.py", "Listener")
     chosen = sorted(sources(package, HOT) - sources(package, INTERPRETED))
     flags = ["--config-file=", "--ignore-missing-imports", f"--cache-dir={STAGE / 'cache'}"]
     # The shared library stays outside the package: mypyc derives each `__file__` from its folder.
