@@ -256,8 +256,9 @@ class Interpreter:
                 place = locations.of(wrapper)
                 writes.append((place, ((UNDEFINED, 0, width(place)),)))
         for result in step.results:
-            if result.operand and locations.tail(result.operand.reg, result.operand.subreg):
-                self._write_tail(step, result, result.operand)
+            operand = result.operand
+            if operand and (tail := locations.tail(operand.reg, operand.subreg)):
+                self._write_tail(step, result, operand, tail)
         for index, (place, operand, _) in enumerate(definitions):
             if operand is not None and _is_early_clobber(operand, step.form.opcode, index):
                 self._clobber_early(step, index, place, operand)
@@ -272,11 +273,12 @@ class Interpreter:
         if len(definitions) > 1:
             _spoil_shared_bits(step, definitions)
 
-    def _write_tail(self, step: Computation, result: Result, operand: RegOperand) -> None:
+    def _write_tail(
+        self, step: Computation, result: Result, operand: RegOperand, tail: Place
+    ) -> None:
         if self._is_constant(operand.reg):
             return
         locations = self._locations
-        tail = locations.tail(operand.reg, operand.subreg)
         model = locations.model(operand.reg, operand.subreg)
         upper = self._semantics.upper_bits(step.instr.opcode, model)
         if upper is Upper.CLEARED:

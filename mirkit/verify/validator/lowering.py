@@ -180,7 +180,7 @@ class Program:
                 else:
                     lost.append(place)
         first = definitions[0].reg if definitions else 0
-        move = Move(instr, [(place, None) for place in lost] if lost else [])
+        move = Move(instr, [(place, None) for place in lost])
         if not (0 < first < FIRST_VIRTUAL and self.function.target.is_constant_register(first)):
             move.pairs += pairs
             move.is_masked = not self._semantics.ignores_mask(instr)
@@ -235,9 +235,7 @@ class Program:
 
     def _spill_pairs(self, instr: Instruction, unfolded: Unfolded) -> moves.Pairs:
         pairs: moves.Pairs = []
-        operands = iter(unfolded.operands)
-        for to in operands:
-            origin = next(operands)
+        for to, origin in zip(unfolded.operands[::2], unfolded.operands[1::2], strict=True):
             if isinstance(to, Memory) and isinstance(origin, RegOperand):
                 slot = self._slot(instr, to, to.size or width(self.locations.of(origin)))
                 pairs.append((slot, moves.source(origin, self.locations)))

@@ -131,8 +131,7 @@ class Read(Input):
         return isinstance(other, Read) and other.place == self.place
 
     def bits(self) -> Bits:
-        contents = self.contents
-        return contents[0][0] if len(contents) == 1 else joined(contents)
+        return joined(self.contents)
 
     def spared_bits(self) -> Bits:
         """What is left of them once the early-clobber results are written."""
