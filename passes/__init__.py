@@ -2,6 +2,8 @@
 
 # Each name, llc's or the new pass manager's, with its `module:class`. A pass's own name is first.
 PASSES: dict[str, str] = {
+    "legalizer": ".global_isel.legalizer:Legalizer",
+    "regbankselect": ".global_isel.regbankselect:RegBankSelect",
     "instruction-select": ".global_isel.instruction_select:InstructionSelect",
     "regalloc": ".allocation.regalloc:RegisterAllocator",
     "linear-scan": ".allocation.linear_scan:LinearScan",
