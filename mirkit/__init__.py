@@ -4,11 +4,11 @@ The names here are imported on first use, so that a command pays only for the pa
 """
 
 import sys
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from mirkit import moved, spelling
 from mirkit.errors import MirkitError, Unsupported
+from mirkit.lazy import on_first_use
 from mirkit.version import VERSION
 
 if TYPE_CHECKING:
@@ -74,9 +74,4 @@ spelling.printer, spelling.symbols, spelling.view = _spell, _symbols, _view
 sys.meta_path.insert(0, moved.Aliases())
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        for home, names in _HOMES.items():
-            if name in names:
-                return getattr(import_module(f"mirkit.{home}"), name)
-        raise AttributeError(f"module 'mirkit' has no attribute '{name}'")
+    __getattr__ = on_first_use(__name__, _HOMES)

@@ -19,13 +19,14 @@ MOVED = {
     "mirkit.passes.instruction_select": "mirkit.passes.global_isel.instruction_select",
     **{f"mirkit.passes.{name}": f"mirkit.passes.allocation.{name}" for name in _ALLOCATION},
 }
+_OLD_NAMES = tuple(MOVED)
 
 
 class Aliases:
     """A finder and a loader. It must be the first finder, or a submodule would be loaded twice."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        for old, new in MOVED.items():
+        for old, new in MOVED.items() if name.startswith(_OLD_NAMES) else ():
             if name == old or name.startswith(f"{old}."):
                 return ModuleSpec(name, self, origin=new + name.removeprefix(old))  # type: ignore[arg-type]
         return None

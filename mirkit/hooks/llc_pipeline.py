@@ -1,7 +1,6 @@
 """The order of llc's own machine passes, which `-start-before` and its kin cut a range from."""
 
 import re
-from pkgutil import get_data
 from typing import ClassVar, Final
 
 from mirkit.ir import MachineFunction
@@ -55,6 +54,8 @@ class GeneratedPipeline(LlcPipeline):
         return self.at_level("2" if optimizes else "0")
 
     def at_level(self, level: str) -> list[str]:
+        from pkgutil import get_data
+
         text = (get_data(self.target.architecture.package, "llc.pipelines") or b"").decode()
         listed: dict[str, str] = dict(re.findall(r"^O(\d):(.*(?:\n .*)*)", text, re.MULTILINE))
         # This one only scores an allocation, for training a model.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from copy import copy
 from typing import TYPE_CHECKING, Any
 
 from mirkit import spelling
@@ -44,7 +43,8 @@ class StackObject:
         self.other: dict[str, Any] = {}
 
     def copy(self) -> StackObject:
-        twin = copy(self)
+        twin = StackObject(self.size, self.alignment, self.kind, self.is_fixed)
+        vars(twin).update(vars(self))
         twin.other = dict(self.other)
         return twin
 

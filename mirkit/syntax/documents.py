@@ -234,6 +234,8 @@ def _compose(source: SourceFile, text: str, first_line: int) -> Item:
 
 def _printable(text: str) -> str:
     """PyYAML refuses control characters and bytes that are not UTF-8, even in comments."""
+    if text.replace("\n", "").isprintable():
+        return text
     return re.sub(
         r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]", "\ufffd", text
     ).replace("\t", " ")

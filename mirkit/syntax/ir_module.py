@@ -11,19 +11,20 @@ from mirkit.ir import IRFunction
 from mirkit.syntax.names import unquote
 
 NAME: Final = r'(?:[-\w.$]+|"[^"\n]*")'
-_PLAIN_COMMENT: Final = re.compile(r';[^";\n]*\n')
-_TEXT_OR_COMMENT: Final = re.compile(r'("[^"\n]*")|;.*')
+# Many tests have no IR, so most patterns are compiled only when they are used.
+_PLAIN_COMMENT: Final = r';[^";\n]*\n'
+_TEXT_OR_COMMENT: Final = r'("[^"\n]*")|;.*'
 HEADER: Final = re.compile(rf"\n[ \t]*(?:define|declare)\b([^@]*)@({NAME})\s*\(")
-_DEFINITION: Final = re.compile(rf"%({NAME})[ \t]*=[ \t]*(.*)")
-_LABEL: Final = re.compile(rf"\n[ \t]*({NAME}):")
-_TERMINATOR: Final = re.compile(
+_DEFINITION: Final = rf"%({NAME})[ \t]*=[ \t]*(.*)"
+_LABEL: Final = rf"\n[ \t]*({NAME}):"
+_TERMINATOR: Final = (
     r"[\s{:](?:ret|br|switch|indirectbr|invoke|callbr|resume|unreachable|catch\w+|cleanupret)\b"
 )
-_NODE: Final = re.compile(r"\n[ \t]*(![0-9]+)[ \t]*=[ \t]*(.*)")
+_NODE: Final = r"\n[ \t]*(![0-9]+)[ \t]*=[ \t]*(.*)"
 _MAY_HIDE_COMMAS: Final = re.compile(r'[\[{<"]|\((?!\d+\))')
 _PIECE: Final = re.compile(r'"[^"]*"|[-\w.$#%@!]+|\S')
-_ATTRIBUTE: Final = re.compile(r'"([^"]*)"(?:\s*=\s*"([^"]*)")?|([#\w]+)(?:\(([^)]*)\)|=(\w+))?')
-_CONVENTION: Final = re.compile(
+_ATTRIBUTE: Final = r'"([^"]*)"(?:\s*=\s*"([^"]*)")?|([#\w]+)(?:\(([^)]*)\)|=(\w+))?'
+_CONVENTION: Final = (
     r"\b(\w+cc|amdgpu_\w+|spir_\w+|ptx_\w+|aarch64_\w+|cc ?\d+|riscv_vls_cc\(\d+\))(?=\s)"
 )
 _POINTER: Final = re.compile(
@@ -43,8 +44,8 @@ class IRBody:
             name = re.search(rf"\s%({NAME})$", argument)
             self.values[name[1] if name else str(unnamed)] = argument
             unnamed += argument != "..." and (name is None or name[1].isdigit())
-        self.values.update(_DEFINITION.findall(text))
-        self.blocks = set(_LABEL.findall(text.replace("{", "\n", 1)))
+        self.values.update(re.findall(_DEFINITION, text))
+        self.blocks = set(re.findall(_LABEL, text.replace("{", "\n", 1)))
         if '"' in text:
             self.values = {unquote(name): rest for name, rest in self.values.items()}
             self.blocks = set(map(unquote, self.blocks))
@@ -61,7 +62,7 @@ class IRBody:
         numbers = [
             int(n) + 1 for n in (*self.values, *self.blocks) if n.isdecimal() and len(n) < 10
         ]
-        blocks = len(_TERMINATOR.findall(self._text))
+        blocks = len(re.findall(_TERMINATOR, self._text))
         calls = len(re.findall(r"^\s*(?:\w+ )?call (?!.*\bvoid\b)", self._text, re.M))
         return max([self._unnamed_arguments, *numbers]) + max(blocks - len(self.blocks), 0) + calls
 
@@ -89,8 +90,8 @@ class IRBody:
 
 def _without_comments(text: str) -> str:
     """A `;` with no quote after it is in no string. Those are quick to find, and nearly all."""
-    text = _PLAIN_COMMENT.sub("\n", text)
-    return _TEXT_OR_COMMENT.sub(r"\1", text) if ";" in text else text
+    text = re.sub(_PLAIN_COMMENT, "\n", text)
+    return re.sub(_TEXT_OR_COMMENT, r"\1", text) if ";" in text else text
 
 
 def references_in(text: str) -> list[str]:
@@ -171,12 +172,12 @@ class IRModule:
 
     @cached_property
     def _metadata(self) -> dict[str, str]:
-        return dict(_NODE.findall(self.text))
+        return dict(re.findall(_NODE, self.text))
 
     @cached_property
     def _used_metadata(self) -> set[str]:
         used: set[str] = set()
-        pending = references_in(_NODE.sub("", self.text))
+        pending = references_in(re.sub(_NODE, "", self.text))
         while pending:
             if (name := pending.pop()) not in used:
                 used.add(name)
@@ -196,7 +197,7 @@ class IRModule:
         if name not in self._functions:
             return function
         header, _ = self._functions[name]
-        convention = _CONVENTION.search(header[1])
+        convention = re.search(_CONVENTION, header[1])
         if convention and convention[1] != "ccc":
             function.calling_convention = convention[1]
         function.return_type = "void" if header[1].rstrip().endswith("void") else header[1].strip()
@@ -226,7 +227,7 @@ class IRModule:
         return text[:close], rest, brace + body
 
     def _add_attributes(self, attributes: dict[str, str], text: str) -> None:
-        for key, value, word, argument, number in _ATTRIBUTE.findall(text):
+        for key, value, word, argument, number in re.findall(_ATTRIBUTE, text):
             if word.startswith("#"):
                 self._add_attributes(attributes, self._groups.get(word, "").replace("#", ""))
             else:

@@ -12,11 +12,11 @@ from mirkit.target import Target
 
 _PARENTHESES: Final = r'\((?:[^()"]++|"[^"]*"|\((?:[^()]++|\([^()]*\))*+\))*+\)'
 # A function's head as far as where its attributes start, and what follows on that line.
-_DEFINITION: Final = re.compile(
+_DEFINITION: Final = (
     rf'(\n[ \t]*define\b[^@]*@(?:"[^"]*"|[^\s(]+)\s*{_PARENTHESES}'
     r"(?: (?:local_)?unnamed_addr)?(?: addrspace\(\d+\))?)([^{;\n]*)"
 )
-_GROUP: Final = re.compile(r"(\n[ \t]*attributes\s+#(\d{1,9})\s*=\s*\{)([^}]*)")
+_GROUP: Final = r"(\n[ \t]*attributes\s+#(\d{1,9})\s*=\s*\{)([^}]*)"
 
 
 def printed_ir(module: Module) -> str:
@@ -38,7 +38,7 @@ def printed_ir(module: Module) -> str:
 
 def _with_processor(text: str, target: Target) -> str:
     """As in llc, `-mcpu` and `-mattr` become attributes, so that the next reader needs neither."""
-    fresh = str(max((int(match[2]) + 1 for match in _GROUP.finditer(text)), default=0))
+    fresh = str(max((int(match[2]) + 1 for match in re.finditer(_GROUP, text)), default=0))
     used: set[str] = set()
 
     def name_group(definition: re.Match[str]) -> str:
@@ -52,7 +52,7 @@ def _with_processor(text: str, target: Target) -> str:
     def complete(group: re.Match[str]) -> str:
         return f"{group[1]} {_attributes(group[3], target)} " if group[2] in used else group[0]
 
-    text = _GROUP.sub(complete, _DEFINITION.sub(name_group, text))
+    text = re.sub(_GROUP, complete, re.sub(_DEFINITION, name_group, text))
     if fresh in used:
         text += f"\nattributes #{fresh} = {{ {_attributes('', target)} }}\n"
     return text
