@@ -4,6 +4,9 @@ python tools/selection/compare.py amdgpu --count 3000 --seed 1 --show
 
 Half of the functions are IR that llc has taken to just before selection. The others are generic
 MIR that no legaliser has seen, with any types and banks. Only those that llc selects are counted.
+
+A target is a module `for_NAME.py` with `random_processor(rng)` and `WRITERS`, which maps "ir" and
+"mir" to a class. A subclass of a writer may name its own template `file` and `section`.
 """
 
 import argparse
@@ -16,34 +19,16 @@ import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
+from importlib import import_module
 from itertools import count, islice
+from pathlib import Path
 from typing import NamedTuple
 
-from functions import IRWriter, MIRWriter, Processor
+from functions import Processor
 
 import mirkit
 
 BATCH = 25
-GPUS = "tahiti bonaire hawaii fiji gfx810 gfx900 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010"
-GPUS += " gfx1030 gfx1100 gfx1100 gfx1150 gfx1200 gfx1201 gfx1250 gfx803 gfx1012 generic"
-CORES = "sifive-e31 sifive-e76 sifive-u74 sifive-x280 sifive-p670 spacemit-x60 veyron-v1"
-GPU_FEATURES = {
-    "+wavefrontsize64": "gfx1",
-    "+real-true16": "gfx11|gfx12",
-    "-real-true16": "gfx11|gfx12",
-    "+enable-flat-scratch": "gfx9|gfx1",
-    "-flat-for-global": "bonaire|hawaii|fiji",
-    "+unaligned-access-mode": "gfx9|gfx1",
-}
-# Each with the chance that a processor has it.
-EXTENSIONS = {
-    **dict.fromkeys(["m", "a", "d"], 0.7),
-    **dict.fromkeys(["f", "v", "zfh", "c"], 0.4),
-    **dict.fromkeys(["zba", "zbb", "zbs", "zbkb", "zfa", "zvfh"], 0.3),
-    **dict.fromkeys(["zicond", "zfhmin", "zbc", "zbkx", "zabha", "zacas", "zvbb", "zicbop"], 0.15),
-    **dict.fromkeys(["ztso", "zalasr", "zknh", "zksh", "zmmul", "zve32x"], 0.05),
-    **dict.fromkeys(["zvfhmin", "zfbfmin", "zkne", "xtheadba", "xtheadbb", "xtheadbs"], 0.03),
-}
 os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # Or each crash takes seconds.
 SELECT = ["-x", "mir", "-run-pass=instruction-select", "-verify-machineinstrs"]
 
@@ -56,20 +41,6 @@ class Case(NamedTuple):
     module: str
     name: str
     expected: str
-
-
-def random_processor(target: str, rng: random.Random) -> Processor:
-    if target == "riscv" and rng.random() < 0.1:
-        core = rng.choice(CORES.split())
-        return Processor("riscv32" if "-e" in core else "riscv64", core, "")
-    if target == "riscv":
-        chosen = [f"+{name}" for name, chance in EXTENSIONS.items() if rng.random() < chance]
-        return Processor(rng.choice(["riscv32", "riscv64"]), "", ",".join(chosen))
-    cpu = rng.choice(GPUS.split())
-    chosen = [name for name, of in GPU_FEATURES.items() if re.match(of, cpu) and rng.random() < 0.3]
-    return Processor(
-        rng.choice(["amdgcn", "amdgcn-amd-amdpal", "amdgcn-amd-amdhsa"]), cpu, ",".join(chosen)
-    )
 
 
 def documents(mir: str) -> dict[str, str]:
@@ -109,11 +80,12 @@ def run_llc(command: list[str], prefix: str, functions: dict[str, str]) -> Itera
 
 
 def cases(target: str, origin: str, seed: int, llc: str) -> Iterator[Case]:
+    own = import_module(f"for_{target}")
     for batch in count():
         rng = random.Random(f"{target} {origin} {seed} {batch}")
-        processor = random_processor(target, rng)
+        processor = own.random_processor(rng)
         command = [llc, *processor.options(), "-global-isel-abort=0", "-o", "-"]
-        writer = IRWriter if origin == "ir" else MIRWriter
+        writer = own.WRITERS[origin]
         texts = {f"f{n}": writer(processor, rng).function(f"f{n}") for n in range(BATCH)}
         if origin == "ir":
             lower = ["-global-isel", "-stop-before=instruction-select", f"-O{rng.choice('0222')}"]
@@ -150,7 +122,7 @@ def spread(sample: list[Case]) -> dict[str, set[object]]:
     return {
         "generic opcodes": set(re.findall(r"\bG_\w+", generic)),
         "intrinsics": set(re.findall(r"@llvm\.[\w.]+", generic)),
-        "pairs of bank and type": set(re.findall(r":((?:[sva]gpr|vcc|\w+rb)\(.*?\)) =", generic)),
+        "pairs of bank and type": set(re.findall(r":((?:[a-z]+)\(.*?\)) =", generic)),
         "processors with their features": {case.processor for case in sample},
         "opcodes in llc's output": set(
             re.findall(r"^ +(?:.*= )?(?:[a-z]+ )*([A-Z]\w+)", selected, re.M)
@@ -160,7 +132,8 @@ def spread(sample: list[Case]) -> dict[str, set[object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("target", choices=["amdgpu", "riscv"])
+    targets = [path.stem.removeprefix("for_") for path in Path(__file__).parent.glob("for_*.py")]
+    parser.add_argument("target", choices=sorted(targets))
     parser.add_argument("--count", type=int, default=3000, help="functions that llc selects")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--llc-binary", default="llc-22")

@@ -86,16 +86,17 @@ def read_templates(file: str, target: str, word: str) -> tuple[dict[str, list], 
 
 
 class Writer:
-    """Writes one function."""
+    """Writes one function, from the templates of `file` whose targets include `section`."""
 
     file = ""
+    section = "riscv"
 
     def __init__(self, processor: Processor, rng: random.Random) -> None:
         self.rng = rng
         self.is_gpu = processor.triple.startswith("amdgcn")
-        self.word = 32 if processor.triple == "riscv32" else 64
+        self.word = 32 if re.match(r"riscv32|i\d86", processor.triple) else 64
         self.templates, self.choices = read_templates(
-            self.file, "amdgpu" if self.is_gpu else "riscv", f"i{self.word}"
+            self.file, "amdgpu" if self.is_gpu else self.section, f"i{self.word}"
         )
         self.uniform_share = rng.choice([0, 0, 0.3, 0.3, 1])
         self.lines: list[str] = []
@@ -235,6 +236,7 @@ class MIRWriter(Writer):
     """An AMDGPU function computes on one bank, and an input is sometimes on the other."""
 
     file = "mir.txt"
+    returns = "PseudoRET"
 
     def function(self, name: str) -> str:
         self.home = "sgpr" if self.uniform_share == 1 else "vgpr"
@@ -246,9 +248,9 @@ class MIRWriter(Writer):
             wide = self.whole_register(of)
             result = result if wide == of else self.define(wide, f"G_ANYEXT {result}")
             self.add(f"{(place := self.register(wide, self.bank(wide), 0))} = COPY {result}")
-            self.add(f"PseudoRET implicit {place}")
+            self.add(f"{self.returns} implicit {place}")
         else:
-            self.add("PseudoRET")
+            self.add(self.returns)
         if self.rng.random() < 0.15:
             self.move_to_other_bank()
         live = [f"liveins: {', '.join(dict.fromkeys(self.taken))}"] * bool(self.taken)
