@@ -44,7 +44,7 @@ PREDICATES: Final = {
 }
 _MOST_COMMUTED: Final = 10
 _ORDER_WORDS: Final = ("commutative", "ordered")
-_LOAD_FOLD_DISTANCE: Final = 20
+_LOAD_FOLD_DISTANCE: Final = 19  # The most instructions between a load and its user.
 
 
 class Miss(NamedTuple):

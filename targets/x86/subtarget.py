@@ -1,12 +1,22 @@
 """An X86 triple's mode, default features and data layout."""
 
-from mirkit.description import RegisterClass
+from mirkit.description import Opcode, RegisterClass
 from mirkit.target import Target
 from mirkit.target.features import resolve_features
 
 
 def is_64_bit(target: Target) -> bool:
     return target.triple_parts.architecture in ("x86_64", "x86_64h", "amd64")
+
+
+def _encodes_32_registers(opcode: Opcode) -> bool:
+    """With APX, EVEX instructions can name them, and legacy ones of the first two opcode maps."""
+    flags = opcode.target_flags
+    form, opcode_map, encoding = flags & 0x7F, flags >> 13 & 0xF, flags >> 29 & 3
+    if encoding == 3 or opcode.name == "MOV32r0":
+        return True
+    is_state_move = opcode.name.startswith(("XSAVE", "XRSTOR"))
+    return form != 0 and encoding == 0 and opcode_map < 2 and not is_state_move
 
 
 class Subtarget(Target):
@@ -45,6 +55,13 @@ class Subtarget(Target):
         parts.append("n8:16:32:64" if is_wide else "n8:16:32")
         parts.append("a:0:32-S32" if is_mcu or (triple.is_windows and not is_wide) else "S128")
         return "-".join(parts)
+
+    def operand_class(self, opcode: Opcode, index: int) -> RegisterClass | None:
+        rc = super().operand_class(opcode, index)
+        if rc is None or not self.has_feature("egpr") or _encodes_32_registers(opcode):
+            return rc
+        size, separator, rest = rc.name.partition("_")
+        return self.find_register_class(f"{size}_norex2{separator}{rest}") or rc
 
     # In 32-bit mode, only the registers that have a high byte have a low one.
 
