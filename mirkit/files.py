@@ -40,7 +40,10 @@ def read_data(path: str | os.PathLike[str]) -> str:
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     """Replace the file atomically: a reader, or a crash, never sees half of it."""
-    data = text.encode(errors="surrogateescape")
+    write_bytes(path, text.encode(errors="surrogateescape"))
+
+
+def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
     try:
         if os.path.exists(path) and not os.path.isfile(path):
             # A device or a pipe, such as /dev/null, must be written to and not replaced.

@@ -6,10 +6,10 @@ python tools/compare_registers.py [CASES_PER_TARGET]
 import random
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from rebuild_descriptions import ask, build_tool
-
+from mirkit.describe.program import Program
 from mirkit.hooks.registers import RegisterHooks
 from mirkit.ir import MachineFunction
 from mirkit.target import Architecture, architectures
@@ -106,7 +106,7 @@ def differences(function: MachineFunction, answer: dict[str, Any]) -> Iterator[s
 
 
 def main() -> int:
-    tool = build_tool("llvm-config-22")
+    program = Program("llvm-config-22", Path(__file__).parent.parent / "build" / "llvm-config-22")
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 100
     failures = 0
     for architecture in architectures():
@@ -114,7 +114,7 @@ def main() -> int:
             continue
         chance = random.Random(0)
         functions = [random_function(architecture, chance) for _ in range(count)]
-        answers = ask(tool, "probe", text="\n".join(map(case_of, functions)))["probes"]
+        answers = program.ask("probe", text="\n".join(map(case_of, functions)))["probes"]
         for function in functions:
             for difference in differences(function, answers[case_of(function)]):
                 print(f"{case_of(function)}\n    {difference}")

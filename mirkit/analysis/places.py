@@ -137,7 +137,8 @@ class Layout:
         if not rc.registers:
             return max(rc.size, _SIZE_WITHOUT_CLASS)
         place = self.physical(rc.registers[0])
-        return width(place) if len(place) > 1 or rc.registers[0] in self._scalable else rc.size
+        is_whole = len(place) > 1 or rc.registers[0] in self._scalable
+        return width(place) if is_whole else min(rc.size, width(place))
 
     def _find_part(self, rc: RegisterClass, subreg: int) -> list[Span] | None:
         for reg in rc.registers:
@@ -172,6 +173,8 @@ class Layout:
                 if storage not in widest or widest[storage][0][1] < span[1]:
                     widest[storage] = span, target.subreg_index_of(reg, part)
         ordered = sorted(widest.values(), key=lambda each: _natural(target.subreg_name(each[1])))
+        if self._semantics.has_true_offsets:
+            ordered.sort(key=lambda each: target.subreg_offset(each[1]))
         place = tuple(span for span, _ in ordered)
         rest = (target.register_size(reg) or _SIZE_WITHOUT_CLASS * (not place)) - width(place)
         return (*place, span_of(reg, 0, rest)) if rest > 0 else place

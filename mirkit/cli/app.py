@@ -28,6 +28,7 @@ COMMANDS: dict[str, str] = {
     "tidy": "tidy",
     "passes": "passes",
     "targets": "targets",
+    "describe": "describe",
 }
 # These have LLVM's option syntax and never reach typer; they are listed for the help text.
 _DISPATCHED_EARLIER = {

@@ -112,7 +112,8 @@ def _with_levels_attached(args: list[str]) -> Iterator[str]:
 
 def _general_name(name: str) -> str:
     """The flag that a target's own flag of this name stands for, if any."""
-    return next((each.flags[name] for each in built_in_architectures() if name in each.flags), "")
+    owners = built_in_architectures(name)
+    return next((each.flags[name] for each in owners if name in each.flags), "")
 
 
 def _with_values_attached(name: str, args: list[str]) -> Iterator[str]:

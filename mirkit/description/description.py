@@ -63,6 +63,9 @@ class Description:
     def table(self, name: str) -> Mapping[Any, Any]:
         return self._tables.get(name, {})
 
+    def has_table(self, name: str) -> bool:
+        return name in self._tables
+
     def records(self, name: str) -> Lazy[Any, Any]:
         """A table's records, each decoded once, and None for a key that it lacks."""
         if name not in self._named:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import ClassVar, NamedTuple
 
 from mirkit.errors import Unsupported
+from mirkit.hooks.patterns import Pattern, fill, match
 from mirkit.ir import Block, BlockOperand, Instruction, Operand
 from mirkit.target import Hooks, Target
 
@@ -45,8 +46,8 @@ def destination(branch: Instruction) -> Block | None:
 class Branches(Hooks):
     """By default a block ends in a conditional branch, a jump, both or neither.
 
-    A target names its `jump` and says which branches have a `condition`. If it names no jump, none
-    of its blocks is understood.
+    The description, or else the target, names the `jump` and says which branches have a
+    `condition`. Without a jump no block is understood.
     """
 
     module: ClassVar[str] = "branches"
@@ -54,22 +55,30 @@ class Branches(Hooks):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        described = target.description.table("branches")
-        self.jump = self.jump or next(iter(described.get("jump", ())), "")
-        self._conditional: list[str] = described.get("branch", [])
+        self._jump: Pattern = [self.jump, "block"] if self.jump else target.choice("jump") or [""]
+        self.jump = self._jump[0]
+        self._jumps = target.description.records("jumps")
+        self._block_places = target.description.records("conditional_branches")
 
     # What a target says
 
     def is_jump(self, instr: Instruction) -> bool:
-        return instr.opcode.name == self.jump
+        name = instr.opcode.name
+        if name == self.jump and len(self._jump) > 2:
+            return match(instr, self._jump) is not None
+        return name == self.jump or (self._jumps[name] == 0 and len(instr.opcode.operands) == 1)
 
     def condition(self, instr: Instruction) -> Condition | None:
         """None unless it is a conditional branch that the target can rewrite."""
-        return condition_before_block(instr) if instr.opcode.name in self._conditional else None
+        if self._block_places[instr.opcode.name] is None:
+            return None
+        others = (each for each in instr.explicit_operands() if not isinstance(each, BlockOperand))
+        return Condition(instr.opcode.name, tuple(others))
 
     def reverse(self, condition: Condition) -> Condition | None:
         """The opposite condition, if the target has one."""
-        return None
+        opposite = self.target.description.records("opposite_branches")[condition.opcode]
+        return condition._replace(opcode=opposite) if opposite else None
 
     def branches(self, block: Block) -> list[Instruction]:
         """The terminators that decide where control goes."""
@@ -79,7 +88,9 @@ class Branches(Hooks):
         self, block: Block, condition: Condition, taken: Block, otherwise: Block | None
     ) -> list[Instruction]:
         operands = [operand.copy() for operand in condition.operands]
-        return [block.function.build(condition.opcode, *operands, BlockOperand(taken))]
+        place = self._block_places[condition.opcode]
+        operands.insert(len(operands) if place is None else place, BlockOperand(taken))
+        return [block.function.build(condition.opcode, *operands)]
 
     def analyze(self, block: Block) -> Exit | None:
         """None for an end that is not understood, such as a return or an indirect branch."""
@@ -122,7 +133,8 @@ class Branches(Hooks):
             branches = self.build_conditional(block, exit.condition, exit.taken, exit.otherwise)
             last = exit.otherwise
         if last is not None:
-            branches.append(block.function.build(self.jump, BlockOperand(last)))
+            operands = fill(self.target, self._jump, block=BlockOperand(last))
+            branches.append(block.function.build(self.jump, *operands))
         for branch in branches:
             if at is not None:
                 branch.debug_location, branch.line = at.debug_location, at.line

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from mirkit.description import Opcode
 from mirkit.ir import ImmOperand, Instruction, RegOperand
-from mirkit.target import Hooks
+from mirkit.target import Hooks, Target
 
 
 class Swap(NamedTuple):
@@ -20,15 +20,22 @@ class Swap(NamedTuple):
     immediates: Mapping[int, int | None] = {}
 
 
+def swappable(target: Target, opcode: Opcode) -> list[list[int]]:
+    """The pairs of a commutable opcode's inputs that change places while all else stays."""
+    if target.description.has_table("commutes"):
+        return target.description.records("commutes")[opcode.name] or []
+    return [[opcode.num_defs, opcode.num_defs + 1]]
+
+
 class Commuting(Hooks):
-    """By default the first two inputs of a commutable opcode may change places."""
+    """By default, those that the description lists, or else a commutable opcode's first two."""
 
     module: ClassVar[str] = "commuting"
 
     def swap(self, instr: Instruction, low: int, high: int) -> Swap | None:
         """How to swap these two inputs of a commutable opcode; None if they must stay."""
-        first = instr.opcode.num_defs
-        return Swap(instr.opcode) if (low, high) == (first, first + 1) else None
+        pairs = swappable(self.target, instr.opcode)
+        return Swap(instr.opcode) if [low, high] in pairs else None
 
     def can_commute(self, instr: Instruction, first: int, second: int) -> bool:
         return self._checked_swap(instr, first, second) is not None

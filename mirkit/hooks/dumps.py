@@ -15,7 +15,7 @@ class DumpHooks(Hooks):
 
     def local_area_offset(self) -> int:
         """What turns a dump's `[SP+n]` into a stack object's offset."""
-        return 0
+        return self.target.choice("local_area_offset") or 0
 
     def recover_info(self, function: MachineFunction) -> None:
         """Set what the code shows of `function.target_info`, which a dump leaves out."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from mirkit.description.lazy import Lazy
 from mirkit.description.registers import expand_runs
+from mirkit.hooks.traits import choice_for
 from mirkit.target import Hooks, Target
 
 if TYPE_CHECKING:
@@ -23,11 +24,15 @@ class RegisterHooks(Hooks):
         super().__init__(target)
         self._callee_saved = Lazy(self._find_callee_saved)
         self._superclasses: dict[int, int] | None = None
+        self._is_listed = target.description.has_table("callee_saved")
 
     def reserved_registers(self, function: MachineFunction) -> Container[int]:
         """The registers that are never allocated, and whose liveness is not tracked."""
         description = self.target.description
         reserved = set(description.records("facts")["reserved"] or ())
+        for question in description.table("choices"):
+            if question.startswith("reserved"):
+                reserved |= self.named(choice_for(function, question) or ())
         # A feature such as `vectors-4` says how many registers of a family exist.
         for stem, groups in description.table("counted_registers").items():
             counts = [n for n in range(len(groups) + 1) if self.target.has_feature(f"{stem}-{n}")]
@@ -38,6 +43,9 @@ class RegisterHooks(Hooks):
         """The registers that the function must restore if it changes them."""
         if function.registers.callee_saved is not None:
             return function.registers.callee_saved
+        names = None if self._is_listed else choice_for(function, "callee_saved")
+        if names is not None:
+            return tuple(map(self.target.register, names))
         return self._callee_saved[self.convention(function)]
 
     def raw_allocation_order(self, function: MachineFunction, rc: RegisterClass) -> tuple[int, ...]:
@@ -48,6 +56,9 @@ class RegisterHooks(Hooks):
         self, function: MachineFunction, rc: RegisterClass
     ) -> RegisterClass:
         """The class that a register of `rc` may widen to once nothing constrains it."""
+        if not self._is_listed:
+            name = choice_for(function, f"superclass {rc.name}")
+            return self.target.register_class(name) if name else rc
         if self._superclasses is None:
             table = self.target.description.table("legal_superclasses")
             self._superclasses = dict(table.get(self.variant(), ()))

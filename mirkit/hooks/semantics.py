@@ -8,10 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from enum import Enum, auto
-from typing import ClassVar, Final, NamedTuple
+from typing import Any, ClassVar, Final, NamedTuple
 
 from mirkit.description import Opcode, RegisterClass
+from mirkit.hooks.commuting import swappable
+from mirkit.hooks.patterns import match
 from mirkit.ir import (
+    Block,
+    BlockOperand,
     FrameOperand,
     ImmOperand,
     Instruction,
@@ -79,7 +83,8 @@ class Memory(NamedTuple):
     any memory, and not only for the bits that a spill slot holds. `symbol` is given if the
     address is just that symbol. `alignment`, in bytes, is what the opcode demands, and `stack_id`
     is the start of the name of the stack that it can address. If `is_partial`, it may leave some of
-    the bits unread.
+    the bits unread. If a target's spills lay values out in several ways, `format` names this one's:
+    a reload finds only what was stored in its own format.
     """
 
     slot: StackObject | None
@@ -91,6 +96,7 @@ class Memory(NamedTuple):
     alignment: int = 1
     stack_id: str = "default"
     is_partial: bool = False
+    format: str = ""
 
 
 class Unfolded(NamedTuple):
@@ -128,7 +134,7 @@ class MaskLogic(NamedTuple):
 
 
 class Semantics(Hooks):
-    """By default, the description names the spills, and commuting swaps the first two inputs."""
+    """By default, the description says what spills, copies, jumps and commutes."""
 
     module = "semantics"
 
@@ -136,6 +142,8 @@ class Semantics(Hooks):
     """The classes of the registers that hold bits; other registers are parts or tuples of them."""
     scalable_classes: ClassVar[tuple[str, ...]] = ()
     """Those of them whose registers may be longer than their fixed-size parts."""
+    has_true_offsets: ClassVar[bool] = False
+    """Whether the offsets of a tuple's elements give their order, where otherwise their names do."""
     ambient_registers: ClassVar[tuple[str, ...]] = ()
     """The mask of the active threads, on a target that has one. See `thread_mask`."""
     hoisted_opcodes: ClassVar[frozenset[str]] = frozenset()
@@ -153,6 +161,8 @@ class Semantics(Hooks):
     """Pairs of opcodes of which just one branches, given the same operands."""
     separate_spaces: ClassVar[frozenset[int]] = frozenset()
     """Address spaces of which no two share any memory."""
+    spill_formats: ClassVar[tuple[str, ...]] = ()
+    """Groups of the description's stores that put the same bits in the same bytes."""
     bookkeeping: ClassVar[frozenset[str]] = frozenset()
     """The keys of `machineFunctionInfo` that have no bearing on what the code computes."""
 
@@ -170,7 +180,20 @@ class Semantics(Hooks):
 
     def copied_operand(self, instr: Instruction) -> int:
         """The input that it only copies to operand 0, or else 0."""
+        for pattern in self.target.description.records("copies")[instr.opcode.name] or ():
+            if (roles := match(instr, pattern)) and isinstance(roles["source"], RegOperand):
+                return roles["source"].index
         return int(self.is_copy(instr) or self.is_foldable_move(instr))
+
+    def jump_target(self, instr: Instruction) -> Block | None:
+        """Where a branch that is a barrier goes, if it does nothing else."""
+        explicit = instr.explicit_operands()
+        is_plain = len(explicit) == 1 or match(instr, self.target.choice("jump") or [""])
+        return explicit[0].block if is_plain and isinstance(explicit[0], BlockOperand) else None
+
+    def obstacle(self, instr: Instruction) -> str:
+        """What no rule covers in a barrier or a bundled instruction, such as "a delay slot"."""
+        return "a delay slot" if instr.opcode.has_delay_slot and instr.is_bundled else ""
 
     def converts(self, instr: Instruction) -> bool:
         """Whether this COPY, or the like, does more than move bits."""
@@ -193,9 +216,27 @@ class Semantics(Hooks):
 
     def unfold(self, instr: Instruction) -> Unfolded | None:
         """What an instruction that loads or stores does, if it may be a spill or have one in it."""
-        described = self.target.description.table("spills").values()
-        is_spill = any(instr.opcode.name in pair for pair in described)
-        return self.slot_copy(instr, 1) if is_spill else None
+        for spill in self.target.description.records("spill_opcodes")[instr.opcode.name] or ():
+            roles = match(instr, spill["store"]) or match(instr, spill["load"]) or {}
+            if isinstance(frame := roles.pop("slot", None), FrameOperand):
+                return self._described_spill(spill, frame.object, list(roles.values()))
+        return None
+
+    def _described_spill(
+        self, spill: Mapping[str, Any], slot: StackObject, parts: list[Operand]
+    ) -> Unfolded | None:
+        """One that is written by hand gives no size, and stores just the register's bits."""
+        store, size = spill["store"][0], 8 * spill.get("bytes", 0) // len(parts)
+        group = next((each for each in self.spill_formats if store in each.split()), store)
+        memory = Memory(slot, size=size, stack_id=spill["stack_id"], format=group if size else "")
+        memory = memory._replace(alignment=spill.get("alignment", 1))
+        operands: tuple[Operand | Memory, ...] = ()
+        for number, part in enumerate(parts):
+            if not isinstance(part, RegOperand):
+                return None
+            piece = memory._replace(offset=number * size, alignment=1) if number else memory
+            operands += self.transfer(part, piece).operands
+        return Unfolded(self.target.opcode("COPY"), operands)
 
     def constant(self, form: Form) -> int | None:
         """The number that it puts in its first result, if other opcodes can produce that too."""
@@ -207,16 +248,17 @@ class Semantics(Hooks):
 
     def equivalents(self, form: Form) -> Iterator[Form]:
         """Other ways to compute the same in one rewriting. A result may gain upper bits."""
-        first = form.opcode.num_defs
-        if form.opcode.is_commutable and are_inputs(form, first, first + 1):
-            yield form.swapped(first, first + 1)
+        for pair in swappable(self.target, form.opcode) if form.opcode.is_commutable else ():
+            if are_inputs(form, *pair):
+                yield form.swapped(*pair)
 
     def opposite(self, form: Form) -> Form | None:
         """The branch that is taken just when this one is not."""
         for pair in self.opposite_branches.items():
             if form.opcode.name in pair:
                 return self.renamed(form, pair[form.opcode.name == pair[0]])
-        return None
+        described = self.target.description.records("opposite_branches")[form.opcode.name]
+        return self.renamed(form, described) if described else None
 
     # For a target whose registers may hold a value for each of many threads
 

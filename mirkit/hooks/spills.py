@@ -6,6 +6,8 @@ from typing import ClassVar, NamedTuple
 
 from mirkit.description import RegisterClass
 from mirkit.errors import Unsupported
+from mirkit.hooks.patterns import Pattern, fill, match
+from mirkit.hooks.traits import choice_for
 from mirkit.ir import (
     Block,
     FrameOperand,
@@ -25,12 +27,16 @@ from mirkit.target import Hooks
 
 
 class SpillOpcodes(NamedTuple):
-    """How a class is spilled. `within` names the class that the opcodes narrow a register to."""
+    """How a class is spilled. `within` names the class that the opcodes narrow a register to.
+
+    `patterns` are those of the store and the load, if the description gives them.
+    """
 
     store: str
     load: str
     stack_id: str = "default"
     within: str = ""
+    patterns: tuple[Pattern, ...] = ()
 
 
 class StackAccess(NamedTuple):
@@ -41,7 +47,7 @@ class StackAccess(NamedTuple):
 
 
 class Spills(Hooks):
-    """By default, a spill is `OPCODE reg, slot` and a reload is `reg = OPCODE slot`.
+    """By default, spills and reloads are those that the description gives.
 
     `reg` may be virtual or physical, `rc` is the class that it is spilled as, and `before` is None
     for the end of the block. A spill or a reload is always one instruction.
@@ -85,21 +91,24 @@ class Spills(Hooks):
     # What a target overrides
 
     def stack_alignment(self) -> int:
-        return 16
+        return self.target.choice("stack_alignment") or 16
 
     def can_realign_stack(self, function: MachineFunction) -> bool:
-        return "no-realign-stack" not in function.ir.attributes
+        is_allowed = "no-realign-stack" not in function.ir.attributes
+        return is_allowed and choice_for(function, "can_realign") is not False
 
     def opcodes(
         self, function: MachineFunction, reg: int, rc: RegisterClass, slot: StackObject
     ) -> SpillOpcodes | None:
         """None for a class that cannot be spilled."""
-        names = self.target.description.table("spills").get(rc.name)
-        return names and SpillOpcodes(*names)
+        if not (spill := choice_for(function, f"spill {rc.name}")):
+            return None
+        store, load = spill["store"], spill["load"]
+        return SpillOpcodes(store[0], load[0], spill["stack_id"], spill["within"], (store, load))
 
     def is_spill_opcode(self, name: str) -> bool:
-        """Whether it only moves a register to or from memory."""
-        return any(name in pair for pair in self.target.description.table("spills").values())
+        """Whether it only moves a register to or from memory, with the `operands` below."""
+        return False
 
     def operands(
         self, function: MachineFunction, opcode: str, value: RegOperand, slot: StackObject
@@ -134,15 +143,22 @@ class Spills(Hooks):
         if opcodes.within and is_virtual(value.reg):
             function.registers.constrain(value.reg, self.target.register_class(opcodes.within))
         slot.stack_id = opcodes.stack_id
-        instr = function.build(name, *self.operands(function, name, value, slot))
+        if opcodes.patterns:
+            pattern = opcodes.patterns[value.is_def]
+            operands = fill(self.target, pattern, value=value, slot=FrameOperand(slot))
+        else:
+            operands = self.operands(function, name, value, slot)
+        instr = function.build(name, *operands)
         instr.memory_operands = (self.memory_operand(slot, not value.is_def),)
         self.finish(block.insert(before, instr), slot)
         return instr
 
     def _access(self, instr: Instruction) -> StackAccess | None:
         slots = [each.object for each in instr.operands if isinstance(each, FrameOperand)]
-        if len(slots) != 1 or not self.is_spill_opcode(instr.opcode.name):
+        if len(slots) != 1:
             return None
+        if not self.is_spill_opcode(instr.opcode.name):
+            return self._described_access(instr, slots[0])
         named = [each for each in instr.reg_operands if each.reg and not each.is_implicit]
         if not named or named[0].subreg:
             return None
@@ -153,3 +169,11 @@ class Spills(Hooks):
             if not (isinstance(model, RegOperand) and model.reg and model is not named[0])
         )
         return StackAccess(named[0].reg, slots[0]) if is_plain else None
+
+    def _described_access(self, instr: Instruction, slot: StackObject) -> StackAccess | None:
+        for spill in self.target.description.records("spill_opcodes")[instr.opcode.name] or ():
+            roles = match(instr, spill["store"]) or match(instr, spill["load"]) or {}
+            value = roles.get("value")
+            if spill["is_recognised"] and isinstance(value, RegOperand) and not value.subreg:
+                return StackAccess(value.reg, slot)
+        return None

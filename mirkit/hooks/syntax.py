@@ -49,7 +49,7 @@ class SyntaxHooks(Hooks):
 
     def function_alignment(self) -> int:
         """That of a function for which the file has no document."""
-        return 1
+        return self.target.choice("function_alignment") or 1
 
     def narrowed_implicit(self, reg: int) -> int:
         """The register that stands, on this processor, for one that an opcode declares."""

@@ -16,6 +16,8 @@ Check = Callable[[Instruction], str | None]
 class InstructionChecks(Hooks):
     module: ClassVar[str] = "verifier"
     stack_grows_up: ClassVar[bool] = False
+    allows_relative_registers: ClassVar[bool] = False
+    """Whether an operand that is declared as relative to the program counter may be a register."""
 
     def checks_for(self, opcode: Opcode) -> list[Check]:
         """The checks that apply to an opcode. Only the first that fails is reported.

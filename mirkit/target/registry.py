@@ -163,10 +163,13 @@ def _architecture_of_file(path: str, word: str, *_revision: object) -> Architect
     if path.endswith(_GENERATED):
         if not word:
             raise MirkitError(f"'{path}' needs a triple, as in -mtriple=TRIPLE")
-        known = next((each for each in _each_architecture() if word in each.triples), None)
+        known = next((each for each in _each_architecture(word) if word in each.triples), None)
         package, name = (known.package, known.name) if known else ("", word)
         found = Architecture(name, path, (word,), package=package, file=path, original=known)
         _check_constants(found, path)
+        words = [each for each in found.description.table("triples") if " " not in each]
+        if words and word not in words:
+            raise MirkitError(f"'{path}' describes '{words[0]}', but the triple asks for '{word}'")
         return found
     description = _handwritten(path)
     name = description.records("facts")["name"]
@@ -201,7 +204,7 @@ def opaque_target(triple: str, cpu: str = "", features: str = "") -> Target:
 
 
 def _architecture_of_march(march: str) -> Architecture:
-    for architecture in _each_architecture():
+    for architecture in _each_architecture(march):
         if march in architecture.marches:
             return architecture
     raise _unsupported(march, [name for each in architectures() for name in each.marches])
@@ -209,7 +212,7 @@ def _architecture_of_march(march: str) -> Architecture:
 
 def _architecture_of_triple(triple: str) -> Architecture:
     word = triple.partition("-")[0]
-    for architecture in _each_architecture():
+    for architecture in _each_architecture(word):
         if word in architecture.triples:
             return architecture
     raise _unsupported(word, [name for each in architectures() for name in each.triples])
@@ -220,15 +223,15 @@ def _unsupported(name: str, known: list[str]) -> Unsupported:
     return Unsupported(f"unknown target '{name}'{hint}")
 
 
-def built_in_architectures() -> Iterator[Architecture]:
-    for folder in importlib.import_module(_PLUGINS).__path__:
-        for name in sorted(os.listdir(folder)):
-            if os.path.exists(os.path.join(folder, name, "__init__.py")):
-                yield importlib.import_module(f"{_PLUGINS}.{name}").ARCHITECTURE
+def built_in_architectures(word: str = "") -> Iterator[Architecture]:
+    """With a triple or a flag, only those that it may belong to: the others are not imported."""
+    for name, prefixes in importlib.import_module(_PLUGINS).TARGETS.items():
+        if not word or word.startswith(prefixes):
+            yield importlib.import_module(f"{_PLUGINS}.{name}").ARCHITECTURE
 
 
-def _each_architecture() -> Iterator[Architecture]:
-    yield from built_in_architectures()
+def _each_architecture(word: str = "") -> Iterator[Architecture]:
+    yield from built_in_architectures(word)
     # Scanning the installed packages is slow, so it waits until no built-in one has fitted.
     from importlib.metadata import entry_points
 

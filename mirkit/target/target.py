@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 from mirkit.description import Intrinsic, Opcode, RegisterClass, RegisterMask
 from mirkit.description.lazy import Lazy
 from mirkit.description.registers import expand_runs
+from mirkit.target.choices import decide, processor_traits, unversioned
 from mirkit.target.class_info import ClassInfo
 from mirkit.target.features import resolve_features, split_flags
 from mirkit.target.hooks import Family, Hooks, find_override
@@ -42,6 +43,8 @@ class Target(ClassInfo):
         self.requested_features = features
         self.requested_abi = abi
         self.description = architecture.description
+        self.triple_defaults = self._find_triple_defaults()
+        self._traits: frozenset[str] | None = None
         self.cpu = self.choose_cpu(cpu)
         self.features = frozenset(self.choose_features(split_flags(features)))
         self.abi = self.choose_abi(abi)
@@ -60,13 +63,30 @@ class Target(ClassInfo):
         self._schedule_models = Lazy(self._decode_schedule_model)
         self._hooks: dict[type[Hooks], Hooks] = {}
 
+    def _find_triple_defaults(self) -> Mapping[str, Any]:
+        """The processor and features that the triple implies, where the description says."""
+        triples, word = self.description.records("triples"), self.triple_parts.architecture
+        return triples[f"{word} {unversioned(self.triple_parts.system)}"] or triples[word] or {}
+
+    def choice(self, question: str, of_function: Container[str] = ()) -> Any:
+        """LLVM's answer for this processor and a function with those traits, if it is described."""
+        choices = self.description.records("choices")
+        if choices[question] is None:
+            return None
+        self._traits = self._traits or processor_traits(self)
+        return decide(choices, question, self._traits, of_function)
+
     # Choices. They are made in this order, and each may read the results of those before it.
 
     def choose_cpu(self, requested: str) -> str:
-        return requested or "generic"
+        return requested or self.triple_defaults.get("cpu") or "generic"
 
     def choose_features(self, flags: list[str]) -> set[str]:
-        return resolve_features(self.description, self.cpu, self.cpu, flags)
+        defaults = self.triple_defaults
+        is_named = self.requested_cpu not in ("", "generic") or not defaults
+        implied = [f"+{name}" for name in defaults.get("always" if is_named else "features", ())]
+        cpu = self.cpu if is_named else ""
+        return resolve_features(self.description, cpu, cpu, implied + flags)
 
     def choose_tuning(self, requested: str) -> str:
         """The processor whose scheduling model applies. A function's `tune-cpu` is `requested`."""
@@ -77,10 +97,10 @@ class Target(ClassInfo):
 
     def choose_mode(self) -> str:
         """The key in the description's table of modes."""
-        return "default"
+        return self.choice("mode") or "default"
 
     def choose_data_layout(self) -> str:
-        layout: str = self._mode.get("data_layout", "")
+        layout: str = self.choice("data_layout") or self._mode.get("data_layout", "")
         return layout
 
     # The processor

@@ -3,7 +3,24 @@
 import os
 import sys
 
-_VENDORS = ("unknown", "pc", "apple", "amd", "mesa", "scei", "sie", "suse", "w64", "redhat")
+_VENDORS = (
+    "unknown",
+    "pc",
+    "apple",
+    "amd",
+    "mesa",
+    "scei",
+    "sie",
+    "suse",
+    "w64",
+    "redhat",
+    "ibm",
+    "none",
+    "arm",
+    "mti",
+    "img",
+    "fsl",
+)
 _DARWIN = ("darwin", "macos", "ios", "tvos", "watchos", "xros", "bridgeos", "driverkit")
 _WINDOWS = ("windows", "win32", "mingw", "cygwin")
 _ENVIRONMENTS = ("gnu", "musl", "android", "msvc", "itanium", "cygnus", "eabi", "ohos", "code16")

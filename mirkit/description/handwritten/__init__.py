@@ -28,6 +28,7 @@ def read_description(text: str, path: str) -> Description:
         "facts": {"name": top["name"].name()},
         "modes": {"default": {"data_layout": f"e-p:{bits}:{bits}", "subregister_liveness": True}},
         "processors": {"generic": {}},
+        "choices": {},
     }
     for name, entry in top["processors"].items() if "processors" in top else ():
         features = [each.choice("feature", registers.features) for each in entry.elements()]

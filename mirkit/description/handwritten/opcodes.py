@@ -27,6 +27,7 @@ _PROPERTIES: Final = {
     "branch": "is_branch is_terminator",
 }
 _SPILL_FORMULAS: Final = "store(op1, op0)", "op0 = load(op1, width(op0))"
+_SPILL: Final[Record] = {"stack_id": "default", "within": "", "is_recognised": True}
 _MARKER: Final = "is_variadic is_meta"
 # Each with its number of results, its operands and its flags.
 _STANDARD: Final[dict[str, tuple[int, list[Record], str]]] = {
@@ -52,7 +53,7 @@ class Opcodes:
             name: {"defs": defs, "operands": operands, "flags": f"is_pseudo {flags}"}
             for name, (defs, operands, flags) in _STANDARD.items()
         }
-        self._by_property: dict[str, list[str]] = {"jump": [], "branch": []}
+        self._ending: dict[str, list[str]] = {"jump": [], "branch": []}
         self._spills: dict[str, list[str]] = {}
         self._formulas: dict[str, tuple[str, Position]] = {}
         for name, each in entry.items():
@@ -92,10 +93,10 @@ class Opcodes:
         for each in lists.get("is", ()):
             word = each.choice("property", _PROPERTIES)
             flags.append(_PROPERTIES[word])
-            if word in self._by_property:
+            if word in self._ending:
                 if [use.text() for use in lists.get("uses", ())][-1:] != ["block"]:
                     raise each.error(f"the last operand of a {word} is 'block'")
-                self._by_property[word].append(name)
+                self._ending[word].append(name)
         record: Record = {"defs": len(defs), "operands": operands, "flags": " ".join(flags)}
         for kind in ("defs", "uses"):
             named = map(self._registers.named, lists.get(f"implicit-{kind}", ()))
@@ -113,9 +114,18 @@ class Opcodes:
         named = [record | {"name": name} for name, record in self._records.items()]
         tables["opcodes"] = dict(enumerate(named))
         tables["opcode_numbers"] = {name: number for number, name in enumerate(self._records)}
-        tables["spills"] = self._spills
+        choices: dict[str, Any] = {"jump": next(([n, "block"] for n in self._ending["jump"]), None)}
+        tables["spill_opcodes"] = {}
+        for rc, (store, load) in self._spills.items():
+            spill = {"store": [store, "value", "slot"], "load": [load, "value", "slot"]}
+            choices[f"spill {rc}"] = record = _SPILL | spill
+            tables["spill_opcodes"] |= {store: [record], load: [record]}
+        tables["choices"] |= {question: [0, [answer]] for question, answer in choices.items()}
         tables["formulas"] = self._formulas
-        tables["branches"] = self._by_property
+        branches = self._ending["branch"]
+        tables["conditional_branches"] = {
+            n: len(self._records[n]["operands"]) - 1 for n in branches
+        }
 
 
 def _place(entry: Entry, allowed: range | list[int]) -> int:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from mirkit.description import Opcode, RegisterClass
 from mirkit.description.opcodes import IMMEDIATE_OPERAND, PC_RELATIVE_OPERAND, REGISTER_OPERAND
 from mirkit.hooks.registers import RegisterHooks
+from mirkit.hooks.verifier import InstructionChecks
 from mirkit.ir import (
     FIRST_VIRTUAL,
     BlockOperand,
@@ -273,7 +274,9 @@ def _use_faults(instr: Instruction, index: int) -> Iterator[str]:
         yield "Explicit operand marked as def"
     if operand.is_implicit:
         yield "Explicit operand marked as implicit"
-    if info.type in (IMMEDIATE_OPERAND, PC_RELATIVE_OPERAND):
+    checks = instr.function.target.hooks(InstructionChecks)
+    is_relative = info.type == PC_RELATIVE_OPERAND and not checks.allows_relative_registers
+    if info.type == IMMEDIATE_OPERAND or is_relative:
         yield "Expected a non-register operand."
 
 

@@ -12,6 +12,7 @@ from mirkit.verify.validator.verdict import note, undecided
 _FIRST_SLOT = 1 << 31
 _FIRST_TEMPORARY = 1 << 32
 _SIZE_OF_UNKNOWN = 1 << 12
+_FORMAT_BITS = 1 << 16
 
 
 class Locations:
@@ -29,6 +30,7 @@ class Locations:
         self.layout = layout_of(function.target)
         self._places: dict[tuple[int, int], Place] = {}
         self._temporaries = _FIRST_TEMPORARY
+        self._formats: dict[str, int] = {}
         objects = [item for item in function.frame.objects if not item.is_dead]
         spills = [item for item in objects if item.is_spill_slot]
         self.slots = {item: n for n, item in enumerate(spills) if n not in escaped}
@@ -86,8 +88,16 @@ class Locations:
             self._per_thread[storage] = self._semantics.is_per_thread(rc, bank.name if bank else "")
         return self._per_thread[storage]
 
-    def slot(self, slot: StackObject, offset: int, size: int) -> Place:
-        return (span_of(_FIRST_SLOT + self.slots[slot], offset, size),)
+    def slot(self, slot: StackObject, offset: int, size: int, format: str = "") -> Place:
+        """Each format has a stretch of its own."""
+        start = self._formats.setdefault(format, len(self._formats) * _FORMAT_BITS)
+        return (span_of(_FIRST_SLOT + self.slots[slot], start + offset, size),)
+
+    def in_other_formats(self, place: Place) -> Place:
+        """All of the slot but for the stretch that `place` is in."""
+        storage, offset = divmod(place[0][0], 1 << STORAGE_SHIFT)
+        own = span_of(storage, offset - offset % _FORMAT_BITS, _FORMAT_BITS)
+        return without((span_of(storage, 0, 1 << STORAGE_SHIFT - 1),), (own,))
 
     def temporary(self, size: int, is_per_thread: bool = False) -> Place:
         self._temporaries += 1

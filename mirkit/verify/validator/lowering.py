@@ -82,7 +82,10 @@ class Program:
             if opcode.is_debug or opcode.name in _WITHOUT_MEANING:
                 previous_is_move &= instr.is_inside_bundle
                 continue
-            if opcode.is_branch and opcode.is_barrier and (jump := _sole_target(instr)):
+            if (opcode.is_barrier or instr.is_bundled) and (odd := self._semantics.obstacle(instr)):
+                raise undecided(note(f"no rule covers {odd}", instr))
+            is_jump = opcode.is_branch and opcode.is_barrier
+            if is_jump and (jump := self._semantics.jump_target(instr)):
                 body.jump = jump
                 break
             lowered = self._lower(instr)
@@ -144,7 +147,9 @@ class Program:
         origin = self.locations.of(operand) if operand.reg else ()
         if not any(overlap(origin, each) for each in sources):
             return [(self.locations.of(instr.reg_operand(0)), None)]
-        origin = self._interpreter.narrowed(origin, instr.opcode, index)
+        # The copies that a description lists take all of it, whatever class they declare.
+        if not self.function.target.description.records("copies")[instr.opcode.name]:
+            origin = self._interpreter.narrowed(origin, instr.opcode, index)
         return [(self.locations.of(instr.reg_operand(0)), origin)]
 
     def _phi(self, instr: Instruction) -> Move:
@@ -238,10 +243,14 @@ class Program:
         for to, origin in zip(unfolded.operands[::2], unfolded.operands[1::2], strict=True):
             if isinstance(to, Memory) and isinstance(origin, RegOperand):
                 slot = self._slot(instr, to, to.size or width(self.locations.of(origin)))
+                if to.format:
+                    pairs.append((self.locations.in_other_formats(slot), None))
                 pairs.append((slot, moves.source(origin, self.locations)))
             elif isinstance(to, RegOperand) and isinstance(origin, Memory):
                 register = self.locations.of(to)
                 pairs.append((register, self._slot(instr, origin, origin.size or width(register))))
+            elif isinstance(to, Memory) and isinstance(origin, Memory):
+                pairs.append((self._slot(instr, to, to.size), self._slot(instr, origin, to.size)))
         return pairs
 
     def _slot(self, instr: Instruction, memory: Memory, size: int) -> Place:
@@ -258,7 +267,7 @@ class Program:
             raise refuted(note(f"{stored} bytes are stored in a slot of {slot.size}", instr))
         if (slot.alignment | memory.offset // 8) % memory.alignment:
             raise undecided(note(f"the slot may not be aligned to {memory.alignment}", instr))
-        return self.locations.slot(slot, memory.offset, size)
+        return self.locations.slot(slot, memory.offset, size, memory.format)
 
 
 def _run_together(first: Move, second: Move) -> None:
@@ -270,12 +279,6 @@ def _run_together(first: Move, second: Move) -> None:
     first.pairs += second.pairs
     first.zeros += second.zeros
     first.fills += second.fills
-
-
-def _sole_target(instr: Instruction) -> Block | None:
-    explicit = instr.explicit_operands()
-    first = explicit[0] if len(explicit) == 1 else None
-    return first.block if isinstance(first, BlockOperand) else None
 
 
 def _reads_inside(instr: Instruction) -> bool:

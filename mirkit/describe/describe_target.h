@@ -30,7 +30,27 @@ struct Machine {
 
 void emit(llvm::StringRef Table, llvm::json::Value Key, llvm::json::Value Record);
 
+// A hash of what the job emits, which is not printed.
+std::string fingerprint(llvm::function_ref<void()> Job);
+
+// Runs Job(0) to Job(Count - 1) in a child process, since a back end may crash or hang on a
+// question that has no answer. Such a job emits nothing. True if all ran to their end.
+bool guarded(unsigned Count, llvm::function_ref<void(unsigned)> Job);
+
+// Appends an instruction with different registers, and the immediates 0, Step, 2 * Step...
+llvm::MachineInstr *ordinaryInstance(const Machine &M, const llvm::MCInstrDesc &Desc,
+                                     unsigned Step = 0);
+
+llvm::json::Array featureNames(const llvm::MCSubtargetInfo &STI, const llvm::FeatureBitset &Bits);
+
+void describeMode(const Machine &M);
+void describeSchedules(const Machine &M);
+
 // Operand names and the relations between opcodes, which only LLVM's static libraries tell.
 void describeOpcodeExtras(const Machine &M);
 
-void describeSchedules(const Machine &M);
+// Which opcodes commute, and which end a block.
+void describeBehaviour(const Machine &M);
+
+// The answers of the hooks that depend on the processor or the function.
+void describeSample(Machine &M, unsigned Number);

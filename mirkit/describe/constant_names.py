@@ -13,6 +13,8 @@ from functools import reduce
 from operator import and_, or_
 from typing import Any
 
+from mirkit.errors import MirkitError
+
 # By target, then by the table and field that hold the number.
 EXAMPLES = {
     "amdgpu": {
@@ -208,7 +210,7 @@ def find_constants(tables: Mapping[str, Any], target: str) -> dict[str, int]:
                 found[name] = _value(examples, values.__getitem__, found)
             except (LookupError, ValueError) as error:
                 message = f"{target}: {name} needs other examples in {__file__}: {error}"
-                raise SystemExit(message) from None
+                raise MirkitError(message) from None
     return found
 
 

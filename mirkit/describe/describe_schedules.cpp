@@ -11,6 +11,7 @@
 #include "llvm/CodeGen/TargetSchedule.h"
 
 #include <set>
+#include <unistd.h>
 
 using namespace llvm;
 using json::Array;
@@ -33,21 +34,6 @@ json::Value describeClass(const MCSubtargetInfo &STI, const MCSchedClassDesc &Cl
   return Object{{"micro_ops", unsigned(Class.NumMicroOps)}, {"writes", std::move(Writes)},
                 {"reads", std::move(Reads)}, {"uses", std::move(Uses)},
                 {"begins_group", bool(Class.BeginGroup)}, {"ends_group", bool(Class.EndGroup)}};
-}
-
-MachineInstr *ordinaryInstance(const Machine &M, const MCInstrDesc &Desc) {
-  MachineInstrBuilder Instr = BuildMI(&M.MF->front(), DebugLoc(), Desc);
-  for (unsigned Index = 0; Index < Desc.NumOperands; ++Index) {
-    if (const TargetRegisterClass *RC = M.TII->getRegClass(Desc, Index))
-      Instr.addReg(M.MF->getRegInfo().createVirtualRegister(
-                       RC->isAllocatable() ? RC : *find_if(M.TRI->regclasses(), [](auto *Other) {
-                         return Other->isAllocatable();
-                       })),
-                   getDefRegState(Index < Desc.NumDefs));
-    else
-      Instr.addImm(0);
-  }
-  return Instr;
 }
 
 void describeModel(const Machine &M) {
@@ -75,7 +61,7 @@ void describeModel(const Machine &M) {
     Instr->eraseFromParent();
   };
   std::set<unsigned> Done;
-  for (unsigned Opcode = 0; Opcode < M.TII->getNumOpcodes(); ++Opcode) {
+  guarded(M.TII->getNumOpcodes(), [&](unsigned Opcode) {
     const MCInstrDesc &Desc = M.TII->get(Opcode);
     const MCSchedClassDesc &Class = *Model.getSchedClassDesc(Desc.SchedClass);
     if (!Class.isVariant()) {
@@ -92,7 +78,7 @@ void describeModel(const Machine &M) {
                  BuildMI(&M.MF->front(), DebugLoc(), Desc, Fresh()).addReg(Fresh()));
       }
     }
-  }
+  });
 }
 
 } // namespace
@@ -107,11 +93,22 @@ void describeSchedules(const Machine &M) {
   for (const SubtargetSubTypeKV &CPU : M.STI->getAllProcessorDescriptions()) {
     unsigned Model = CPU.SchedModel->getProcessorID();
     emit("processor_models", CPU.Key, Model);
-    // The processor is only tuned for, since it may be one that the triple rules out.
-    std::string Key = CPU.Key, Choice = M.TM->getTargetTriple().isAMDGCN() ? "target" : "tune";
-    if (Done.insert(Model).second)
-      describeModel(Machine(M.TM->getTargetTriple().str(), "", "", "",
-                            "define void @f() \"" + Choice + "-cpu\"=\"" + Key +
-                                "\" { unreachable }"));
+    if (Done.count(Model))
+      continue;
+    // It is only tuned for where that will do, since it may be one that the triple rules out.
+    for (std::string Choice : {"tune", "target"}) {
+      bool IsDone = guarded(1, [&](unsigned) {
+        Machine Chosen(M.TM->getTargetTriple().str(), "", "", "",
+                       "define void @f() \"" + Choice + "-cpu\"=\"" + CPU.Key +
+                           "\" { unreachable }");
+        if (Chosen.STI->getSchedModel().getProcessorID() != Model)
+          _exit(1);
+        describeModel(Chosen);
+      });
+      if (IsDone) {
+        Done.insert(Model);
+        break;
+      }
+    }
   }
 }

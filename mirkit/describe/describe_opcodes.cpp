@@ -5,6 +5,7 @@
 
 #include "describe_target.h"
 
+#include "llvm/Config/Targets.h"
 #include "llvm/Support/X86FoldTablesUtils.h"
 
 using namespace llvm;
@@ -69,6 +70,7 @@ void emitOperandIds(const MCInstrDesc &Desc, Lookup NameOf, unsigned TableWidth 
   emit("operand_ids", Desc.Opcode, std::move(Ids));
 }
 
+#if LLVM_HAS_AMDGPU_TARGET
 void describeAMDGPU(const Machine &M, unsigned Opcode) {
   using namespace AMDGPU;
   static const std::pair<std::string, int (*)(uint16_t)> Relations[] = {
@@ -110,7 +112,11 @@ void describeAMDGPU(const Machine &M, unsigned Opcode) {
     emit("details.buffer", Opcode,
          Object{{"base", M.TII->getName(Base)}, {"elements", getMTBUFElements(Opcode)}});
 }
+#else
+void describeAMDGPU(const Machine &, unsigned) {}
+#endif
 
+#if LLVM_HAS_RISCV_TARGET
 void describeRISCV(const Machine &M, unsigned Opcode) {
   emitOperandIds(M.TII->get(Opcode), RISCV::getOperandIdxName, 5);
   if (unsigned Base = RISCV::getRVVMCOpcode(Opcode))
@@ -118,7 +124,11 @@ void describeRISCV(const Machine &M, unsigned Opcode) {
   if (const RISCV::MaskedPair *Pair = RISCV::getMaskedPseudoInfo(Opcode))
     emit("related.unmasked", Opcode, Pair->Unmasked);
 }
+#else
+void describeRISCV(const Machine &, unsigned) {}
+#endif
 
+#if LLVM_HAS_X86_TARGET
 void describeX86(const Machine &M, unsigned Opcode) {
   auto EmitFold = [&](const std::string &Table, const FoldEntry *Entry) {
     if (Entry)
@@ -137,6 +147,9 @@ void describeX86(const Machine &M, unsigned Opcode) {
     emit("details.fma3", Opcode, Object{{"forms", std::move(Forms)}, {"flags", Group->Attributes}});
   }
 }
+#else
+void describeX86(const Machine &, unsigned) {}
+#endif
 
 } // namespace
 

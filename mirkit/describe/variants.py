@@ -1,9 +1,13 @@
 """The processors and functions that LLVM is asked about, for the facts that depend on them."""
 
 from itertools import product
+from typing import NamedTuple
 
 Choice = tuple[str, str, str]
 """A triple, a processor and features."""
+
+# The targets for which `describe_opcodes.cpp` has more to tell.
+WITH_EXTRAS = ("amdgpu", "riscv", "x86")
 
 # The modes that a target's `choose_mode` can name. What holds for all is asked of the first.
 MODES: dict[str, dict[str, Choice]] = {
@@ -72,4 +76,71 @@ CONVENTIONS = {
     | {"aarch64_sve_vector_pcs": "define void @f(<vscale x 4 x i32> %v) { unreachable }"},
     "x86": _functions(f"{_SHARED} win64cc x86_64_sysvcc x86_regcallcc x86_intrcc intel_ocl_bicc")
     | _SWIFT,
+}
+
+
+class Sampling(NamedTuple):
+    """What to draw from for a target whose hooks are sampled. Its facts are asked of `triple`.
+
+    `systems` are the endings of triples. `words` are the first words that are drawn most often, if
+    not all are. `traits` are the conventions and attributes that only this target heeds.
+    """
+
+    triple: str
+    systems: tuple[str, ...] = ("", "unknown-linux-gnu", "unknown-elf")
+    abis: tuple[str, ...] = ()
+    traits: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+
+
+def _split(text: str, prefix: str = "") -> tuple[str, ...]:
+    return tuple(prefix + word for word in text.split())
+
+
+_UNIXES = ("", *_split("linux-gnu linux-musl freebsd netbsd openbsd elf", "unknown-"))
+_INTERRUPTS = _split("interrupt signal", "attribute:")
+_ARM_ENVIRONMENTS = "gnueabi gnueabihf musleabi musleabihf android androideabi"
+
+SAMPLINGS = {
+    "arm": Sampling(
+        "thumbv7",
+        (
+            *_UNIXES,
+            *_split(_ARM_ENVIRONMENTS, "unknown-linux-"),
+            *_split("none-eabi none-eabihf none-macho unknown-windows-msvc unknown-windows-gnu"),
+            *_split("ios darwin watchos", "apple-"),
+        ),
+        _split("aapcs apcs-gnu aapcs16"),
+        _split("interrupt interrupt=IRQ interrupt=FIQ", "attribute:")
+        + _split("cxx_fast_tlscc cfguard_checkcc arm_aapcs_vfpcc", "convention:"),
+        _split("arm thumb armv7 thumbv7 thumbv6m thumbv7m thumbv7k thumbv8.1m.main armv6"),
+    ),
+    "avr": Sampling(
+        "avr", ("",), (), _INTERRUPTS + _split("avr_intrcc avr_signalcc", "convention:")
+    ),
+    "hexagon": Sampling("hexagon", ("", "unknown-linux-musl", "unknown-elf")),
+    "loongarch": Sampling(
+        "loongarch64",
+        ("", *_split("gnu gnusf gnuf32 musl", "unknown-linux-")),
+        _split("ilp32s ilp32f ilp32d lp64s lp64f lp64d"),
+    ),
+    "m68k": Sampling("m68k"),
+    "mips": Sampling(
+        "mips",
+        (*_UNIXES, "unknown-linux-gnuabi64", "unknown-linux-gnuabin32"),
+        _split("o32 n32 n64"),
+        _split("interrupt interrupt=sw0 saveS2", "attribute:"),
+        _split("mips mipsel mips64 mips64el"),
+    ),
+    "powerpc": Sampling(
+        "powerpc64le",
+        (*_UNIXES, "ibm-aix-xcoff", "ibm-aix"),
+        _split("elfv1 elfv2"),
+        words=_split("powerpc powerpc64 powerpc64le ppc32 ppc64 ppc64le"),
+    ),
+    "sparc": Sampling("sparc", _UNIXES),
+    "systemz": Sampling(
+        "s390x", ("", "unknown-linux-gnu", "ibm-zos"), (), ("attribute:backchain",)
+    ),
+    "webassembly": Sampling("wasm32", ("", "unknown-wasi", "unknown-emscripten")),
 }

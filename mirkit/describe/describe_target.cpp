@@ -1,19 +1,21 @@
 // Prints what LLVM knows of a target, a line `[table, key, record]` of JSON for each record.
-// rebuild_descriptions.py builds it, runs it, and packs the result.
+// `mirkit describe` builds it, runs it, and packs the result.
 //
 //   describe_target facts TRIPLE CPU FEATURES    what holds for every processor
 //   describe_target mode  TRIPLE CPU FEATURES    what this processor may have otherwise
-//   describe_target probe < CASES                the answers that mirkit's hooks must match
+//   describe_target behaviour TRIPLE CPU FEATURES    what the hooks say of each opcode
+//   describe_target probe < CASES                the answers that handwritten hooks must match
+//   describe_target sample < CASES               the answers that probed hooks are made from
+//   describe_target targets                      the names that -march takes
 
 #include "describe_target.h"
 
-#include "llvm/AsmParser/Parser.h"
 #include "llvm/CodeGen/RegisterBank.h"
 #include "llvm/CodeGen/RegisterBankInfo.h"
 #include "llvm/CodeGen/ValueTypes.h"
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/AArch64TargetParser.h"
 
 #include <iostream>
@@ -22,14 +24,6 @@
 using namespace llvm;
 using json::Array;
 using json::Object;
-
-#define EACH_TARGET(X) X(AMDGPU) X(RISCV) X(AArch64) X(X86)
-#define DECLARE(T)                                                                                 \
-  extern "C" void LLVMInitialize##T##TargetInfo(), LLVMInitialize##T##Target(),                    \
-      LLVMInitialize##T##TargetMC();
-#define INITIALIZE(T)                                                                              \
-  LLVMInitialize##T##TargetInfo(), LLVMInitialize##T##Target(), LLVMInitialize##T##TargetMC();
-EACH_TARGET(DECLARE)
 
 namespace {
 
@@ -209,6 +203,8 @@ void describeClass(const TargetRegisterInfo &TRI, const TargetRegisterClass *RC)
 }
 
 void describeBanks(const Machine &M) {
+  if (!M.STI->getRegBankInfo())
+    return;
   const RegisterBankInfo &Banks = *M.STI->getRegBankInfo();
   for (unsigned Number = 0; Number < Banks.getNumRegBanks(); ++Number) {
     Array Covered;
@@ -218,14 +214,6 @@ void describeBanks(const Machine &M) {
     emit("banks", Number,
          Object{{"name", Banks.getRegBank(Number).getName()}, {"classes", std::move(Covered)}});
   }
-}
-
-Array featureNames(const MCSubtargetInfo &STI, const FeatureBitset &Bits) {
-  Array Names;
-  for (const SubtargetFeatureKV &Feature : STI.getAllProcessorFeatures())
-    if (Bits[Feature.Value])
-      Names.push_back(Feature.Key);
-  return Names;
 }
 
 void describeProcessors(const MCSubtargetInfo &STI) {
@@ -271,7 +259,9 @@ void describeFacts(Machine &M) {
   describeBanks(M);
   describeProcessors(*M.STI);
   describeIntrinsics(M);
+#ifdef WITH_EXTRAS
   describeOpcodeExtras(M);
+#endif
   describeSchedules(M);
 
   Array PressureSets;
@@ -290,6 +280,8 @@ void describeFacts(Machine &M) {
   emit("facts", "target_indices", namedValues(M.TII->getSerializableTargetIndices()));
 }
 
+} // namespace
+
 void describeMode(const Machine &M) {
   const TargetRegisterInfo &TRI = *M.TRI;
   for (const TargetRegisterClass *RC : TRI.regclasses()) {
@@ -305,8 +297,9 @@ void describeMode(const Machine &M) {
   for (unsigned Index = 1; Index < TRI.getNumSubRegIndices(); ++Index)
     emit("subreg_ranges", Index,
          Array{int16_t(TRI.getSubRegIdxSize(Index)), int16_t(TRI.getSubRegIdxOffset(Index))});
-  for (unsigned Bank = 0; Bank < M.STI->getRegBankInfo()->getNumRegBanks(); ++Bank)
-    emit("bank_sizes", Bank, M.STI->getRegBankInfo()->getMaximumSize(Bank));
+  const RegisterBankInfo *Banks = M.STI->getRegBankInfo();
+  for (unsigned Bank = 0; Banks && Bank < Banks->getNumRegBanks(); ++Bank)
+    emit("bank_sizes", Bank, Banks->getMaximumSize(Bank));
   for (unsigned Reg = 1; Reg < TRI.getNumRegs(); ++Reg) {
     if (uint8_t Cost = TRI.getRegisterCosts(*M.MF)[Reg])
       emit("costs", Reg, Cost);
@@ -331,10 +324,14 @@ void describeMode(const Machine &M) {
 }
 
 // A case is a line: triple, processor, features, ABI and an IR function, with tabs between them.
-void probe(StringRef Case) {
+static Machine machineFor(StringRef Case) {
   SmallVector<StringRef> Words;
   Case.split(Words, '\t');
-  Machine M(Words[0], Words[1], Words[2], Words[3], Words[4]);
+  return Machine(Words[0], Words[1], Words[2], Words[3], Words[4]);
+}
+
+static void probe(StringRef Case) {
+  Machine M = machineFor(Case);
   Array Reserved, Saved, Superclasses;
   BitVector ReservedBits = M.TRI->getReservedRegs(*M.MF);
   for (unsigned Reg : ReservedBits.set_bits())
@@ -351,45 +348,29 @@ void probe(StringRef Case) {
               {"superclasses", std::move(Superclasses)}});
 }
 
-} // namespace
-
-void emit(StringRef Table, json::Value Key, json::Value Record) {
-  outs() << json::Value(Array{Table, std::move(Key), std::move(Record)}) << '\n';
-}
-
-Machine::Machine(StringRef TripleName, StringRef CPU, StringRef Features, StringRef ABI,
-                 StringRef IR) {
-  Triple TT(Triple::normalize(TripleName));
-  std::string Error;
-  const Target *T = TargetRegistry::lookupTarget(TT, Error);
-  SMDiagnostic Diagnostic;
-  Source = parseAssemblyString(IR, Diagnostic, Context);
-  if (!T || !Source)
-    reportFatalUsageError(Error + Diagnostic.getMessage());
-  TargetOptions Options;
-  Options.MCOptions.ABIName = ABI.str();
-  TM.reset(T->createTargetMachine(TT, CPU, Features, Options, std::nullopt));
-  Source->setTargetTriple(TT);
-  Source->setDataLayout(TM->createDataLayout());
-  MMI = std::make_unique<MachineModuleInfo>(TM.get());
-  MF = &MMI->getOrCreateMachineFunction(*Source->begin());
-  STI = &MF->getSubtarget();
-  TII = STI->getInstrInfo();
-  TRI = STI->getRegisterInfo();
-}
-
 int main(int Count, char **Arguments) {
-  EACH_TARGET(INITIALIZE)
+  InitializeAllTargetInfos(), InitializeAllTargets(), InitializeAllTargetMCs();
   StringRef Job = Count > 1 ? Arguments[1] : "";
-  if (Job == "probe") {
+  if (Job == "targets") {
+    for (const Target &Each : TargetRegistry::targets())
+      emit("targets", Each.getName(), Each.getBackendName());
+  } else if (Job == "probe") {
     for (std::string Case; std::getline(std::cin, Case);)
       probe(Case);
-    return 0;
-  }
-  if (Count != 5 || (Job != "facts" && Job != "mode")) {
-    errs() << "usage: describe_target facts|mode TRIPLE CPU FEATURES, or describe_target probe\n";
+  } else if (Job == "sample") {
+    std::vector<std::string> Cases;
+    for (std::string Case; std::getline(std::cin, Case);)
+      Cases.push_back(Case);
+    guarded(Cases.size(), [&](unsigned Number) {
+      Machine M = machineFor(Cases[Number]);
+      describeSample(M, Number);
+    });
+  } else if (Count >= 5) {
+    Machine M(Arguments[2], Arguments[3], Arguments[4], Count > 5 ? Arguments[5] : "",
+              "define void @f() { unreachable }");
+    Job == "facts" ? describeFacts(M) : Job == "mode" ? describeMode(M) : describeBehaviour(M);
+  } else {
+    errs() << "usage: see the top of describe_target.cpp\n";
     return 2;
   }
-  Machine M(Arguments[2], Arguments[3], Arguments[4], "", "define void @f() { unreachable }");
-  Job == "facts" ? describeFacts(M) : describeMode(M);
 }

@@ -1,0 +1,7 @@
+"""WebAssembly."""
+
+from mirkit.target import Architecture
+
+ARCHITECTURE = Architecture(
+    "webassembly", "WebAssembly", triples=("wasm32", "wasm64"), package=__name__
+)
