@@ -214,7 +214,7 @@ def find_constants(tables: Mapping[str, Any], target: str) -> dict[str, int]:
     return found
 
 
-def _value(examples: list[str], value_of: Callable[[str], Any], known: Mapping[str, int]) -> int:
+def _value(examples: list[str], value_of: Callable[[str], Any], known: Mapping[str, int]) -> Any:
     if ":" in examples[0]:
         opcode, index = examples[0].split(":")
         return value_of(opcode)[int(index)]["type"]

@@ -56,7 +56,7 @@ class Pool:
 
 def name_operands(tables: Tables, examples: str) -> None:
     ids = tables.pop("operand_ids", {})
-    spellings = {}
+    spellings: dict[int, str] = {}
     for opcode, *names in map(str.split, examples.strip().splitlines()):
         pairs = zip(ids[tables["opcode_numbers"][opcode]], names, strict=False)
         spellings |= {number: name for number, name in pairs if name != "_"}

@@ -143,7 +143,7 @@ class Semantics(Hooks):
     scalable_classes: ClassVar[tuple[str, ...]] = ()
     """Those of them whose registers may be longer than their fixed-size parts."""
     has_true_offsets: ClassVar[bool] = False
-    """Whether the offsets of a tuple's elements give their order, where otherwise their names do."""
+    """Whether a tuple's elements are in the order of their offsets, and not of their names."""
     ambient_registers: ClassVar[tuple[str, ...]] = ()
     """The mask of the active threads, on a target that has one. See `thread_mask`."""
     hoisted_opcodes: ClassVar[frozenset[str]] = frozenset()

@@ -2,30 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
-if TYPE_CHECKING:
-    from mirkit.ir import MachineFunction
+from mirkit.ir import MachineFunction
+
+FRAME_TRAITS: Final = (
+    *("calls", "variable-sized", "over-aligned", "frame-address", "stack-map", "patch-point"),
+    *("opaque-sp", "returns-twice", "inline-asm"),
+)
 
 
-def _is_over_aligned(function: MachineFunction) -> bool:
+def _has_frame_trait(function: MachineFunction, trait: str) -> bool:
     frame = function.frame
-    largest = max([frame.max_alignment, *(item.alignment for item in frame.objects)])
-    return bool(largest > function.target.choice("stack_alignment"))
-
-
-FRAME_TRAITS: Final[dict[str, Callable[[MachineFunction], bool]]] = {
-    "calls": lambda f: f.frame.has_calls,
-    "variable-sized": lambda f: f.frame.has_variable_sized_objects,
-    "over-aligned": _is_over_aligned,
-    "frame-address": lambda f: f.frame.is_frame_address_taken,
-    "stack-map": lambda f: f.frame.has_stack_map,
-    "patch-point": lambda f: f.frame.has_patch_point,
-    "opaque-sp": lambda f: f.frame.has_opaque_sp_adjustment,
-    "returns-twice": lambda f: f.exposes_returns_twice,
-    "inline-asm": lambda f: any(instr.opcode.is_inline_asm for instr in f.instructions()),
-}
+    if trait == "over-aligned":
+        largest = max([frame.max_alignment, *(item.alignment for item in frame.objects)])
+        return bool(largest > function.target.choice("stack_alignment"))
+    if trait == "variable-sized":
+        return frame.has_variable_sized_objects
+    if trait == "inline-asm":
+        return any(instr.opcode.is_inline_asm for instr in function.instructions())
+    return {
+        "calls": frame.has_calls,
+        "frame-address": frame.is_frame_address_taken,
+        "stack-map": frame.has_stack_map,
+        "patch-point": frame.has_patch_point,
+        "opaque-sp": frame.has_opaque_sp_adjustment,
+        "returns-twice": function.exposes_returns_twice,
+    }[trait]
 
 
 class FunctionTraits:
@@ -39,7 +42,7 @@ class FunctionTraits:
     def __contains__(self, trait: object) -> bool:
         function, text = self._function, str(trait)
         if text in FRAME_TRAITS:
-            return FRAME_TRAITS[text](function)
+            return _has_frame_trait(function, text)
         kind, _, name = text.replace(">=", ":").partition(":")
         if kind == "attribute":
             key, _, value = name.partition("=")

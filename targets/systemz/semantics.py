@@ -18,8 +18,14 @@ _WITH_REGISTER_TWIN = re.compile(
     r"|([ASDCK]|SQ|M[AS])[ED]B|MEEB|M[DX]?[ED]B|L[DX][ED]B|LG?[BH]|LLG?[CH])"
 )
 _OTHER_TWINS = {
-    "CMux": "CR", "CLMux": "CLR", "LOCMux": "LOCR", "MSC": "MSRKC", "MSGC": "MSGRKC",
-    "LLCMux": "LLCR", "LLHMux": "LLHR", "LDE32": "LDR32",
+    "CMux": "CR",
+    "CLMux": "CLR",
+    "LOCMux": "LOCR",
+    "MSC": "MSRKC",
+    "MSGC": "MSGRKC",
+    "LLCMux": "LLCR",
+    "LLHMux": "LLHR",
+    "LDE32": "LDR32",
 }
 _NARROW = {"B": 8, "C": 8, "H": 16}
 # With an immediate: the twin, and whether the slot is written and whether it is read.
@@ -143,7 +149,7 @@ def _slot(instr: Instruction, at: int, size: int) -> Memory | None:
 
 
 def _inverted(form: Form, index: int) -> Form | None:
-    """The operand at `index` has the condition codes that can occur, and the next those to act on."""
+    """Operand `index` has the condition codes that can occur, and the next those to act on."""
     possible, chosen = form.operands[index : index + 2]
     if not isinstance(possible, int) or not isinstance(chosen, int):
         return None

@@ -162,8 +162,8 @@ class TestOtherVersions:
 
 class TestLenient:
     def test_an_unknown_target(self):
-        text = (INPUTS / "arm.mir").read_text()
-        with pytest.raises(mirkit.Unsupported, match="unknown target 'thumbv7'"):
+        text = (INPUTS / "arm.mir").read_text().replace("thumbv7", "xcore")
+        with pytest.raises(mirkit.Unsupported, match="unknown target 'xcore'"):
             mirkit.loads(text)
         printed = mirkit.dumps(mirkit.loads(text, lenient=True))
         assert printed == text.replace(" /* CC::al */", "")

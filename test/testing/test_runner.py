@@ -50,7 +50,7 @@ def verdicts(output):
         ("XFAIL: *\nRUN: false", "XFAIL"),
         ("XFAIL: *\nRUN: true", "XPASS"),
         ("REQUIRES: amdgpu-registered-target\nRUN: true", "PASS"),
-        ("REQUIRES: sparc-registered-target\nRUN: true", "UNSUPPORTED"),
+        ("REQUIRES: lanai-registered-target\nRUN: true", "UNSUPPORTED"),
         ("RUN: true |", "UNRESOLVED"),
         ("no directive", "UNRESOLVED"),
     ],
@@ -127,14 +127,14 @@ def test_llc_options_reach_llc(mirkit, write):
 def test_checkout_that_was_never_built(mirkit, write):
     write("test/lit.cfg.py", "config.llvm_tools_dir\n")
     write("test/lit.site.cfg.py.in", "")
-    for target in "X86", "Sparc":
+    for target in "X86", "Lanai":
         write(
             f"test/{target}/lit.local.cfg",
             f"config.unsupported = '{target}' not in config.root.targets\n",
         )
         write(f"test/{target}/t.mir", "# RUN: true\n")
     found = verdicts(mirkit("test", "test").out)
-    assert found == {"test/X86/t.mir": "PASS", "test/Sparc/t.mir": "UNSUPPORTED"}
+    assert found == {"test/X86/t.mir": "PASS", "test/Lanai/t.mir": "UNSUPPORTED"}
 
 
 def test_broken_configuration(mirkit, write):
