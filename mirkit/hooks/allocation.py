@@ -58,6 +58,10 @@ class AllocationHooks(Hooks):
         """Whether a copy or reload of `reg` at the top of a block must come after `instr`."""
         return False
 
+    def spill_cost(self, rc: RegisterClass) -> int:
+        """Of a store or a reload, where an instruction as cheap as a move costs 1."""
+        return 4 + 3 * rc.spill_size
+
     def weight_factor(self, rc: RegisterClass) -> int:
         """How many times dearer than usual it is to spill a register of the class."""
         return 1

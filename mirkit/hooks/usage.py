@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from typing import ClassVar, NamedTuple
 
 from mirkit.hooks.registers import reserved_registers
-from mirkit.ir import Instruction, MachineFunction
+from mirkit.ir import Instruction, MachineFunction, StackObject
 from mirkit.target import Hooks, Target
 
 
@@ -84,6 +84,10 @@ class Usage(Hooks):
     def spill_in_register(self, instr: Instruction) -> SpillAccess | None:
         """A spill or a reload that goes to another register file, and so names no slot."""
         return None
+
+    def registers_for_slots(self, slots: Iterable[StackObject]) -> int:
+        """How many registers of the scarce file must be left free to hold these spill slots."""
+        return 0
 
     def budget(self, function: MachineFunction, file: str) -> Budget:
         size = len(self.files[file].reg_class.registers)

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from mirkit.description import RegisterClass
 from mirkit.hooks.allocation import AllocationHooks
 from mirkit.hooks.phi_copies import PhiCopies
 from mirkit.ir import Instruction, MachineFunction, RegOperand, flags
@@ -22,6 +23,10 @@ class AmdgpuAllocation(AllocationHooks):
         if instr.opcode.is_copy or instr.opcode.name == "WWM_COPY":
             return instr.reg_operands[0], instr.reg_operands[1]
         return None
+
+    def spill_cost(self, rc: RegisterClass) -> int:
+        """Each word is moved by itself: a scalar one to a lane of a VGPR, another to scratch."""
+        return rc.spill_size * (2 if rc.target_flags & SGPR else 4)
 
     def split_opcode(self, function: MachineFunction, reg: int) -> str:
         return "WWM_COPY" if _is_whole_wave(function, reg) else "COPY"

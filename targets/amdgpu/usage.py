@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from typing import ClassVar, Final
 
 from mirkit.hooks.usage import Budget, SpillAccess, Usage
-from mirkit.ir import Instruction, MachineFunction
+from mirkit.ir import Instruction, MachineFunction, StackObject
 
 from .budgets import BudgetTracer
 from .info import AmdgpuInfo
 from .limits import ENTRY_POINTS, KERNELS, FunctionLimits, special_sgprs
+from .subtarget import wave_size
 
 _LANE_SPILLS: Final = {"SI_SPILL_S32_TO_VGPR": True, "SI_RESTORE_S32_FROM_VGPR": False}
 _LANE_MOVES: Final = {"V_WRITELANE_B32": True, "V_READLANE_B32": False}
@@ -52,6 +53,11 @@ class AmdgpuUsage(Usage):
             if holder in info.wwm_reserved_regs + info.spill_phys_vgprs:
                 is_store = _LANE_MOVES[name]
         return None if is_store is None else SpillAccess("SGPRs", is_store, 4)
+
+    def registers_for_slots(self, slots: Iterable[StackObject]) -> int:
+        """Each spilled SGPR takes a lane of a VGPR."""
+        words = sum(slot.size // 4 for slot in slots if slot.stack_id == "sgpr-spill")
+        return -(-words // wave_size(self.target))
 
     def budget(self, function: MachineFunction, file: str) -> Budget:
         return BudgetTracer(function, file).budget()

@@ -24,6 +24,7 @@ from .timeline import Span, overlap
 _REGISTERS_WEIGHED: Final = 10
 _NEIGHBOURS_WEIGHED: Final = 12
 _DEPTH: Final = 2
+_PER_EARLIER_TRY: Final = 8
 
 
 def make_room(planner: Planner, coloring: Coloring, failed: list[Node]) -> Evictions:
@@ -142,7 +143,9 @@ class _Conflicts:
             earlier = self.evictions.get(reg, {})
             plan = self._planner.plan([*earlier, *(each for each in remedy if each.reg == reg)])
             paid = self._planner.plan(earlier)
-            total += UNCUTTABLE if plan is None else plan.cost - (paid.cost if paid else 0)
+            added = UNCUTTABLE if plan is None else plan.cost - (paid.cost if paid else 0)
+            # A remedy that was tried before grows dearer, or the cheapest would be tried forever.
+            total += added * _PER_EARLIER_TRY ** max(self._planner.times_evicted[reg] - 1, 0)
         return total
 
     def _everything_around(self, node: Node) -> list[Stretch]:

@@ -70,6 +70,9 @@ def _pools(
             for start, end in spans if held & units else ():
                 steps[start] += (held & units).bit_count()
                 steps[end] -= (held & units).bit_count()
+        for (start, end), held in timeline.shared:
+            steps[start] -= (held & units).bit_count()
+            steps[end] += (held & units).bit_count()
         rows = [list(accumulate(steps)), *(loads[rc] for rc in classes)]
         if calls is None:
             excess = dict(enumerate(map(sum, zip(*rows, strict=True))))

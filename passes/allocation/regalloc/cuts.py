@@ -7,7 +7,7 @@ from typing import Final, Generic, TypeVar
 
 Vertex = TypeVar("Vertex", bound=Hashable)
 
-UNCUTTABLE: Final = 1 << 30
+UNCUTTABLE: Final = 1 << 80
 _SOURCE: Final = 0
 _SINK: Final = 1
 

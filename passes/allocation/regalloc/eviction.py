@@ -8,7 +8,7 @@ runs with a few ways to weigh, and the cheapest result is kept.
 from __future__ import annotations
 
 from bisect import bisect_right, insort
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import accumulate, islice
 from typing import Final, NamedTuple
 
@@ -17,33 +17,47 @@ from mirkit.description.lazy import Lazy
 
 from .crowding import Pool
 from .cuts import UNCUTTABLE
-from .planning import ACCESS_COST, Evictions, Planner
+from .planning import Evictions, Planner
 from .stretches import Stretch
 
 _STRETCHES_WEIGHED: Final = 48
+_RETRIES: Final = 2
 _LARGEST_REGION: Final = 200
 _POINTS_FOR_ALL_TASTES: Final = 3000
 
 
 class _Taste(NamedTuple):
-    """The share of a first store's cost that one eviction bears, and how much width counts."""
+    """The share of a first store's cost that one eviction bears, and how much each gain counts.
+
+    One that `is_exact` plans the code of every eviction that it weighs, which takes longer.
+    """
 
     store_share: float
     width_power: float
     reach_power: float
+    is_exact: bool = False
 
 
 _TASTES: Final = (
     _Taste(1, 1, 1),
     _Taste(0.3, 1, 1),
-    _Taste(1, 0, 1),
-    _Taste(2, 1, 0.5),
-    _Taste(0.5, 0.5, 2),
+    _Taste(1, 1, 1, True),
+    _Taste(0.3, 1, 1, True),
+    _Taste(1, 0, 1, True),
+    _Taste(1, 1, 0.3, True),
+    _Taste(0.5, 0.5, 2, True),
 )
 
 
-def choose_evictions(planner: Planner, pools: list[Pool]) -> tuple[Evictions, bool]:
-    """With whether they are enough."""
+class Choice(NamedTuple):
+    """`surplus` has the units of an evicted register that could have stayed."""
+
+    evictions: Evictions
+    is_enough: bool
+    surplus: dict[int, int]
+
+
+def choose_evictions(planner: Planner, pools: list[Pool]) -> Choice:
     class_of = planner.timeline.function.registers.class_of
 
     def is_crowded(stretch: Stretch) -> bool:
@@ -52,24 +66,26 @@ def choose_evictions(planner: Planner, pools: list[Pool]) -> tuple[Evictions, bo
 
     planner.is_crowded = is_crowded
     evictions: Evictions = {}
+    surplus: dict[int, int] = {}
     is_enough = True
     for bank in planner.timeline.banks():
         if related := [pool for pool in pools if not pool.classes.isdisjoint(bank)]:
             sweep = _best_sweep(planner, related, bank)
+            for _ in range(_RETRIES):
+                if planner.drop_recipes_from_evicted(sweep.evictions):
+                    sweep = _best_sweep(planner, related, bank)
             evictions |= sweep.evictions
+            surplus |= sweep.surplus
             is_enough &= sweep.is_enough
-    return evictions, is_enough
+    return Choice(evictions, is_enough, surplus)
 
 
 def _best_sweep(planner: Planner, pools: list[Pool], bank: list[RegisterClass]) -> _Sweep:
-    def cost(sweep: _Sweep) -> int:
-        plans = map(planner.plan, sweep.evictions.values())
-        return sum(UNCUTTABLE if plan is None else plan.cost for plan in plans)
-
     involved = [_involved(planner, pool, bank) for pool in pools]
     is_small = sum(len(pool.points) for pool in pools) < _POINTS_FOR_ALL_TASTES
     tastes = _TASTES if is_small else _TASTES[:2]
-    return min((_Sweep(planner, pools, taste).run(involved) for taste in tastes), key=cost)
+    sweeps = (_Sweep(planner, pools, taste).run(involved) for taste in tastes)
+    return min(sweeps, key=_Sweep.cost)
 
 
 def _involved(planner: Planner, pool: Pool, bank: list[RegisterClass]) -> list[Stretch]:
@@ -95,6 +111,7 @@ class _Sweep:
         self._class_of = planner.timeline.function.registers.class_of
         self.evictions: Evictions = {}
         self.is_enough = True
+        self.surplus: dict[int, int] = {}
         self._stored: set[int] = set()
         self._relief = [[0] * (len(pool.points) + 1) for pool in pools]
         """For each pool, the changes from point to point in the units that evictions free."""
@@ -102,6 +119,7 @@ class _Sweep:
         self._is_in_slot = Lazy(planner.is_in_slot)
         self._effects = Lazy(self._find_effects)
         self._costs = Lazy(planner.reload_cost)
+        self._store_costs = Lazy(planner.store_cost)
 
     def run(self, involved: list[list[Stretch]]) -> _Sweep:
         for number, stretches in enumerate(involved):
@@ -150,10 +168,12 @@ class _Sweep:
         active[-_STRETCHES_WEIGHED:] = weighed
         best: list[Stretch] = []
         best_score = 0.0
+        regions = self._planned_regions if taste.is_exact else self._regions
         for stretch in weighed:
-            for region, cost in self._regions(stretch):
+            for region, cost in regions(stretch):
                 reach = sum(self._reach(each, number, place) for each in region)
-                score = reach**taste.reach_power * stretch.width**taste.width_power / cost
+                width = min(stretch.width, need) if taste.is_exact else stretch.width
+                score = reach**taste.reach_power * width**taste.width_power / cost
                 if score > best_score:
                     best, best_score = region, score
         return best
@@ -168,8 +188,24 @@ class _Sweep:
         is_stored = first.reg in self._stored or self._is_in_slot[first]
         for region, cost in regions:
             if cost < UNCUTTABLE:
-                needs_store = cost >= ACCESS_COST and not is_stored
-                yield region, max(cost, 1) + needs_store * ACCESS_COST * self._taste.store_share
+                is_free = is_stored or self._planner.recipe(first)
+                store = 0 if is_free else self._store_costs[first.reg]
+                yield region, max(cost, 1) + store * self._taste.store_share
+
+    def _planned_regions(self, first: Stretch) -> Iterable[tuple[list[Stretch], float]]:
+        """The cheapest way out of the register, and the longest; and what each adds."""
+        planner, earlier = self._planner, self.evictions.get(first.reg, {})
+        paid = planner.plan(earlier)
+        alone = planner.plan([first])
+        regions = [[each for each in alone.vacated if each not in earlier]] if alone else []
+        regions += [self._onward(first)] if first.before is None else []
+        for region in regions:
+            needed = [each for each in region if self._effects[each]]
+            if needed and (plan := planner.plan([*earlier, *needed])):
+                back = sum(map(self._costs.__getitem__, [*plan.reloads, *plan.recomputed]))
+                discount = 0 if first.reg in self._stored else 1 - self._taste.store_share
+                added = plan.cost - (paid.cost if paid else 0) - discount * (plan.cost - back)
+                yield needed, max(added, 1)
 
     def _onward(self, first: Stretch) -> list[Stretch]:
         found, pending = {first}, [first]
@@ -182,11 +218,11 @@ class _Sweep:
 
     def _reach(self, stretch: Stretch, number: int, place: int) -> int:
         low, high = self._effects[stretch].get(number, (0, 0))
-        return max(high - max(low, place), 0)
+        return max(high - max(low, place), 0) * self._planner.costs.frequency[stretch.block]
 
     def _evict(self, stretch: Stretch) -> None:
         self.evictions.setdefault(stretch.reg, {})[stretch] = None
-        if self._costs[stretch] >= ACCESS_COST and not self._planner.recipe(stretch):
+        if not self._planner.recipe(stretch):
             self._stored.add(stretch.reg)
         for number, (low, high) in self._effects[stretch].items():
             self._relief[number][low] += stretch.width
@@ -200,13 +236,34 @@ class _Sweep:
         ]
         for is_stored in (True, False):
             chosen = [s for reg, s in self.evictions.items() if (reg in self._stored) == is_stored]
-            for stretches in sorted(chosen, key=len):
+            for stretches in sorted(chosen, key=self._cost_of, reverse=True):
                 if all(self._is_needless(each, spare) for each in stretches):
                     for stretch in list(stretches):
                         self._restore(stretch, spare)
-            for stretch in [each for stretches in chosen for each in stretches]:
+            singles = (each for stretches in chosen for each in stretches)
+            for stretch in sorted(singles, key=self._heat, reverse=True):
                 if self._is_needless(stretch, spare):
                     self._restore(stretch, spare)
+        for reg in sorted(self._stored):
+            self._find_surplus(reg, spare)
+
+    def _find_surplus(self, reg: int, spare: list[list[int]]) -> None:
+        covered = [each for s in self.evictions[reg] for each in self._effects[s].items()]
+        units = min((min(spare[n][low:high]) for n, (low, high) in covered), default=0)
+        if units > 0:
+            self.surplus[reg] = units
+            for number, (low, high) in covered:
+                spare[number][low:high] = [each - units for each in spare[number][low:high]]
+
+    def _cost_of(self, stretches: Collection[Stretch]) -> int:
+        plan = self._planner.plan(stretches)
+        return UNCUTTABLE if plan is None else plan.cost
+
+    def _heat(self, stretch: Stretch) -> int:
+        return self._planner.costs.frequency[stretch.block]
+
+    def cost(self) -> int:
+        return sum(map(self._cost_of, self.evictions.values()))
 
     def _is_needless(self, stretch: Stretch, spare: list[list[int]]) -> bool:
         for number, (low, high) in self._effects[stretch].items():

@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from mirkit.analysis.allocation_orders import AllocationOrders
-from mirkit.description import RegisterClass
 from mirkit.hooks.usage import Usage
 from mirkit.ir import MachineFunction
 
 from .crowding import overfull_pools
 from .eviction import choose_evictions
+from .orders import orders_below
 from .planning import EarlierSpills, Mode, Plan, Planner
 from .timeline import Timeline
-
-
-class _OrdersBelow(AllocationOrders):
-    def __init__(self, usual: AllocationOrders, height: int) -> None:
-        super().__init__(usual.function, usual.limit)
-        self._height = height
-
-    def _compute(self, rc: RegisterClass) -> tuple[int, ...]:
-        target = self.function.target
-        usage = target.hooks(Usage)
-        height_of = usage.files[usage.scarce_file].height
-        order = super()._compute(rc)
-        return tuple(reg for reg in order if height_of(set(target.units(reg))) <= self._height)
 
 
 def height_for_more_waves(function: MachineFunction, height: int) -> int:
@@ -42,9 +31,12 @@ def height_for_more_waves(function: MachineFunction, height: int) -> int:
 
 def recomputations(orders: AllocationOrders, height: int) -> dict[int, Plan]:
     """Plans without a reload that bring the pressure down to `height`; none if they cannot."""
-    timeline = Timeline(orders.function, _OrdersBelow(orders, height))
+    usage = orders.function.target.hooks(Usage)
+    timeline = Timeline(
+        orders.function, orders_below(orders, usage.files[usage.scarce_file], height)
+    )
     pools = overfull_pools(timeline)
-    planner = Planner(timeline, EarlierSpills({}, set()), Mode.RECOMPUTING)
-    evictions, is_enough = choose_evictions(planner, pools)
+    planner = Planner(timeline, EarlierSpills({}, set(), Counter()), Mode.RECOMPUTING)
+    evictions, is_enough, _ = choose_evictions(planner, pools)
     plans = planner.plans(evictions)
     return plans if is_enough and len(plans) == len(evictions) else {}

@@ -6,12 +6,13 @@ reload needs a store. Each is a minimum cut. A value that can be computed again 
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from enum import Enum
 from typing import Final, NamedTuple
 
 from mirkit.allocation.copies import operands_naming
-from mirkit.analysis import Loops, Value
+from mirkit.analysis import Value
 from mirkit.analysis.availability import inputs_are_available
 from mirkit.description.lazy import Lazy
 from mirkit.hooks.registers import is_constant_physical
@@ -19,12 +20,11 @@ from mirkit.hooks.remat import Remat
 from mirkit.hooks.spills import Spills
 from mirkit.ir import Instruction, StackObject, effects, is_physical
 
+from .costs import Costs
 from .cuts import UNCUTTABLE, cheapest_cut
 from .stretches import Stretch, stretches_of
 from .timeline import Timeline
 
-ACCESS_COST: Final = 16
-"""Of a store or a reload. Each loop around it adds 1."""
 RECOMPUTE_COST: Final = 1
 _LONGEST_RECIPE: Final = 16
 
@@ -40,10 +40,11 @@ class Mode(Enum):
 
 
 class EarlierSpills(NamedTuple):
-    """The registers' slots, and the instructions that were written."""
+    """The registers' slots, the instructions that were written, and each register's evictions."""
 
     slots: dict[int, StackObject]
     written: set[Instruction]
+    times: Counter[int]
 
 
 class Plan(NamedTuple):
@@ -53,6 +54,8 @@ class Plan(NamedTuple):
     reloads: list[Stretch]
     recomputed: dict[Stretch, list[Instruction]]
     cost: int
+    vacated: list[Stretch]
+    """All that the value is out of its register for."""
 
 
 class Planner:
@@ -61,12 +64,13 @@ class Planner:
     def __init__(self, timeline: Timeline, earlier: EarlierSpills, mode: Mode) -> None:
         self.timeline = timeline
         self._function = timeline.function
-        self._slots, self._written = earlier
+        self._slots, self._written, self.times_evicted = earlier
         self.mode = mode
         self._spills = timeline.target.hooks(Spills)
         self._remat = timeline.target.hooks(Remat)
-        self._loops = self._function.analysis(Loops)
+        self.costs = self._function.analysis(Costs)
         self._recipes: Lazy[tuple[int, Value], list[Instruction]] = Lazy(self._find_recipe)
+        self._without_recipe: set[int] = set()
         self._plans: Lazy[frozenset[Stretch], Plan | None] = Lazy(self._plan)
         self.stretches: Lazy[int, list[Stretch]] = Lazy(lambda reg: stretches_of(timeline, reg))
         self.is_crowded: Callable[[Stretch], bool] = lambda stretch: False
@@ -87,10 +91,30 @@ class Planner:
             return UNCUTTABLE
         if self._spans_only_spill_code(stretch):
             return UNCUTTABLE
-        if self.recipe(stretch):
-            return RECOMPUTE_COST
+        if steps := self.recipe(stretch):
+            return RECOMPUTE_COST * len(steps) * self.costs.frequency[stretch.block]
         may_spill = self.mode is not Mode.RECOMPUTING and self._has_spill_code(stretch.reg)
         return self._access_cost(stretch) if may_spill else UNCUTTABLE
+
+    def store_cost(self, reg: int) -> int:
+        """Of a store after each definition, which is the most that a register can need."""
+        return sum(self._access_cost(each) for each in self.stretches[reg] if self._is_new(each))
+
+    def drop_recipes_from_evicted(self, evictions: Evictions) -> bool:
+        """A value that is computed from an evicted one would bring that back. True if one is."""
+        plans, count = self.plans(evictions), len(self._without_recipe)
+        for reg, plan in plans.items():
+            for stretch, steps in plan.recomputed.items():
+                inputs = (plans[each.reg] for each in steps[0].uses() if each.reg in plans)
+                away = (each for other in inputs for each in other.vacated)
+                if any(each.start < stretch.end <= each.end for each in away if each.reg != reg):
+                    self._without_recipe.add(reg)
+        if len(self._without_recipe) > count:
+            self._plans.clear()
+        return len(self._without_recipe) > count
+
+    def _is_new(self, stretch: Stretch) -> bool:
+        return stretch.is_defined and not self.is_in_slot(stretch)
 
     def is_in_slot(self, stretch: Stretch) -> bool:
         """Whether the stretch begins with a reload, or with a value that need not be kept."""
@@ -103,6 +127,8 @@ class Planner:
 
     def recipe(self, stretch: Stretch) -> list[Instruction]:
         """The instructions that compute the value again at the stretch's end, if some do."""
+        if stretch.reg in self._without_recipe:
+            return []
         steps, timeline = self._recipes[stretch.reg, stretch.value], self.timeline
         if len(steps) != 1:
             return steps
@@ -163,7 +189,7 @@ class Planner:
         return not (self.mode is Mode.BLUNT or leaves_early or self.is_crowded(stretch))
 
     def _access_cost(self, stretch: Stretch) -> int:
-        return ACCESS_COST + self._loops.depth(stretch.block)
+        return self.costs.access(stretch.block, self._function.registers.class_of(stretch.reg))
 
     def _plan(self, evicted: frozenset[Stretch]) -> Plan | None:
         ordered = sorted(evicted, key=lambda stretch: stretch.start)
@@ -172,11 +198,13 @@ class Planner:
             return None
         recomputed = {stretch: steps for stretch in cut if (steps := self.recipe(stretch))}
         reloads = [stretch for stretch in cut if stretch not in recomputed]
-        stores = self._stores(reloads, _emptied(ordered, set(cut))) if reloads else []
+        emptied = _emptied(ordered, set(cut))
+        stores = self._stores(reloads, emptied) if reloads else []
         if stores is None:
             return None
-        cost = sum(map(self._access_cost, stores + reloads)) + RECOMPUTE_COST * len(recomputed)
-        return Plan(stores, reloads, recomputed, cost)
+        cost = sum(map(self._access_cost, stores)) + sum(map(self.reload_cost, cut))
+        vacated = sorted(emptied.union(cut), key=lambda stretch: stretch.start)
+        return Plan(stores, reloads, recomputed, cost, vacated)
 
     def _stores(self, reloads: list[Stretch], emptied: set[Stretch]) -> list[Stretch] | None:
         """The cut is taken backwards, so that stores are as early as they can be."""
@@ -199,10 +227,7 @@ class Planner:
                     fits = any(map(_follows_terminator, stretch.predecessors))
             return self._access_cost(stretch) if fits else UNCUTTABLE
 
-        def is_new(stretch: Stretch) -> bool:
-            return stretch.is_defined and not self.is_in_slot(stretch)
-
-        return cheapest_cut(reloads, preceding, is_new, cost)
+        return cheapest_cut(reloads, preceding, self._is_new, cost)
 
 
 def reload_point(stretch: Stretch) -> Instruction | None:

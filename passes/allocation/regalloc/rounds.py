@@ -2,57 +2,90 @@
 
 from __future__ import annotations
 
-from typing import Final
+from collections.abc import Iterable
+from typing import Final, NamedTuple
 
-from mirkit.allocation.failure import out_of_registers
 from mirkit.allocation.matrix import InterferenceMatrix
 from mirkit.allocation.rewriter import rewrite
 from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.errors import MirkitError
+from mirkit.hooks.constraints import widen_class
+from mirkit.hooks.usage import Usage
 from mirkit.ir import Instruction, MachineFunction, StackObject
+from mirkit.ir.clone import clone
 from mirkit.pipeline import Pass
 
+from .callee_saved import spare_saved_registers
 from .ceiling import Ceiling
 from .coloring import Coloring
 from .conflicts import make_room
 from .copies import remove_copies
+from .costs import Costs
 from .crowding import overfull_pools
 from .eviction import choose_evictions
 from .graph import Graph, Node
 from .hollows import close_hollows
 from .isolation import isolate
 from .occupancy import height_for_more_waves, recomputations
+from .orders import orders_below
 from .packing import pack
 from .planning import Mode, Plan, Planner
+from .relays import departures, relay, widest_class
+from .reports import Reports
+from .slots import homes_of
 from .spill_code import SpillCode
-from .timeline import Timeline
+from .timeline import Timeline, supply
+from .tuples import parts_of, take_apart
 
-_CAREFUL_ROUNDS: Final = 12
-_MOST_ROUNDS: Final = 30
+_RELAYING_ROUNDS: Final = 8
+_CAREFUL_ROUNDS: Final = 16
+_MOST_ROUNDS: Final = 34
+_INSTRUCTIONS_FOR_TRIALS: Final = 3000
 _CROWDED: Final = "more is live than there are registers for"
 _MORE_WAVES: Final = "more waves can then run"
 _FRAGMENTED: Final = "the free registers do not fit what is live"
+_UNSAVED: Final = "saving a register across the calls would cost more"
+
+
+class Tactics(NamedTuple):
+    """What may be done instead of a spill. Either can do harm, so a small function tries both."""
+
+    parts_tuples: bool
+    relays: bool
 
 
 class Rounds:
     """With `only`, it allocates the registers of that filter, and leaves the others virtual."""
 
     def __init__(
-        self, function: MachineFunction, limit: int, reporter: Pass, only: str = ""
+        self,
+        function: MachineFunction,
+        limit: int,
+        reporter: Pass,
+        only: str = "",
+        tactics: Tactics | None = None,
     ) -> None:
         self._only = only
         self._function = function
-        self._name = function.registers.name
         self._orders = AllocationOrders(function, limit)
-        self._reporter = reporter
+        self._usage = function.target.hooks(Usage)
         self._code = SpillCode(function)
+        self._reports = Reports(function, reporter, self._code.originals)
+        self._tactics = tactics
         self._isolated: set[Instruction] = set()
+        self._parted: set[int] = set()
+        self._relayed: set[int] = set()
         self._last_goal = function.target.num_units
+        self._set_aside = 0
 
     def run(self) -> set[StackObject]:
         """Allocate and rewrite. Returns the new spill slots."""
-        while True:
+        coloring, components = self._find_coloring()
+        if fewer := spare_saved_registers(coloring.graph, self._code.earlier, self._only):
+            self._orders, plans = fewer
+            self._apply(plans, _UNSAVED)
             coloring, components = self._find_coloring()
+        while True:
             ceiling = Ceiling(coloring)
             ceiling.lower(components)
             goal = height_for_more_waves(self._function, ceiling.height)
@@ -61,10 +94,10 @@ class Rounds:
             self._last_goal = goal
             if not self._apply(recomputations(self._orders, goal), _MORE_WAVES):
                 break
+            coloring, components = self._find_coloring()
         for nodes in components:
             remove_copies(coloring, nodes)
-        if self._reporter.is_traced:
-            self._report_colors(coloring, ceiling)
+        self._reports.colors(coloring, ceiling)
         self._rewrite(coloring.graph)
         return {*self._code.slots.values(), *self._code.record_slots}
 
@@ -75,29 +108,110 @@ class Rounds:
             timeline = Timeline(self._function, self._orders, self._only)
             mode = Mode.CAREFUL if number <= _CAREFUL_ROUNDS else Mode.BLUNT
             planner = Planner(timeline, self._code.earlier, mode)
-            if number < _MOST_ROUNDS and (pools := overfull_pools(timeline)):
-                evictions, _ = choose_evictions(planner, pools)
-                if self._apply(planner.plans(evictions), _CROWDED):
-                    continue
+            if number < _MOST_ROUNDS and self._thin(planner, number):
+                continue
             coloring = Coloring(Graph(timeline))
             components = coloring.graph.components()
             failed = [node for nodes in components for node in pack(coloring, nodes)]
             if not failed:
                 return coloring, components
-            if number >= _MOST_ROUNDS or not self._relieve(planner, coloring, failed):
-                raise self._failure(coloring, min(failed, key=lambda node: node.start))
+            if number >= _MOST_ROUNDS or not self._relieve(planner, coloring, failed, number):
+                raise self._reports.failure(coloring, min(failed, key=lambda node: node.start))
 
-    def _relieve(self, planner: Planner, coloring: Coloring, failed: list[Node]) -> bool:
+    def _thin(self, planner: Planner, number: int) -> bool:
+        """Evict where more is live than fits. False if that changes nothing."""
+        timeline = planner.timeline
+        if not (pools := overfull_pools(timeline)):
+            return False
+        choice = choose_evictions(planner, pools)
+        plans = planner.plans(choice.evictions)
+        if self._part_tuples(timeline, plans, choice.surplus, number):
+            return True
+
+        def has_room_elsewhere(reg: int) -> bool:
+            widest = widest_class(self._function, reg)
+            own = timeline.supplies[self._function.registers.class_of(reg)]
+            return bool(supply(timeline.target, self._orders[widest]) & ~own)
+
+        narrow = {reg: plan for reg, plan in plans.items() if has_room_elsewhere(reg)}
+        return self._relay(narrow, number) or self._apply(plans, _CROWDED)
+
+    def _relieve(
+        self, planner: Planner, coloring: Coloring, failed: list[Node], number: int
+    ) -> bool:
         """Change the code so that these nodes have a better chance. False if nothing helps."""
         regs = [node.reg for node in failed]
         if close_hollows(self._function, regs):
             self._code.tidy(regs)
             return True
         plans = planner.plans(make_room(planner, coloring, failed))
+        if self._relay(plans, number) or self._part_tuples(planner.timeline, plans, {}, number):
+            return True
         is_stuck = not plans or planner.mode is Mode.BLUNT
         if is_stuck and (self._code.record_in_slots(regs) or self._isolate(failed)):
             return True
         return self._apply(plans, _FRAGMENTED)
+
+    # Instead of spilling
+
+    def _chosen_tactics(self, plans: dict[int, Plan]) -> Tactics:
+        """They are settled when the first value would go to a slot."""
+        if not any(plan.reloads for plan in plans.values()):
+            return Tactics(False, False)
+        if self._tactics is None:
+            registers = self._function.registers
+            has_tuples = any(map(registers.tracks_lanes, plans))
+            options = [Tactics(p, r) for p in sorted({False, has_tuples}) for r in (False, True)]
+            is_small = sum(1 for _ in self._function.instructions()) <= _INSTRUCTIONS_FOR_TRIALS
+            self._tactics = min(options, key=self._trial) if is_small else Tactics(True, False)
+        return self._tactics
+
+    def _trial(self, tactics: Tactics) -> float:
+        twin = clone(self._function)
+        rounds = Rounds(twin, self._orders.limit, Pass(), self._only, tactics)
+        try:
+            slots = rounds.run()
+        except MirkitError:
+            return float("inf")
+        homes = set(homes_of(twin, slots).values())
+        return twin.analysis(Costs).of_code(rounds._code.classes, homes)
+
+    def _part_tuples(
+        self, timeline: Timeline, plans: dict[int, Plan], surplus: dict[int, int], number: int
+    ) -> bool:
+        if number > _RELAYING_ROUNDS or not self._chosen_tactics(plans).parts_tuples:
+            return False
+        function, tuples = self._function, {}
+        for reg in self._untouched(plans, self._parted):
+            share = surplus.get(reg, 0) / timeline.width(function.registers.class_of(reg))
+            if indices := parts_of(function, reg, share):
+                tuples[reg] = indices
+        if tuples:
+            made = take_apart(function, tuples)
+            self._adopt(made, "{old} is taken apart, and {new} holds some of its lanes")
+            self._code.tidy(list(made))
+            self._parted.update(self._code.tidy(list(tuples)))
+        return bool(tuples)
+
+    def _relay(self, plans: dict[int, Plan], number: int) -> bool:
+        if number > _RELAYING_ROUNDS or not self._chosen_tactics(plans).relays:
+            return False
+        function = self._function
+        regs = self._untouched(plans, self._relayed)
+        places = {reg: departures(function, reg, plans[reg]) for reg in regs}
+        made = {relay(function, reg, plans[reg], at): reg for reg, at in places.items() if at}
+        if made:
+            self._adopt(made, "{old} waits in {new} instead of a slot")
+            self._relayed.update(self._code.tidy(list(made)))
+            for part in self._code.tidy(list(made.values())):
+                widen_class(function, part)
+            function.invalidate(keep=(Costs,))
+        return bool(made)
+
+    def _untouched(self, plans: dict[int, Plan], done: set[int]) -> Iterable[int]:
+        """The registers that would get a slot, but for those that are the result of such a step."""
+        spilled = self._code.slots
+        return [r for r, p in plans.items() if p.reloads and r not in done and r not in spilled]
 
     def _isolate(self, failed: list[Node]) -> bool:
         made: dict[int, int] = {}
@@ -107,62 +221,38 @@ class Rounds:
             if instr not in self._isolated:
                 self._isolated.add(instr)
                 made |= isolate(instr)
-        for own, reg in made.items():
-            self._code.originals[own] = self._code.originals.get(reg, reg)
-            reason = f"{self._name(reg)} is copied to {self._name(own)} for one instruction"
-            self._reporter.decide(self._function, "split", reason, reg, own)
+        self._adopt(made, "{old} is copied to {new} for one instruction")
         if made:
-            self._function.invalidate()
+            self._function.invalidate(keep=(Costs,))
         return bool(made)
 
+    def _adopt(self, made: dict[int, int], reason: str) -> None:
+        for new, old in made.items():
+            self._code.originals[new] = self._code.originals.get(old, old)
+            self._reports.split(old, new, reason)
+
+    # Changes
+
     def _apply(self, plans: dict[int, Plan], why: str) -> bool:
-        for reg, plan in plans.items() if self._reporter.is_traced else ():
-            self._report_plan(reg, plan, why)
+        self._reports.plans(plans, why)
         if plans:
             self._code.apply(plans)
+            self._leave_room_for_slots()
         return bool(plans)
+
+    def _leave_room_for_slots(self) -> None:
+        """A slot may be lanes of a register. In a round of its own, llc finds that register."""
+        usage, function = self._usage, self._function
+        if self._only or not usage.registers_for_slots(self._code.classes):
+            return
+        count = usage.registers_for_slots(set(homes_of(function, self._code.classes).values()))
+        if count > self._set_aside:
+            self._set_aside = count
+            height = usage.budget(function, usage.scarce_file).size - count
+            self._orders = orders_below(self._orders, usage.files[usage.scarce_file], height)
 
     def _rewrite(self, graph: Graph) -> None:
         matrix = self._function.analysis(InterferenceMatrix)
         for node in sorted(graph.nodes.values(), key=lambda node: node.start):
             matrix.assign(graph.timeline.intervals[node.reg], node.color)
         rewrite(self._function, keeps_virtuals=bool(self._only))
-
-    # What a user is told
-
-    def _report_plan(self, reg: int, plan: Plan, why: str) -> None:
-        counts = {"store": plan.stores, "reload": plan.reloads, "recomputation": plan.recomputed}
-        code = ", ".join(
-            f"{len(at)} {noun}{'s' * (len(at) > 1)}" for noun, at in counts.items() if at
-        )
-        reason = f"{self._name(reg)} leaves its register ({code or 'no code'}): {why}"
-        self._reporter.decide(self._function, "spilled", reason, reg)
-
-    def _report_colors(self, coloring: Coloring, ceiling: Ceiling) -> None:
-        function, decide = self._function, self._reporter.decide
-        for reg, node in sorted(coloring.graph.nodes.items()):
-            saves_copy = node.color in map(coloring.wish, node.affinities)
-            why = "that removes a copy" if saves_copy else "it is free"
-            reason = f"{self._name(reg)} gets {self._name(node.color)}: {why}"
-            decide(function, "assigned", reason, reg, node.color)
-        if ceiling.height:
-            reason = (
-                f"into {ceiling.height} {ceiling.file_name}; the lower bound is {ceiling.bound}"
-            )
-            decide(function, "packed", reason)
-
-    def _failure(self, coloring: Coloring, node: Node) -> MirkitError:
-        for part, original in self._code.originals.items():
-            self._function.registers[part].name = self._name(original).removeprefix("%")
-        intervals = coloring.graph.timeline.intervals
-        masks = intervals.masks_across(intervals[node.reg])
-
-        def obstacle(physical: int) -> str:
-            if any(mask.clobbers(physical) for mask in masks):
-                return "clobbered by a call"
-            if physical not in node.candidates:
-                return "in use as a physical register"
-            holders = sorted(holder.reg for holder in coloring.holders(node, physical))
-            return f"taken by {', '.join(map(self._name, holders))}" if holders else ""
-
-        return out_of_registers(self._orders, node.reg, obstacle=obstacle)

@@ -14,8 +14,19 @@ _Access = tuple[int, StackObject, bool]
 
 
 def share_slots(function: MachineFunction, slots: Collection[StackObject]) -> None:
+    homes = homes_of(function, slots)
+    for instr in function.instructions():
+        redirect_slots(instr, homes)
+    kept = [slot for slot in function.frame.objects if slot not in slots or homes.get(slot) is slot]
+    function.frame.objects = kept
+
+
+def homes_of(
+    function: MachineFunction, slots: Collection[StackObject]
+) -> dict[StackObject, StackObject]:
+    """For each slot that is used, the one whose place it takes."""
     if function.exposes_returns_twice:
-        return
+        return {slot: slot for slot in slots}
     lives = _lives(function, slots)
     homes: dict[StackObject, StackObject] = {}
     ending: dict[tuple[int, int, str], list[tuple[int, int, StackObject]]] = {}
@@ -24,10 +35,7 @@ def share_slots(function: MachineFunction, slots: Collection[StackObject]) -> No
         heap = ending.setdefault((slot.size, slot.alignment, slot.stack_id), [])
         homes[slot] = heappop(heap)[2] if heap and heap[0][0] < start else slot
         heappush(heap, (end, order, homes[slot]))
-    for instr in function.instructions():
-        redirect_slots(instr, homes)
-    kept = [slot for slot in function.frame.objects if slot not in slots or homes.get(slot) is slot]
-    function.frame.objects = kept
+    return homes
 
 
 def _lives(

@@ -6,17 +6,20 @@ code right; the register is renamed only afterwards, where its life has fallen i
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from mirkit.allocation.copies import after_bundle, operands_naming
 from mirkit.allocation.folding import fold_into_slot
 from mirkit.allocation.insertion import InsertionPoints
-from mirkit.analysis import LiveIntervals, Loops
+from mirkit.analysis import LiveIntervals
+from mirkit.description import RegisterClass
 from mirkit.hooks.remat import Remat
 from mirkit.hooks.spills import Spills
 from mirkit.ir import Block, Instruction, MachineFunction, StackObject
 from mirkit.ir.stack_maps import is_recorded
 
+from .costs import Costs
 from .planning import EarlierSpills, Plan, reload_point
 
 
@@ -33,9 +36,12 @@ class SpillCode:
         self.originals: dict[int, int] = {}
         self._written: set[Instruction] = set()
         self._repeated: set[Instruction] = set()
-        self.earlier = EarlierSpills(self.slots, self._written)
+        self._times: Counter[int] = Counter()
+        self.classes: dict[StackObject, RegisterClass] = {}
+        self.earlier = EarlierSpills(self.slots, self._written, self._times)
 
     def apply(self, plans: Mapping[int, Plan]) -> None:
+        self._times.update(list(plans))
         for reg, plan in plans.items():
             self._store(reg, plan)
         for reg, plan in plans.items():
@@ -48,6 +54,7 @@ class SpillCode:
         rc, points = self._registers.class_of(reg), InsertionPoints(self._function)
         if plan.reloads and reg not in self.slots:
             self.slots[reg] = self._spills.create_slot(self._function, rc)
+            self.classes[self.slots[reg]] = rc
         for stretch in plan.stores:
             block, after = stretch.block, stretch.after
             before = after_bundle(after) if after else points.first_instruction(block, reg)
@@ -106,9 +113,9 @@ class SpillCode:
         for place, before in reloads:
             self._spills.reload(place, before, reg, slot, rc)
 
-    def tidy(self, regs: list[int]) -> None:
-        """Call it once these registers' operands have changed."""
-        self._function.invalidate(keep=(Loops,))
+    def tidy(self, regs: list[int]) -> list[int]:
+        """Call it once these registers' operands have changed. Returns their parts."""
+        self._function.invalidate(keep=(Costs,))
         first_new = self._registers.virtuals().stop
         owners = {reg: self._registers.operands(reg) for reg in regs}
         intervals = self._function.analysis(LiveIntervals)
@@ -118,13 +125,15 @@ class SpillCode:
         for reg, operands in owners.items():
             for operand in operands:
                 parts[operand.reg] = None
+                self._times[operand.reg] = self._times[reg]
                 self.originals[operand.reg] = self.originals.get(reg, reg)
                 if reg in self.slots:
                     self.slots[operand.reg] = self.slots[reg]
         for reg in parts:
             if not self._drop_if_unused(reg) and reg in self.slots:
                 self._fold(reg)
-        self._function.invalidate(keep=(Loops,))
+        self._function.invalidate(keep=(Costs,))
+        return list(parts)
 
     def _is_transfer(self, instr: Instruction, reg: int) -> bool:
         access = self._spills.stack_load(instr) or self._spills.stack_store(instr)

@@ -9,14 +9,14 @@ A block's start has three of its own. A set of register units is an integer with
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, reduce
 from operator import or_
 from typing import Final, NamedTuple
 
 from mirkit.analysis import LiveIntervals, LiveRange
 from mirkit.analysis.allocation_orders import AllocationOrders
-from mirkit.analysis.slot_indexes import INSTRUCTION_DISTANCE
+from mirkit.analysis.slot_indexes import DEAD, INSTRUCTION_DISTANCE
 from mirkit.description import ALL_LANES, RegisterClass, RegisterMask
 from mirkit.description.lazy import Lazy
 from mirkit.hooks.allocation import AllocationHooks
@@ -68,7 +68,8 @@ def overlap(first: Iterable[Span], second: Iterable[Span]) -> bool:
 
 class Timeline:
     """`parts` has every virtual register that the code names, and `fixed` the spans of the units
-    that it names by their physical registers. `calls` has the points of each register mask.
+    that it names by their physical registers. `calls` has the points of each register mask. `shared` has the spans of
+    fixed units that only hold a copy of a live virtual register, which could be in them too.
     """
 
     def __init__(self, function: MachineFunction, orders: AllocationOrders, only: str = "") -> None:
@@ -89,6 +90,7 @@ class Timeline:
             self.members.setdefault(registers.class_of(reg), []).append(reg)
         self.supplies = {rc: supply(self.target, orders[rc]) for rc in self.members}
         self.fixed = self._fixed_units()
+        self.shared = list(self._shared_units())
         self.calls: dict[RegisterMask, list[int]] = {}
         for slot, mask in zip(self.intervals.mask_slots, self.intervals.masks, strict=True):
             self.calls.setdefault(mask, []).append(self.point(slot) + 1)
@@ -128,6 +130,22 @@ class Timeline:
             lanes[spans] = lanes.get(spans, 0) | subrange.lanes
         parts = [Part(mask, spans) for spans, mask in lanes.items()]
         return parts or [Part(ALL_LANES, self.spans(interval))]
+
+    def _shared_units(self) -> Iterator[tuple[Span, int]]:
+        registers = self.function.registers
+        for physical in registers.physicals() if self.fixed else ():
+            for instr in (each.instr for each in registers.defs(physical)):
+                source = instr.reg(1) if instr.opcode.is_copy and not instr.is_bundled else 0
+                if source not in self.parts or not self.intervals[source].is_live_at(
+                    slot := self.indexes[instr] + DEAD
+                ):
+                    continue
+                unit, value = self.target.units(physical)[0], self.intervals[source].value_at(slot)
+                held = self.intervals.units[unit].segment_at(slot)
+                offered = self.supplies[registers.class_of(source)]
+                if held and self.intervals[source].value_at(held.end | DEAD) is value:
+                    span = self.point(slot) + 2, self.point(held.end)
+                    yield span, unit_sets(self.target)[physical] & offered
 
     def _fixed_units(self) -> dict[tuple[Span, ...], int]:
         function, offered = self.function, union(self.supplies.values())
