@@ -12,6 +12,7 @@ from typing import Final
 from mirkit.external.pipeline import SLOT_COLORING, Pipeline, Point, read_pipeline
 from mirkit.external.program import Finished, Llc
 from mirkit.files import write_text
+from mirkit.hooks.llc_pipeline import LlcPipeline
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import MachineFunction, Module
 from mirkit.syntax import print_module
@@ -103,6 +104,7 @@ class Job:
         """Write the module so that the llc which printed `model` reads it, and return its path."""
         for function in module:
             _widen_implicit_operands(function)
+            function.target.hooks(LlcPipeline).prepare_for_llc(function)
         known = set(_KEY.findall(model))
         is_older = is_from_older_llc(known)
         text = print_module(module, simplify=is_older)

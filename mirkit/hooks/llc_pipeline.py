@@ -39,6 +39,9 @@ class LlcPipeline(Hooks):
         """Why llc could not go on from another allocator's result, if it could not."""
         return ""
 
+    def prepare_for_llc(self, function: MachineFunction) -> None:
+        """Make up for what llc would know if it had not stopped, before it goes on."""
+
     def passes(self, optimizes: bool) -> list[str]:
         rest = f"{self.in_ssa} {self.allocation}" if optimizes else self.at_level_0
         return f"{self.selection} {rest}".split()

@@ -85,6 +85,18 @@ class Usage(Hooks):
         """A spill or a reload that goes to another register file, and so names no slot."""
         return None
 
+    def provisional(self, function: MachineFunction) -> Iterable[int]:
+        """Reserved registers that llc moves down to the lowest free ones after allocation."""
+        return ()
+
+    def waves_with(self, function: MachineFunction, used: Mapping[str, int]) -> int:
+        """The occupancy if so many registers of some files are allocated; 0 without waves."""
+        counts = self.counts(function, set())
+        moved = {unit for reg in self.provisional(function) for unit in self.target.units(reg)}
+        for name, count in used.items():
+            counts[name] += count + self.files[name].count(moved)
+        return self.occupancy(function, counts) or 0
+
     def registers_for_slots(self, slots: Iterable[StackObject]) -> int:
         """How many registers of the scarce file must be left free to hold these spill slots."""
         return 0

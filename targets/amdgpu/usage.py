@@ -54,6 +54,10 @@ class AmdgpuUsage(Usage):
                 is_store = _LANE_MOVES[name]
         return None if is_store is None else SpillAccess("SGPRs", is_store, 4)
 
+    def provisional(self, function: MachineFunction) -> Iterable[int]:
+        info, is_named = function.target_info(AmdgpuInfo), function.registers.operands
+        return [reg for reg in info.wwm_reserved_regs if is_named(reg)]
+
     def registers_for_slots(self, slots: Iterable[StackObject]) -> int:
         """Each spilled SGPR takes a lane of a VGPR."""
         words = sum(slot.size // 4 for slot in slots if slot.stack_id == "sgpr-spill")

@@ -1,4 +1,4 @@
-"""Lowers the highest register in use of the file that limits occupancy."""
+"""Lowers the highest register in use of a file that limits occupancy."""
 
 from __future__ import annotations
 
@@ -20,28 +20,44 @@ class Ceiling:
     callee-saved one, and one of another file for a class that has some in the scarce file.
     """
 
-    def __init__(self, coloring: Coloring) -> None:
+    def __init__(self, coloring: Coloring, file_name: str) -> None:
         self._coloring = coloring
         graph = coloring.graph
         self._function, self._orders = graph.timeline.function, graph.timeline.orders
         self._nodes = list(graph.nodes.values())
         target, usage = graph.target, graph.target.hooks(Usage)
-        file = self._file = usage.files.get(usage.scarce_file)
-        self.file_name = usage.scarce_file
+        file = self._file = usage.files.get(file_name)
+        self.file_name = file_name
         self._heights: Lazy[int, int] = Lazy(
             lambda reg: file.height(set(target.units(reg))) if file else 0
         )
         self._units = unit_sets(target)
-        self.named_height = file.height(named_units(self._function)) if file else 0
+        named = named_units(self._function)
+        named.difference_update(*map(target.units, usage.provisional(self._function)))
+        self.named_height = file.height(named) if file else 0
         in_use = {node.color for node in self._nodes}.union(self._function.registers.physicals())
         in_use.update([self._orders.callee_saved_alias(reg) for reg in in_use])
         self._in_use = union(self._units[reg] for reg in in_use if reg)
         self._narrowed: dict[tuple[int, int], tuple[int, ...]] = {}
         self.bound = self.height = 0
 
-    def lower(self, components: list[list[Node]]) -> None:
+    def lower_for_waves(self, components: list[list[Node]]) -> None:
+        """Go only as far as lets more waves run. Later ceilings keep to the result."""
+        usage, height = self._function.target.hooks(Usage), self._height_of(self._nodes)
+
+        def waves(count: int) -> int:
+            return usage.waves_with(self._function, {self.file_name: count})
+
+        if height and waves(1) > waves(height):
+            most = waves(self._lower_bound())
+            self.lower(components, max(n for n in range(height + 1) if waves(n) >= most))
+            for node in self._nodes:
+                node.candidates = node.choices
+
+    def lower(self, components: list[list[Node]], enough: int = 0) -> None:
         """Afterwards `height` is what the function takes, and `bound` the least that it could."""
-        self.bound = self.height = self._lower_bound()
+        self.bound = self._lower_bound()
+        self.height = max(self.bound, enough)
         for nodes in sorted(components, key=self._height_of, reverse=True):
             self.height = self._squeeze(nodes, self.height)
         self._narrow(self._nodes, self.height)
@@ -55,7 +71,7 @@ class Ceiling:
         return max(peak, self.named_height, *lowest, 0)
 
     def _height_of(self, nodes: list[Node]) -> int:
-        return max(self._heights[node.color] for node in nodes)
+        return max((self._heights[node.color] for node in nodes), default=0)
 
     def _squeeze(self, nodes: list[Node], goal: int) -> int:
         """Try the goal, and then bisect."""

@@ -20,11 +20,9 @@ def height_for_more_waves(function: MachineFunction, height: int) -> int:
     usage = function.target.hooks(Usage)
 
     def waves(count: int) -> int:
-        counts = dict.fromkeys(usage.files, 0) | {usage.scarce_file: count}
-        return usage.occupancy(function, counts) or 0
+        return usage.waves_with(function, {usage.scarce_file: count})
 
-    present = waves(height)
-    if not height or waves(1) <= present:
+    if not height or waves(1) <= (present := waves(height)):
         return 0
     return next(count for count in range(height, 0, -1) if waves(count) > present)
 

@@ -15,6 +15,7 @@ ORDERS: Final[tuple[Order, ...]] = (
     lambda node: (-node.width, node.start),
     lambda node: (len(node.choices) * 4 // (len(node.rc.registers) + 1), -node.area),
     lambda node: (node.start, -node.width),
+    lambda node: (len(node.choices) * node.width, node.start),
     lambda node: (-node.width, -node.end),
     lambda node: (-node.width, -node.area),
     lambda node: (-node.end, -node.width),

@@ -86,7 +86,10 @@ class Rounds:
             self._apply(plans, _UNSAVED)
             coloring, components = self._find_coloring()
         while True:
-            ceiling = Ceiling(coloring)
+            scarce = self._usage.scarce_file
+            for name in (each for each in self._usage.files if scarce and each != scarce):
+                Ceiling(coloring, name).lower_for_waves(components)
+            ceiling = Ceiling(coloring, scarce)
             ceiling.lower(components)
             goal = height_for_more_waves(self._function, ceiling.height)
             if self._only or not max(ceiling.named_height, 1) <= goal < self._last_goal:

@@ -16,7 +16,7 @@ from mirkit.analysis import LiveIntervals
 from mirkit.description import RegisterClass
 from mirkit.hooks.remat import Remat
 from mirkit.hooks.spills import Spills
-from mirkit.ir import Block, Instruction, MachineFunction, StackObject
+from mirkit.ir import Block, Instruction, MachineFunction, StackObject, is_virtual
 from mirkit.ir.stack_maps import is_recorded
 
 from .costs import Costs
@@ -131,13 +131,13 @@ class SpillCode:
                     self.slots[operand.reg] = self.slots[reg]
         for reg in parts:
             if not self._drop_if_unused(reg) and reg in self.slots:
-                self._fold(reg)
+                self._fold(reg, self.slots[reg])
         self._function.invalidate(keep=(Costs,))
         return list(parts)
 
-    def _is_transfer(self, instr: Instruction, reg: int) -> bool:
+    def _is_transfer(self, instr: Instruction, reg: int, slot: StackObject | None = None) -> bool:
         access = self._spills.stack_load(instr) or self._spills.stack_store(instr)
-        return access == (reg, self.slots.get(reg))
+        return access == (reg, slot or self.slots.get(reg))
 
     def _drop_if_unused(self, reg: int) -> bool:
         """An original that is recomputed everywhere goes, and so does a reload with no use."""
@@ -152,10 +152,10 @@ class SpillCode:
             instr.erase()
         return True
 
-    def _fold(self, reg: int) -> None:
+    def _fold(self, reg: int, slot: StackObject) -> None:
         """Have the one instruction that a part serves use the slot itself."""
         instrs = self._registers.instructions(reg)
-        transfers = [instr for instr in instrs if self._is_transfer(instr, reg)]
+        transfers = [instr for instr in instrs if self._is_transfer(instr, reg, slot)]
         if len(instrs) != len(transfers) + 1 or not transfers:
             return
         (user,) = (instr for instr in instrs if instr not in transfers)
@@ -166,9 +166,13 @@ class SpillCode:
         )
         if not is_plain or any(each.block is not user.block for each in transfers):
             return
-        if fold_into_slot(user, operands_naming(user, reg), self.slots[reg]) is not None:
+        if (folded := fold_into_slot(user, operands_naming(user, reg), slot)) is not None:
             for instr in instrs:
                 instr.erase()
+            # A copy has become a reload, which the instruction that it stands by may take in.
+            loaded = self._spills.stack_load(folded)
+            if loaded and is_virtual(loaded.reg) and folded.next and folded.next.reads(loaded.reg):
+                self._fold(loaded.reg, slot)
 
 
 def _following(instr: Instruction) -> Iterator[Instruction]:

@@ -68,8 +68,10 @@ def overlap(first: Iterable[Span], second: Iterable[Span]) -> bool:
 
 class Timeline:
     """`parts` has every virtual register that the code names, and `fixed` the spans of the units
-    that it names by their physical registers. `calls` has the points of each register mask. `shared` has the spans of
-    fixed units that only hold a copy of a live virtual register, which could be in them too.
+    that it names by their physical registers. `calls` has the points of each register mask.
+
+    `shared` has the spans of fixed units that only hold a copy of a live virtual register, which
+    could be in them too.
     """
 
     def __init__(self, function: MachineFunction, orders: AllocationOrders, only: str = "") -> None:
@@ -144,7 +146,7 @@ class Timeline:
                 held = self.intervals.units[unit].segment_at(slot)
                 offered = self.supplies[registers.class_of(source)]
                 if held and self.intervals[source].value_at(held.end | DEAD) is value:
-                    span = self.point(slot) + 2, self.point(held.end)
+                    span = self.point(slot) + 2, self.point(held.end) + _END_IN_SLOT[held.end & 3]
                     yield span, unit_sets(self.target)[physical] & offered
 
     def _fixed_units(self) -> dict[tuple[Span, ...], int]:
