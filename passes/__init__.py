@@ -6,6 +6,7 @@ PASSES: dict[str, str] = {
     "regbankselect": ".global_isel.regbankselect:RegBankSelect",
     "instruction-select": ".global_isel.instruction_select:InstructionSelect",
     "regalloc": ".allocation.regalloc:RegisterAllocator",
+    "occupancy-scheduler": ".scheduling.occupancy:OccupancyScheduler",
     "linear-scan": ".allocation.linear_scan:LinearScan",
     "regallocfast": ".allocation.fast_allocator:FastAllocator",
     "register-coalescer": ".allocation.coalescer:RegisterCoalescer",

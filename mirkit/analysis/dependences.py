@@ -8,7 +8,7 @@ of its frame, a terminator, a PHI, a label or an instruction with unknown effect
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Final, Literal, NamedTuple
 
 from mirkit.analysis.aliasing import may_alias
@@ -37,15 +37,22 @@ class Dependence(NamedTuple):
 
 
 class DependenceGraph:
-    """`predecessors` and `successors` have a list for each node, in the block's order."""
+    """`predecessors` and `successors` have a list for each node, in the block's order.
 
-    def __init__(self, block: Block) -> None:
+    `is_boundary` tells more instructions that nothing may pass.
+    """
+
+    def __init__(
+        self, block: Block, is_boundary: Callable[[Instruction], bool] = lambda instr: False
+    ) -> None:
         self._function = block.function
         self._target = block.function.target
         self.predecessors: dict[Instruction, list[Dependence]] = {}
         self.successors: dict[Instruction, list[Dependence]] = {}
         self._writers: defaultdict[int, list[_Mention]] = defaultdict(list)
         self._readers: defaultdict[int, list[_Mention]] = defaultdict(list)
+        self._clobberers: defaultdict[int, list[Instruction]] = defaultdict(list)
+        """Since a unit's last write that is read. These may pass each other."""
         self._accesses: list[Instruction] = []
         self._last_fence: Instruction | None = None
         barrier: Instruction | None = None
@@ -55,7 +62,7 @@ class DependenceGraph:
                 continue
             self.predecessors[instr], self.successors[instr] = [], []
             self._add_registers(instr)
-            if _is_barrier(instr):
+            if _is_barrier(instr) or is_boundary(instr):
                 for other in region or filter(None, [barrier]):
                     self._add(Dependence(other, instr, "order"))
                 barrier, region, self._accesses, self._last_fence = instr, [], [], None
@@ -90,21 +97,33 @@ class DependenceGraph:
         operands = [operand for member in head.bundle() for operand in member.reg_operands]
         for operand in operands:
             for place, lanes in self._places(operand) if not operand.is_def else ():
+                self._count_clobberers(place)
                 for writer, written in self._writers[place] if not operand.is_undef else ():
                     if written & lanes:
                         self._add(Dependence(writer, head, "data", operand.reg))
                 self._readers[place].append((head, lanes))
         for operand in operands:
             for place, lanes in self._places(operand) if operand.is_def else ():
-                self._add_write(head, operand.reg, place, lanes)
+                self._add_write(head, operand, place, lanes)
 
-    def _add_write(self, instr: Instruction, reg: int, place: int, lanes: int) -> None:
+    def _count_clobberers(self, place: int) -> None:
+        for other in self._clobberers.pop(place, ()):
+            self._writers[place].append((other, ALL_LANES))
+
+    def _add_write(self, instr: Instruction, operand: RegOperand, place: int, lanes: int) -> None:
+        reg = operand.reg
+        is_clobber = operand.is_dead and not is_virtual(reg)
+        if not is_clobber:
+            self._count_clobberers(place)
         for reader, read in self._readers[place]:
             if read & lanes:
                 self._add(Dependence(reader, instr, "anti", reg))
         for writer, written in self._writers[place]:
             if written & lanes:
                 self._add(Dependence(writer, instr, "output", reg))
+        if is_clobber:
+            self._clobberers[place].append(instr)
+            return
         for mentions in self._readers[place], self._writers[place]:
             mentions[:] = [(other, held & ~lanes) for other, held in mentions if held & ~lanes]
         self._writers[place].append((instr, lanes))

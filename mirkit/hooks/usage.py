@@ -85,6 +85,9 @@ class Usage(Hooks):
         """A spill or a reload that goes to another register file, and so names no slot."""
         return None
 
+    def aim_at(self, function: MachineFunction, waves: int) -> None:
+        """Note the occupancy that a scheduler has reached, so that llc's later passes keep it."""
+
     def provisional(self, function: MachineFunction) -> Iterable[int]:
         """Reserved registers that llc moves down to the lowest free ones after allocation."""
         return ()

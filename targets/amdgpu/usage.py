@@ -54,6 +54,9 @@ class AmdgpuUsage(Usage):
                 is_store = _LANE_MOVES[name]
         return None if is_store is None else SpillAccess("SGPRs", is_store, 4)
 
+    def aim_at(self, function: MachineFunction, waves: int) -> None:
+        function.target_info(AmdgpuInfo).occupancy = waves
+
     def provisional(self, function: MachineFunction) -> Iterable[int]:
         info, is_named = function.target_info(AmdgpuInfo), function.registers.operands
         return [reg for reg in info.wwm_reserved_regs if is_named(reg)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Final, NamedTuple
+from typing import Final
 
 from mirkit.allocation.matrix import InterferenceMatrix
 from mirkit.allocation.rewriter import rewrite
@@ -41,29 +41,20 @@ _RELAYING_ROUNDS: Final = 8
 _CAREFUL_ROUNDS: Final = 16
 _MOST_ROUNDS: Final = 34
 _INSTRUCTIONS_FOR_TRIALS: Final = 3000
+# What may be done instead of a spill. Either can do harm.
+_PART: Final = "take a tuple apart"
+_RELAY: Final = "let a value wait in another register"
 _CROWDED: Final = "more is live than there are registers for"
 _MORE_WAVES: Final = "more waves can then run"
 _FRAGMENTED: Final = "the free registers do not fit what is live"
 _UNSAVED: Final = "saving a register across the calls would cost more"
 
 
-class Tactics(NamedTuple):
-    """What may be done instead of a spill. Either can do harm, so a small function tries both."""
-
-    parts_tuples: bool
-    relays: bool
-
-
 class Rounds:
     """With `only`, it allocates the registers of that filter, and leaves the others virtual."""
 
     def __init__(
-        self,
-        function: MachineFunction,
-        limit: int,
-        reporter: Pass,
-        only: str = "",
-        tactics: Tactics | None = None,
+        self, function: MachineFunction, limit: int, reporter: Pass, only: str = ""
     ) -> None:
         self._only = only
         self._function = function
@@ -71,7 +62,10 @@ class Rounds:
         self._usage = function.target.hooks(Usage)
         self._code = SpillCode(function)
         self._reports = Reports(function, reporter, self._code.originals)
-        self._tactics = tactics
+        self._tactics: dict[str, bool] = {}
+        self._trials: dict[tuple[bool, ...], float] = {}
+        self._input: MachineFunction | None = None
+        self._is_changed = False
         self._isolated: set[Instruction] = set()
         self._parted: set[int] = set()
         self._relayed: set[int] = set()
@@ -82,6 +76,7 @@ class Rounds:
         """Allocate and rewrite. Returns the new spill slots."""
         coloring, components = self._find_coloring()
         if fewer := spare_saved_registers(coloring.graph, self._code.earlier, self._only):
+            self._keep_input()
             self._orders, plans = fewer
             self._apply(plans, _UNSAVED)
             coloring, components = self._find_coloring()
@@ -126,6 +121,7 @@ class Rounds:
         timeline = planner.timeline
         if not (pools := overfull_pools(timeline)):
             return False
+        self._keep_input()
         choice = choose_evictions(planner, pools)
         plans = planner.plans(choice.evictions)
         if self._part_tuples(timeline, plans, choice.surplus, number):
@@ -143,6 +139,7 @@ class Rounds:
         self, planner: Planner, coloring: Coloring, failed: list[Node], number: int
     ) -> bool:
         """Change the code so that these nodes have a better chance. False if nothing helps."""
+        self._keep_input()
         regs = [node.reg for node in failed]
         if close_hollows(self._function, regs):
             self._code.tidy(regs)
@@ -157,59 +154,69 @@ class Rounds:
 
     # Instead of spilling
 
-    def _chosen_tactics(self, plans: dict[int, Plan]) -> Tactics:
-        """They are settled when the first value would go to a slot."""
-        if not any(plan.reloads for plan in plans.values()):
-            return Tactics(False, False)
-        if self._tactics is None:
-            registers = self._function.registers
-            has_tuples = any(map(registers.tracks_lanes, plans))
-            options = [Tactics(p, r) for p in sorted({False, has_tuples}) for r in (False, True)]
-            is_small = sum(1 for _ in self._function.instructions()) <= _INSTRUCTIONS_FOR_TRIALS
-            self._tactics = min(options, key=self._trial) if is_small else Tactics(True, False)
-        return self._tactics
+    def _may(self, tactic: str) -> bool:
+        """Each is settled when it would first be used, by allocating with it and without."""
+        if tactic not in self._tactics:
+            options = {**self._tactics, tactic: False}, {**self._tactics, tactic: True}
+            self._tactics = (
+                min(options, key=self._trial) if self._input else options[tactic == _PART]
+            )
+        return self._tactics[tactic]
 
-    def _trial(self, tactics: Tactics) -> float:
-        twin = clone(self._function)
-        rounds = Rounds(twin, self._orders.limit, Pass(), self._only, tactics)
-        try:
-            slots = rounds.run()
-        except MirkitError:
-            return float("inf")
-        homes = set(homes_of(twin, slots).values())
-        return twin.analysis(Costs).of_code(rounds._code.classes, homes)
+    def _trial(self, tactics: dict[str, bool]) -> float:
+        assert self._input is not None
+        key = tuple(tactics.get(each, True) for each in (_PART, _RELAY))
+        if key not in self._trials:
+            twin = clone(self._input)
+            rounds = Rounds(twin, self._orders.limit, Pass(), self._only)
+            rounds._tactics = dict(zip((_PART, _RELAY), key, strict=True))
+            try:
+                homes = set(homes_of(twin, rounds.run()).values())
+                self._trials[key] = twin.analysis(Costs).of_code(rounds._code.classes, homes)
+            except MirkitError:
+                self._trials[key] = float("inf")
+        return self._trials[key]
+
+    def _keep_input(self) -> None:
+        """Call it before the code changes. A large function has no trials."""
+        if not self._is_changed and not self._tactics:
+            is_small = sum(1 for _ in self._function.instructions()) <= _INSTRUCTIONS_FOR_TRIALS
+            self._input = clone(self._function) if is_small else None
+        self._is_changed = True
 
     def _part_tuples(
         self, timeline: Timeline, plans: dict[int, Plan], surplus: dict[int, int], number: int
     ) -> bool:
-        if number > _RELAYING_ROUNDS or not self._chosen_tactics(plans).parts_tuples:
+        if number > _RELAYING_ROUNDS:
             return False
         function, tuples = self._function, {}
         for reg in self._untouched(plans, self._parted):
             share = surplus.get(reg, 0) / timeline.width(function.registers.class_of(reg))
             if indices := parts_of(function, reg, share):
                 tuples[reg] = indices
-        if tuples:
-            made = take_apart(function, tuples)
-            self._adopt(made, "{old} is taken apart, and {new} holds some of its lanes")
-            self._code.tidy(list(made))
-            self._parted.update(self._code.tidy(list(tuples)))
-        return bool(tuples)
+        if not tuples or not self._may(_PART):
+            return False
+        made = take_apart(function, tuples)
+        self._adopt(made, "{old} is taken apart, and {new} holds some of its lanes")
+        self._code.tidy(list(made))
+        self._parted.update(self._code.tidy(list(tuples)))
+        return True
 
     def _relay(self, plans: dict[int, Plan], number: int) -> bool:
-        if number > _RELAYING_ROUNDS or not self._chosen_tactics(plans).relays:
+        if number > _RELAYING_ROUNDS:
             return False
         function = self._function
         regs = self._untouched(plans, self._relayed)
         places = {reg: departures(function, reg, plans[reg]) for reg in regs}
+        if not any(places.values()) or not self._may(_RELAY):
+            return False
         made = {relay(function, reg, plans[reg], at): reg for reg, at in places.items() if at}
-        if made:
-            self._adopt(made, "{old} waits in {new} instead of a slot")
-            self._relayed.update(self._code.tidy(list(made)))
-            for part in self._code.tidy(list(made.values())):
-                widen_class(function, part)
-            function.invalidate(keep=(Costs,))
-        return bool(made)
+        self._adopt(made, "{old} waits in {new} instead of a slot")
+        self._relayed.update(self._code.tidy(list(made)))
+        for part in self._code.tidy(list(made.values())):
+            widen_class(function, part)
+        function.invalidate(keep=(Costs,))
+        return True
 
     def _untouched(self, plans: dict[int, Plan], done: set[int]) -> Iterable[int]:
         """The registers that would get a slot, but for those that are the result of such a step."""
