@@ -198,7 +198,7 @@ MACHINES = {
             r"(LOCK_)?[A-Z]+(32|64)[rm]*i(32)?(_DB)?": (signed(32),),
             ".*": (_BYTE,),
         },
-        r"^(SEH_|(PUSH|POP|LEA)32|REP_.*_32|ADJCALL|MOV32ImmS|MOV64ImmS)",
+        r"^(SEH_|(PUSH|POP|LEA)32|REP_.*_32|ADJCALL|MOV32ImmS|MOV64ImmS)|_ND$|_EVEX$|Z(128|256)?[rm]",
         "BLSI",
     ),
     "aarch64": Machine(

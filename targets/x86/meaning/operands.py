@@ -5,6 +5,7 @@ The instruction pointer counts as 0, which makes a relative address the absolute
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from mirkit.description.opcodes import MEMORY_OPERAND
@@ -98,7 +99,10 @@ def sized(letter: str, size: int) -> str:
 
 
 def vector_width(step: Step) -> int:
-    return 256 if "Y" in step.instr.opcode.name else 128
+    name = step.instr.opcode.name
+    if evex := re.search(r"Z(128|256)?[rm]", name):
+        return int(evex[1] or 512)
+    return 256 if "Y" in name else 128
 
 
 def vectors(step: Step, count: int = 2, width: int = 0) -> list[Term]:

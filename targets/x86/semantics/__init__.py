@@ -42,7 +42,7 @@ class X86Semantics(Semantics):
             if not target.has_feature("avx") or is_legacy_sse(opcode):
                 return Upper.KEPT
         elif reg not in target.register_class("gr32"):
-            return Upper.KEPT
+            return Upper.CHANGED if opcode.name.endswith("_ND") else Upper.KEPT
         is_opaque = opcode.is_call or opcode.is_variadic or opcode.is_generic
         is_vague = opcode.uses_custom_inserter or _SOMETIMES_WRITE.match(opcode.name)
         return Upper.CHANGED if is_opaque or is_vague else Upper.CLEARED
