@@ -16,6 +16,7 @@ from mirkit.report.ranges import FileChart, Range
 from mirkit.report.route import spelled
 from mirkit.report.statistics import measure
 from mirkit.report.stories import Stories
+from mirkit.report.trade import trade_offs
 
 _NAMES_LISTED: Final = 12
 _OF_LLC: Final = ("greedy", "regallocbasic", "regallocfast")
@@ -75,6 +76,7 @@ class Explanation:
             spills = self._cut(list(map(self._spill, self.fates.spilled())))
             sections += [
                 Section("Occupancy", self._occupancy()),
+                Section("Scheduling", self._scheduling()),
                 Section("Spills", [*self._traffic(), *spills]),
                 Section("Copies", self._copies()),
             ]
@@ -196,6 +198,11 @@ class Explanation:
             for line in self._way_down(file, level.budgets[file.name], usage.scarce_file)
         ]
         return [Point(f"{now}. For {level.waves}, {cuts} must go.", (*details, *inputs))]
+
+    def _scheduling(self) -> list[Point]:
+        history, limit = self.history, self.history.context.option("stress-regalloc", 0)
+        code = history.unallocated
+        return [Point(*each) for each in trade_offs(code, history.names, limit)] if code else []
 
     def _way_down(self, file: FileChart, budget: int, scarce_file: str) -> Iterator[str]:
         over = [point for point, load in enumerate(file.pressure) if load > budget]

@@ -59,6 +59,8 @@ class History:
         self.note = ""
         self.trace: PressureTrace | None = None
         self.allocator = ""
+        self.unallocated: MachineFunction | None = None
+        """The code that the allocator was given."""
         self.events: list[Event] = []
         self.joined: dict[int, tuple[Event, int]] = {}
         self.vanished: dict[int, str] = {}
@@ -91,7 +93,7 @@ class History:
         self.steps.append(step)
         allocates = isinstance(step, Allocator) or Property.NO_VREGS in step.establishes
         if allocates and not self.allocator:
-            self.allocator = step.name
+            self.allocator, self.unallocated = step.name, clone(self.function)
             self.owners = {op: op.reg for instr in self._draw().row_of for op in instr.reg_operands}
 
     def finish(self, step: Pass) -> None:
