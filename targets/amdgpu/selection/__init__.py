@@ -20,6 +20,7 @@ _BY_WAVE_SIZE: Final = {
     "wave_vcc": ("vcc_lo", "vcc"),
 }
 _LOW_OF_SCALAR_PAIR: Final = "sreg_32_xexec_hi_and_sreg_32_xm0"
+_SCALAR_CLASSES: Final = ("sreg", "sgpr", "ccr", "scc", "pseudo_sreg", "aperture")
 _TUPLE_SIZES: Final = (*range(64, 385, 32), 512, 1024)
 
 
@@ -53,7 +54,7 @@ class AMDGPUSelection(Selection):
         bank = self.target.register_bank
         if rc.name == "sreg_1":
             return bank("vcc")
-        if bank("sgpr").covers(rc) or rc.name.startswith(("sreg", "sgpr", "ccr", "scc")):
+        if bank("sgpr").covers(rc) or rc.name.startswith(_SCALAR_CLASSES):
             return bank("vcc" if value is not None and value.text == "s1" else "sgpr")
         return bank("agpr" if rc.name.startswith(("agpr", "areg")) else "vgpr")
 
