@@ -30,8 +30,10 @@ FLOAT_OPERATIONS: Final = opcodes(
     """FABS FADD FCANONICALIZE FCEIL FCONSTANT FCOPYSIGN FCOS FDIV FEXP FEXP2 FFLOOR FLOG FLOG10
     FLOG2 FMA FMAD FMAXIMUM FMAXIMUMNUM FMAXNUM FMAXNUM_IEEE FMINIMUM FMINIMUMNUM FMINNUM
     FMINNUM_IEEE FMUL FNEARBYINT FNEG FPEXT FPOW FPTRUNC FREM FRINT FSIN FSQRT FSUB FTAN
-    FSINH FCOSH FTANH FASIN FACOS FATAN FATAN2 INTRINSIC_ROUND INTRINSIC_ROUNDEVEN INTRINSIC_TRUNC"""
+    FSINH FCOSH FTANH FASIN FACOS FATAN FATAN2
+    INTRINSIC_ROUND INTRINSIC_ROUNDEVEN INTRINSIC_TRUNC"""
 )
+_CARRIERS: Final = ("COPY", "PHI", "G_PHI", "REG_SEQUENCE")
 _PHI_DEPTH: Final = 2
 
 
@@ -105,9 +107,8 @@ class Banks(Hooks):
     def mapping(self, instr: Instruction) -> BankMapping | None:
         """The only one that the fast mode tries. None if the instruction cannot be mapped."""
         name, operands = instr.opcode.name, instr.reg_operands
-        if name in ("COPY", "PHI", "G_PHI", "REG_SEQUENCE"):
-            if bank := next(filter(None, map(self.bank, operands)), ""):
-                return BankMapping([bank], "it passes a value on")
+        if name in _CARRIERS and (bank := next(filter(None, map(self.bank, operands)), "")):
+            return BankMapping([bank], "it passes a value on")
         if name == "G_LOAD" and self.is_read_as_float(operands[0]):
             return self.by_kinds(instr, [True, False], "a user reads it as a float")
         if name == "G_STORE" and self.is_made_as_float(operands[0]):

@@ -21,14 +21,17 @@ from mirkit.analysis.order import reverse_postorder
 from mirkit.errors import Unsupported
 from mirkit.hooks.banks import BankMapping, Banks, size_of
 from mirkit.ir import Instruction, MachineFunction, Property, RegOperand
-from mirkit.passes.global_isel.failure import FAILURE_OPTIONS, FailurePolicy
-from mirkit.passes.global_isel.regbankselect.repairs import Repair, repair
 from mirkit.pipeline import Context, Pass
 
+from ..failure import FAILURE_OPTIONS, FailurePolicy
+from .repairs import Repair, repair
+
 # The opcodes without a G_ that take generic registers. The others' registers have classes.
-_MAPPED: Final = frozenset(
-    ["COPY", "PHI", "REG_SEQUENCE", "INSERT_SUBREG", "SUBREG_TO_REG", "DBG_VALUE", "DBG_VALUE_LIST", "FAKE_USE", "STACKMAP", "PATCHPOINT", "STATEPOINT"]
-)
+_MAPPED_NAMES: Final = """
+    COPY PHI REG_SEQUENCE INSERT_SUBREG SUBREG_TO_REG DBG_VALUE DBG_VALUE_LIST FAKE_USE STACKMAP
+    PATCHPOINT STATEPOINT
+"""
+_MAPPED: Final = frozenset(_MAPPED_NAMES.split())
 _HALVING_COST: Final = 10
 
 

@@ -8,9 +8,13 @@ from typing import Final
 from mirkit.hooks.banks import type_of
 from mirkit.ir import Instruction, IntrinsicOperand
 
-_ALL_OPERANDS: Final = frozenset(
-    ["uaddlv", "uaddv", "saddv", "umaxv", "smaxv", "uminv", "sminv", "faddv", "fmaxv", "fminv", "fmaxnmv", "fminnmv", "fmulx", "frecpe", "frecps", "frecpx", "frsqrte", "frsqrts", "facge", "facgt", "fabd", "sqrdmlah", "sqrdmlsh", "sqrdmulh", "sqadd", "sqsub", "srshl", "urshl", "sqshl", "uqshl", "sqrshl", "uqrshl", "ushl", "sshl", "sqshrn", "sqshrun", "sqrshrn", "sqrshrun", "uqshrn", "uqrshrn", "sha1h", "sha1c", "sha1p", "sha1m", "fcvtxn"]
-)
+_ALL_OPERANDS_NAMES: Final = """
+    uaddlv uaddv saddv umaxv smaxv uminv sminv faddv fmaxv fminv fmaxnmv fminnmv fmulx frecpe
+    frecps frecpx frsqrte frsqrts facge facgt fabd sqrdmlah sqrdmlsh sqrdmulh sqadd sqsub srshl
+    urshl sqshl uqshl sqrshl uqrshl ushl sshl sqshrn sqshrun sqrshrn sqrshrun uqshrn uqrshrn
+    sha1h sha1c sha1p sha1m fcvtxn
+"""
+_ALL_OPERANDS: Final = frozenset(_ALL_OPERANDS_NAMES.split())
 _TO_INTEGER: Final = re.compile("fcvt[amnpz][su]")
 _STRUCTURE_LOAD: Final = re.compile("ld1x[234]|ld[234](lane|r)?")
 FIXED_POINT: Final = frozenset({"vcvtfxs2fp", "vcvtfxu2fp", "vcvtfp2fxs", "vcvtfp2fxu"})

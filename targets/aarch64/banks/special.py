@@ -64,7 +64,7 @@ def _bitcast(banks: AArch64Banks, instr: Instruction) -> BankMapping:
 def _copy(banks: AArch64Banks, instr: Instruction) -> BankMapping | None:
     if not all(map(type_of, instr.reg_operands[:2])):
         return None
-    mapping = _bitcast(banks, instr)
+    mapping = banks.by_kinds(instr, [False], "of its type")
     return mapping._replace(banks=mapping.banks[:1])
 
 

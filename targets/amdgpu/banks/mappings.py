@@ -126,7 +126,9 @@ def _pointer_bank(banks: Banks, pointer: RegOperand) -> str:
 def _copy(banks: Banks, instr: Instruction) -> BankMapping | None:
     result, source = instr.reg_operand(0), instr.reg_operand(1)
     to, origin = banks.bank(result), banks.bank(source)
-    if (not is_virtual(source.reg) and not to and type_of(result) is scalar(1)) or (not is_virtual(result.reg) and type_of(source) is scalar(1)):
+    # A boolean is passed to or from a function as a mask.
+    is_argument = not (is_virtual(source.reg) or to) and type_of(result) is scalar(1)
+    if is_argument or (not is_virtual(result.reg) and type_of(source) is scalar(1)):
         to = "vcc"
     to = to or origin
     if not instr.opcode.is_copy:

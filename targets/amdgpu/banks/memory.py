@@ -7,7 +7,7 @@ from typing import Final
 from mirkit.hooks.spills import Spills
 from mirkit.ir import ImmOperand, IntrinsicOperand, MemoryOperand, scalar
 from mirkit.legalize import Action, Step
-from mirkit.legalize.builder import memory_part
+from mirkit.legalize.builder import Input, memory_part
 from mirkit.legalize.types import S32, divided, with_count
 
 from ..info import AmdgpuInfo
@@ -103,7 +103,7 @@ def _scalar_buffer_load(site: Site) -> str | None:
     index, loads = site.constant(S32, 0), []
     for offset in range(0, 16 * count, 16):
         numbers = map(ImmOperand, (immediate + offset, 0, 0))
-        inputs = [descriptor, index, vector, scalar_offset, *numbers]
+        inputs: list[Input] = [descriptor, index, vector, scalar_offset, *numbers]
         name = instr.opcode.name.replace("S_BUFFER", "BUFFER")
         loads.append(site.emit(name, [part if count > 1 else result], inputs))
         loads[-1].memory_operands = (access,)
@@ -161,7 +161,7 @@ def _split(site: Site, offset: int, alignment: int) -> tuple[int, int] | None:
 @rewrites("DYN_STACKALLOC")
 def _allocate(site: Site) -> str:
     """The stack grows upwards, and its pointer counts the bytes of a whole wave."""
-    instr, size, alignment = site.instr, site.instr.reg(1), site.instr.imm(2)
+    size, alignment = site.instr.reg(1), site.instr.imm(2)
     result, stack = site.parts(0)[0], site.function.target_info(AmdgpuInfo).stack_ptr_offset_reg
     if site.chosen[1] != "sgpr":
         largest = IntrinsicOperand("llvm.amdgcn.wave.reduce.umax")

@@ -89,7 +89,7 @@ class Site(Editor):
     # Finishing
 
     def finish(self) -> None:
-        """Put the new registers on their banks. A mask cannot be extended, so a select does that."""
+        """Put the new registers on their banks. A mask cannot be extended, so it is selected."""
         for reg in range(self._first_new, self.registers.virtuals().stop):
             extension = self.definition(reg, *_EXTENSIONS)
             if extension is not None and self.bank(extension.reg(1)) == "vcc":

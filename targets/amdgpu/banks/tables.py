@@ -20,14 +20,14 @@ and the first row that matches counts.
 
 from __future__ import annotations
 
-from fnmatch import translate
+from fnmatch import fnmatchcase
 from functools import cache
-from re import fullmatch
 from typing import Final
 
 from mirkit.ir import Instruction, IntrinsicOperand
 
 EITHER: Final = "either"
+_WILDCARDS: Final = frozenset("*?[")
 
 _OPCODES: Final = {
     EITHER: """
@@ -102,14 +102,13 @@ _INTRINSICS: Final = {
     "uuvvu": "struct.*buffer.load.lds",
     "vu": "global.load.lds load.to.lds",
     "v": """
-        add.m??.* alignbyte ashr.pk.* bitop3 cos cube* cvt.* div.fixup dot4.*
-        ds.add.gs.reg.rtn ds.sub.gs.reg.rtn ds.atomic.* ds.*permute* ds.bvh.* ds.load.tr* ds.read.tr*
-        ds.swizzle exp exp.compr fdot2* flat.atomic.* flat.load.monitor.* fma.legacy fmad.ftz fmed3
-        fmul.legacy fract frexp.* global.atomic.* global.load.monitor.* global.load.tr*
-        interp.* lerp log.clamp mbcnt.* mov.dpp* *sad.* mul.* mulhi.* perm perm.*
-        permlane* pk.add.* prng.b32 rcp.legacy rsq.* sat.pk4.* *dot[248] set.inactive* sffbh sin
-        softwqm strict.w?m swmmac.* tanh trig.preop update.dpp wave.shuffle wmma.* wqm wwm
-        flat.prefetch global.prefetch
+        add.m??.* alignbyte ashr.pk.* bitop3 cos cube* cvt.* div.fixup dot4.* *dot[248] ds.*permute*
+        ds.add.gs.reg.rtn ds.atomic.* ds.bvh.* ds.load.tr* ds.read.tr* ds.sub.gs.reg.rtn ds.swizzle
+        exp exp.compr fdot2* flat.atomic.* flat.load.monitor.* flat.prefetch fma.legacy fmad.ftz
+        fmed3 fmul.legacy fract frexp.* global.atomic.* global.load.monitor.* global.load.tr*
+        global.prefetch interp.* lerp log.clamp mbcnt.* mov.dpp* mul.* mulhi.* perm perm.* permlane*
+        pk.add.* prng.b32 rcp.legacy rsq.* *sad.* sat.pk4.* set.inactive* sffbh sin softwqm
+        strict.w?m swmmac.* tanh trig.preop update.dpp wave.shuffle wmma.* wqm wwm
     """,
 }
 
@@ -119,18 +118,16 @@ def _row(name: str) -> str:
     is_intrinsic = name.startswith("llvm.")
     short = name.removeprefix("llvm.amdgcn." if is_intrinsic else "G_")
     for row, names in (_INTRINSICS if is_intrinsic else _OPCODES).items():
-        for each in names.split():
-            is_pattern = "*" in each or "?" in each or "[" in each
-            if each == short or (
-                is_pattern and _may_match(each, short) and fullmatch(translate(each), short)
-            ):
-                return row
+        if any(_matches(short, pattern) for pattern in names.split()):
+            return row
     return ""
 
 
-def _may_match(pattern: str, name: str) -> bool:
-    """Most patterns fail on their first letter, and so need not be compiled."""
-    return pattern[0] in (name[0], "*", "[")
+def _matches(name: str, pattern: str) -> bool:
+    """Compiling a pattern is slow, and most are plain names or differ in their first letter."""
+    if pattern[0] not in (name[0], "*", "[") or _WILDCARDS.isdisjoint(pattern):
+        return name == pattern
+    return fnmatchcase(name, pattern)
 
 
 def callee(instr: Instruction) -> str:

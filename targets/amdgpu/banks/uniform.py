@@ -155,7 +155,9 @@ def _call(site: Site) -> str | None:
 def _gather(site: Site, direction: str, limit: str) -> Instruction:
     """Bring the call's copies on one side next to it, and give the furthest."""
     call, is_above = site.instr, direction == "prev"
-    furthest, passed, strangers = call, [], []
+    furthest = call
+    passed: list[Instruction] = []
+    strangers: list[Instruction] = []
     instr = call.prev if is_above else call.next
     while instr is not None and instr.opcode.name != limit:
         if instr.opcode.is_copy and _serves_call(site, instr, is_above):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Final
 
-from mirkit.hooks.banks import BankMapping, Banks, opcodes, size_of, type_of
+from mirkit.hooks.banks import BankMapping, Banks, opcodes, size_of
 from mirkit.ir import Instruction, IntrinsicOperand, LowLevelType, RegOperand
 
 _HOMES: Final = {"integers": "gpr", "floats": "vecr", "vectors": "vecr"}
