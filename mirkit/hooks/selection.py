@@ -32,6 +32,7 @@ class Selection(Hooks):
 
     module = "selection"
     package: ClassVar[str] = ""
+    code_models: ClassVar[tuple[str, ...]] = ("small", "medium", "large")
     dialects: ClassVar[Mapping[str, Dialect]] = {}
 
     def conditions(self) -> Mapping[str, bool]:
@@ -68,6 +69,9 @@ class Selection(Hooks):
     def sign_bits(self, instr: Instruction) -> int:
         """How many of the first result's highest bits only the target knows to be equal."""
         return 1
+
+    def prepare(self, function: MachineFunction) -> None:
+        """Called before any instruction of the function is selected."""
 
     def finish(self, function: MachineFunction) -> None:
         """Called once every instruction of the function is selected."""

@@ -34,11 +34,10 @@ _REMARK_CATEGORY: Final = "gisel-select"
 _NEAREST_RULES: Final = 3
 _CHOICES: Final = {
     "global-isel-abort": ("0", "1", "2"),
-    "code-model": ("small", "medium", "large"),
+    "code-model": ("small", "medium", "large", "tiny", "kernel"),
     "relocation-model": ("static", "pic"),
 }
 _ONLY_IN_LLC: Final = {
-    "code-model": ("tiny", "kernel"),
     "relocation-model": ("dynamic-no-pic", "ropi", "rwpi", "ropi-rwpi"),
 }
 
@@ -61,7 +60,7 @@ class InstructionSelect(Pass):
         "dialect": "Select by the conventions of another LLVM, such as llvm-12-dev",
         "global-isel-abort": "1 stops at what cannot be selected; 0 and 2 mark it failedISel",
         "pass-remarks-missed": "Report what cannot be selected, if this matches 'gisel-select'",
-        "code-model": "How far code and data may be: small, medium or large",
+        "code-model": "How far code and data may be: tiny, small, medium or large",
         "relocation-model": "pic for position-independent code, or static",
     }
     establishes = (Property.SELECTED,)
@@ -86,6 +85,10 @@ class InstructionSelect(Pass):
         dialect = find_dialect(function.target, name) if name else None
         given = set(function.instructions()) if dialect else ()
         selector = Selector(function, dialect, self.context)
+        model = self.context.option("code-model", "small")
+        if model not in selector.hooks.code_models:
+            raise Unsupported(f"mirkit cannot select with -code-model={model}")
+        selector.hooks.prepare(function)
         if self._select_function(selector, self._rules(selector)):
             self._finish(function)
         if dialect is not None:
@@ -106,7 +109,7 @@ class InstructionSelect(Pass):
     def _select_function(self, selector: Selector, rules: RuleSet) -> bool:
         reachable = postorder(selector.function)
         for block in reachable:
-            for instr in list(reversed(block)):
+            for instr in reversed(block):
                 if instr.is_placed and not self._select(selector, rules, instr):
                     return False
         # An unreachable block stays, since its address may be taken, but nothing in it is selected.
@@ -117,7 +120,8 @@ class InstructionSelect(Pass):
 
     def _select(self, selector: Selector, rules: RuleSet, instr: Instruction) -> bool:
         opcode = instr.opcode
-        if effects.is_dead(instr) or opcode.name == "G_INVOKE_REGION_START":
+        feeds_itself = opcode.is_phi and bool(selector.registers[instr.reg(0)].uses)
+        if (effects.is_dead(instr) and not feeds_itself) or opcode.name == "G_INVOKE_REGION_START":
             _erase_dead(instr)
         elif opcode.name in _TRANSPARENT:
             _dissolve(instr)

@@ -7,7 +7,9 @@ from mirkit.rewrite.rule_set import RuleSet
 from mirkit.select import Selector
 
 
-@pytest.mark.parametrize(("triple", "cpu"), [("amdgcn", "gfx900"), ("riscv64", ""), ("x86_64", "")])
+@pytest.mark.parametrize(
+    ("triple", "cpu"), [("amdgcn", "gfx900"), ("riscv64", ""), ("x86_64", ""), ("aarch64", "")]
+)
 def test_rules_fit_the_description(triple, cpu):
     module = mirkit.loads("---\nname: f\nbody: |\n  bb.0:\n...\n", triple=triple, cpu=cpu)
     selector = Selector(module["f"])

@@ -7,6 +7,7 @@ from shapes import Node, Type
 
 from mirkit.target import Target
 
+FLAG = "nsz"  # The root has it, to show which instructions get the root's flags.
 REGISTER_LETTERS = {8: "b", 16: "h", 32: "s", 64: "d", 128: "q"}
 # These ask for no register class themselves, so a rule has to name the classes.
 UNCONSTRAINED = ("COPY", "IMPLICIT_DEF", "INSERT_SUBREG", "SUBREG_TO_REG", "REG_SEQUENCE")
@@ -21,7 +22,7 @@ class Probe:
         self.conditions: list[str] = []
         self.bindings: list[str] = []
         self.inner: list[str] = []
-        self.weight = 0
+        self.weight = root.bonus
         self.has_hole = False
         self.root = root
         self._inputs: list[str] = []
@@ -41,8 +42,14 @@ class Probe:
 
     def _instruction(self, node: Node, name: str) -> None:
         self.weight += 3
-        both = [self._operand(each) for each in node.operands]
-        written, opcode = [mir for mir, _ in both], node.operation
+        operands, opcode = list(node.operands), node.operation
+        if opcode[0] != "@" and self.target.opcode(opcode).is_commutable and len(operands) == 2:
+            # Where either operand could be folded, llc takes the first.
+            is_plain = [not each.operation and each.text[:1] in "." for each in operands]
+            if is_plain == [True, False] and not operands[1].text.startswith("="):
+                operands.reverse()
+        both = [self._operand(each) for each in operands]
+        written = [mir for mir, _ in both]
         if opcode[0] == "@":
             intrinsic = self.target.find_intrinsic(opcode[1:])
             assert intrinsic is not None
@@ -50,10 +57,11 @@ class Probe:
             opcode = "G_INTRINSIC" + "_CONVERGENT" * intrinsic.is_convergent
             opcode += "_W_SIDE_EFFECTS" * intrinsic.accesses_memory
         of, is_root = node.type, name == "%d"
-        self._lines.append(
-            (f"{name}:{of.bank}({of}) = " if of else "") + f"{opcode} {', '.join(written)}"
-        )
-        result = f"{name}{f':{of.bank}' * is_root}({of.word}) = " if of else ""
+        flag = "disjoint " * (node.text == "!")
+        defined = f"{name}:{of.bank}({of}) = {flag}" if of else ""
+        self._lines.append(f"{defined}{f'{FLAG} ' * is_root}{opcode} {', '.join(written)}")
+        sign = "~=" if node.text == "~" else "="
+        result = f"{name}{f':{of.bank}' * is_root}({of.word}) {sign} {flag}" if of else ""
         self.pattern.append(f"{result}{node.operation} {', '.join(r for _, r in both)}".strip())
 
     def _operand(self, node: Node) -> tuple[str, str]:
@@ -61,13 +69,16 @@ class Probe:
         of, text = node.type, node.text
         if of is None:
             self.has_hole |= text == "#"
+            self.weight += 4 * (text[0] != "?")
             spelled = f"intpred({text[1:]})" if text[0] == "?" else text
             return spelled, spelled.replace("#", "%k")
         if node.operation:
             name = f"%t{len(self.inner)}"
             self.inner.append(name)
             self._instruction(node, name)
-            return name, name
+            if text == "~":
+                self._lines.append(f"{name}c:gpr({of}) = COPY {name}")
+            return name + "c" * (text == "~"), name
         if text.startswith("="):
             return self._constant(of, text[1:])
         if text in self._named:
@@ -92,17 +103,23 @@ class Probe:
     def _constant(self, of: Type, value: str) -> tuple[str, str]:
         name = f"%n{next(self._serial)}"
         number = value if value == "#" else int(value, 0)
-        self._lines.append(f"{name}:gpr(s{of.bits}) = G_CONSTANT i{of.bits} {number}")
+        bits = max(of.bits, 32) if value == "#" else of.bits
+        self._lines.append(f"{name}:gpr(s{bits}) = G_CONSTANT i{bits} {number}")
         self.weight += 4 if value == "#" or of.lanes > 1 else 5
-        if value == "#":
-            self.has_hole = True
+        self.has_hole |= value == "#"
+        if value == "#" and of.lanes == 1:
             self.pattern.append(f"%n({of.word}) = G_CONSTANT %k")
             return name, "%n"
         if of.lanes == 1:
             return name, value
-        elements = ", ".join([name] * of.lanes)
-        self._lines.append(f"{name}v:fpr({of}) = G_BUILD_VECTOR {elements}")
-        self.conditions.append(f"vectors.is_all({name}, {value})")
+        splat = (
+            f"G_DUP {name}" if value == "#" else f"G_BUILD_VECTOR {', '.join([name] * of.lanes)}"
+        )
+        self._lines.append(f"{name}v:fpr({of}) = {splat}")
+        if value == "#":
+            self.bindings.append(f"let %k = vectors.splat({name})")
+        else:
+            self.conditions.append(f"vectors.is_all({name}, {value})")
         return f"{name}v", name
 
     def output(self, document: str, shared: str = "") -> tuple[str, ...] | None:
@@ -117,16 +134,15 @@ class Probe:
         if shared:
             roots = [line for line in lines if line.startswith("%d:")]
             return tuple(re.sub(r"%\d+|:\w+", "", line) for line in roots)
-        if re.search(r"%(t\d|n\d|\w_high|\w_low)|\bG_", text) or not lines:
+        if re.search(r"%(t\d|n\d|\w_high|\w_low|const)|\bG_", text) or not lines:
             return None
         if self.root.type and "%d:" not in text:
             return None
         temporaries = [int(number) for number in re.findall(r"%(\d+):", text)]
-        first = len(set(re.findall(r"%\w+", self.function("f", 0))))
+        if temporaries != sorted(temporaries):
+            return None  # llc has repaired an operand that it should not have taken.
         converted = [self._converted(line, classes) for line in lines]
         names = {f"%{number}": f"%r{index}" for index, number in enumerate(temporaries)}
-        if temporaries != list(range(first, first + len(temporaries))):
-            names = {f"%{number}": f"%r{number - first}" for number in temporaries}
         return tuple(re.sub(r"%\d+", lambda old: names[old[0]], line) for line in converted)
 
     def _converted(self, line: str, classes: dict[str, str]) -> str:
@@ -143,7 +159,5 @@ class Probe:
             ]
         else:
             result = re.sub(r"early-clobber |:\w+", "", result)
-        can_raise = self.target.opcode(name).may_raise_fp_exception
-        is_bare = can_raise and not flags and "STRICT" not in self.root.operation
-        head = f"{result} = " * bool(result) + "flagless " * is_bare
+        head = f"{result} = " * bool(result) + "flagless " * (FLAG not in flags)
         return f"{head}{name} {', '.join(operands)}".strip()

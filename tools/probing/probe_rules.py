@@ -29,7 +29,7 @@ version 1
 FEATURES = "crc aes sha2 sha3 sm4 fuse-aes rdm dotprod i8mm bf16 fullfp16 fp16fml complxnum jsconv"
 FEATURES += " fptoint cssc fprcvt faminmax lut fp8 fp8dot2 fp8dot4 fp8fma mte gcs chk sme sme2"
 FIRST_VALUES = (0, 1, 8, 16, 32)
-VALUES = (0, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 255, 256, 65535)
+VALUES = (*range(66), 127, 128, 255, 256, 65535)
 BATCH = 1000
 os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"
 
@@ -109,14 +109,18 @@ def ranges(outputs: dict[int, Output]) -> Iterator[tuple[int, int, Output]]:
 def _generalised(first: Output, one: int, second: Output, other: int) -> Output | None:
     left, right = (re.split(r"(?<= )(\d+)\b", "\n".join(each)) for each in (first, second))
     pairs = list(zip(left, right, strict=False))
-    if len(left) != len(right) or any(a != b and (a, b) != (str(one), str(other)) for a, b in pairs):
+    if len(left) != len(right) or any(
+        a != b and (a, b) != (str(one), str(other)) for a, b in pairs
+    ):
         return None
     return tuple("".join(a if a == b else "%k" for a, b in pairs).split("\n"))
 
 
 def rules_of(llc: Llc, features: str, needs: dict[Question, str]) -> dict[Probe, list[tables.Rule]]:
     questions = [(p, v, "") for p, first, _ in needs for v in (VALUES if p.has_hole else (first,))]
-    questions += [(p, value, inner) for p, value, _ in needs for inner in ["%d", *p.inner]]
+    questions += [
+        (p, value, inner) for p, value, _ in needs if p.inner for inner in ["%d", *p.inner]
+    ]
     answers = llc.ask(features, questions)
     rules: dict[Probe, list[tables.Rule]] = {}
     for (probe, value, _), condition in needs.items():
@@ -127,8 +131,8 @@ def rules_of(llc: Llc, features: str, needs: dict[Question, str]) -> dict[Probe,
             tests = probe.conditions + alone
             if probe.has_hole and (least, most) != (VALUES[0], VALUES[-1]):
                 tests.append(f"between(%k, {least}, {most})")
-            lines = [*probe.pattern, f"if {condition}", *[f"if {', '.join(tests)}"] * bool(tests)]
-            text = "\n".join([*lines, *probe.bindings, "=>", *output])
+            checks = [f"if {condition}", *probe.bindings, *[f"if {', '.join(tests)}"] * bool(tests)]
+            text = "\n".join([*probe.pattern, *checks, "=>", *output])
             rules.setdefault(probe, []).append(tables.Rule(probe.weight, text))
     return rules
 

@@ -1,17 +1,20 @@
 """Trees of generic AArch64 instructions, read from `aarch64.txt` or from intrinsics' signatures.
 
-    [8h|4s]              the types that T stands for on the lines below
-    ext = SEXT|ZEXT      a named choice, used as $ext
-    {a|b}                each of these texts
-    T:ADD(T, T:ZEXT(N))  an instruction with its result's type; @name is an intrinsic
+[8h|4s]              the types that T stands for on the lines below
+ext = SEXT|ZEXT      a named choice, used as $ext
+{a|b}                each of these texts
+T:ADD(T, T:ZEXT(N))  an instruction with its result's type; @name is an intrinsic
++5 T:...             a tree that llc tries sooner than its size says
 
-    w x, b h s d q       scalars on the general bank, and on the floating-point bank
-    8b ... 2d            vectors
-    N, W, D, H, E, G     T with narrow or wide elements, double or half the lanes; its element, and
-                         that on the general bank. ND is N and then D
-    T, T.a, ^T           an input; one that is named, to be repeated; the high half of an input
-    T=0, x=#             a constant, splatted for a vector; any constant
-    8, #, ?eq            an immediate, any immediate, a predicate
+w x, b h s d q       scalars on the general bank, and on the floating-point bank
+8b ... 2d            vectors
+N, W, D, H, E, G     T with narrow or wide elements, double or half the lanes; its element, and
+                     that on the general bank. ND is N and then D
+T, T.a, ^T           an input; one that is named, to be repeated; the high half of an input
+~E:@neon.smaxv(T)    an instruction whose result is then copied to the general bank
+!T:OR(T, T)          one with the flag `disjoint`
+T=0, x=#             a constant, splatted for a vector; any constant
+8, #, ?eq            an immediate, any immediate, a predicate
 """
 
 import json
@@ -51,6 +54,7 @@ class Node(NamedTuple):
     text: str = ""
     operation: str = ""
     operands: tuple["Node", ...] = ()
+    bonus: int = 0
 
 
 def type_named(name: str, base: Type | None = None) -> Type:
@@ -71,7 +75,7 @@ def parse(tokens: list[str], base: Type | None) -> Node:
     token = tokens.pop(0)
     if token[0] in "#?" or token.isdigit():
         return Node(None, token)
-    high, name, rest = re.findall(r"(\^?)(\w+)(.*)", token)[0]
+    high, name, rest = re.findall(r"([~^!]?)(\w+)(.*)", token)[0]
     if not rest.startswith(":"):
         return Node(type_named(name, base), high + rest)
     operands = []
@@ -79,7 +83,7 @@ def parse(tokens: list[str], base: Type | None) -> Node:
         operands.append(parse(tokens, base))
     del tokens[0]
     operation = rest[1:].replace("@", "@llvm.aarch64.") if "@" in rest else f"G_{rest[1:]}"
-    return Node(type_named(name, base), "", operation, tuple(operands))
+    return Node(type_named(name, base), high, operation, tuple(operands))
 
 
 def expansions(text: str) -> list[str]:
@@ -99,6 +103,10 @@ def is_well_typed(node: Node) -> bool:
             return False
         if name in ("G_FPEXT", "G_FPTRUNC") and (result.bits > source.bits) != (name == "G_FPEXT"):
             return False
+        if "SUBVECTOR" in name:
+            short = result if "EXTRACT" in name else node.operands[1].type
+            first = int(node.operands[-1].text)
+            return short is not None and short.lanes > 1 and first in (0, short.lanes)
         if name == "G_FPTRUNC" and result.bits == source.bits:
             return False
         if re.match(r"G_(STRICT_|VECREDUCE_)?F(?!PTO)", name) and name != "G_FSHR":
@@ -116,13 +124,14 @@ def listed() -> Iterator[Node]:
         elif line.startswith("["):
             bases = line[1:-1].split("|")
         elif line and line[0] != "#":
-            for text, base in product(expansions(line), bases):
+            bonus, _, tree = line.partition(" ") if line[0] == "+" else ("0", "", line)
+            for text, base in product(expansions(tree), bases):
                 try:
                     node = parse(re.findall(r"[^\s(),]+|\)", text), type_named(base))
                 except ValueError:
                     continue
                 if is_well_typed(node):
-                    yield node
+                    yield node._replace(bonus=int(bonus))
 
 
 def intrinsics(llvm_config: str) -> Iterator[Node]:
@@ -149,9 +158,9 @@ def _signatures(record: dict[str, Any], records: dict[str, Any]) -> Iterator[lis
     first = len(record["RetTypes"]) - 1
     immediates = {each["ArgNo"] + first for each in properties if "ImmArg" in each["!superclasses"]}
     free = [slot for slot in slots if "LLVMAnyType" in slot["!superclasses"]]
-    if free and re.search(r"_(sme_|ld|st|vcopy)", record["!name"]):
+    if free and re.search(r"_(sme_|ld|st|vcopy|tb[lx][234])", record["!name"]):
         return
-    anything = [type_named(name) for name in [*VECTORS, "h", "s", "d"]]
+    anything = [type_named(name) for name in [*VECTORS, "b", "h", "s", "d"]]
     for chosen in product(anything, repeat=len(free)):
         pending = list(chosen)
         try:

@@ -65,7 +65,8 @@ def read_templates(file: str, target: str, word: str) -> tuple[dict[str, list], 
     """By result, and under "" for all, each line's instances; and the named choices."""
     by_result: dict[str, list[list[Template]]] = {}
     choices, rows, follows_section = {}, [], False
-    for line in Path(__file__).with_name(file).read_text().replace("\n  ", " ").splitlines():
+    whole = "".join(Path(__file__).with_name(name).read_text() for name in file.split())
+    for line in whole.replace("\n  ", " ").splitlines():
         if section := re.fullmatch(r"\[(.*)\] ?([A-Z ]*):?(.*)", line):
             cells = [row.replace("$X", word).split() for row in section[3].split("|")]
             rows = rows if follows_section else []
@@ -86,7 +87,7 @@ def read_templates(file: str, target: str, word: str) -> tuple[dict[str, list], 
 
 
 class Writer:
-    """Writes one function, from the templates of `file` whose targets include `section`."""
+    """Writes one function, from those templates in the files `file` that are for `section`."""
 
     file = ""
     section = "riscv"

@@ -8,17 +8,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from mirkit.description import RegisterClass
+from mirkit.description import RegisterBank, RegisterClass
 from mirkit.hooks.selection import Selection
-from mirkit.ir import MachineFunction, Rewriter, define, use
+from mirkit.ir import LowLevelType, MachineFunction, Rewriter, define, use
 
 
 class AArch64Selection(Selection):
     package = __name__
+    code_models = ("tiny", "small", "large")
 
     def conditions(self) -> Mapping[str, bool]:
-        is_big = self.target.triple_parts.architecture == "aarch64_be"
-        return {"always": True, "big-endian": is_big}
+        triple = self.target.triple_parts
+        is_big = triple.architecture == "aarch64_be"
+        return {"always": True, "big-endian": is_big, "darwin": triple.is_darwin}
+
+    def bank_of_class(self, rc: RegisterClass, value: LowLevelType | None) -> RegisterBank | None:
+        if "gpr" in rc.name or "seqpairs" in rc.name:
+            return self.target.register_bank("gpr")
+        return super().bank_of_class(rc, value) or self.target.register_bank("fpr")
 
     def class_on_bank(self, bank: str, size: int) -> RegisterClass | None:
         if bank == "gpr":

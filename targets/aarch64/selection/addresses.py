@@ -116,7 +116,9 @@ def _word_index(selector: Selector, addition: Instruction, size: int) -> Address
 
     def address(word: int, is_signed: bool, is_scaled: bool) -> Address:
         base, how = addition.reg(1), (int(is_signed), int(is_scaled))
-        return Address("roW", lambda: (use(base), use(in_class(selector, word, "gpr32")), *how))
+        return Address(
+            "roW", lambda: (use(base), use(in_class(selector, word, "gpr32", addition)), *how)
+        )
 
     scaling = selector.definition(index.reg(1)) if index.opcode.name == "G_ZEXT" else index
     element = _element_number(selector, scaling, size)
@@ -136,4 +138,6 @@ def _cannot_wrap(selector: Selector, scaling: Instruction, element: int) -> bool
     """The address scales in 64 bits, and would keep what a 32-bit product loses."""
     highest = 0xF << 28
     is_small = selector.known_bits(element).zeros & highest == highest
-    return selector.size(element) == 32 and bool(is_small or scaling.flags & flags.BY_KEYWORD["nuw"])
+    return selector.size(element) == 32 and bool(
+        is_small or scaling.flags & flags.BY_KEYWORD["nuw"]
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from mirkit.ir import ImmOperand, Operand, RegOperand, define, use
-from mirkit.select import Selector
+from mirkit.select import Selector, assumed
 
 _PARTS: Final = {8: "bsub", 16: "hsub", 32: "ssub", 64: "dsub"}
 
@@ -25,6 +25,12 @@ def put(selector: Selector, result: int, opcode: str, *operands: Operand | int) 
 def letter(selector: Selector, reg: int) -> str:
     """How opcodes name a general register of this size."""
     return "X" if selector.size(reg) == 64 else "W"
+
+
+def real_letter(selector: Selector, reg: int) -> str:
+    size = selector.size(reg)
+    assumed(selector, "fullfp16" if size == 16 else "fp-armv8")
+    return {16: "H", 32: "S", 64: "D"}[size]
 
 
 def zero(selector: Selector, like: int) -> RegOperand:

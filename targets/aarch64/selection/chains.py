@@ -13,7 +13,7 @@ from mirkit.ir import Operand, use
 from mirkit.select import Selector
 
 from . import flags
-from .building import letter
+from .building import letter, real_letter
 from .flags import Comparison
 
 _DEEPEST: Final = 6
@@ -84,16 +84,16 @@ def _link(
     selector: Selector, test: Comparison, condition: int, after: int | None, is_half: bool
 ) -> None:
     if after is None:
-        unused = 0 if is_half else selector.registers.create_like(test.left)
         if test.is_real:
             flags.compare_reals(selector, test, may_swap=is_half)
         else:
+            unused = selector.new(f"gpr{selector.size(test.left)}")
             flags.add_or_subtract(selector, "SUBS", unused, test.left, test.right)
         return
     right: Operand | int = use(test.right)
     value = selector.constant(test.right)
     if test.is_real:
-        name = f"FCCMP{flags.REAL_LETTERS[selector.size(test.left)]}rr"
+        name = f"FCCMP{real_letter(selector, test.left)}rr"
     elif value is None or abs(value) > 31:
         name = f"CCMP{letter(selector, test.left)}r"
     else:

@@ -8,14 +8,18 @@ from mirkit.ir import Instruction, RegOperand, use
 from mirkit.select import Selector
 
 from . import chains, flags
-from .building import letter, literal, make, put, zero
+from .building import letter, literal, make, put, real_letter, zero
 
 # The opcode, and the condition that means a carry, a borrow or an overflow.
 _CARRYING: Final = {
-    **{"G_UADDO": ("ADDS", flags.HS), "G_SADDO": ("ADDS", flags.VS)},
-    **{"G_USUBO": ("SUBS", flags.LO), "G_SSUBO": ("SUBS", flags.VS)},
-    **{"G_UADDE": ("ADCS", flags.HS), "G_SADDE": ("ADCS", flags.VS)},
-    **{"G_USUBE": ("SBCS", flags.LO), "G_SSUBE": ("SBCS", flags.VS)},
+    "G_UADDO": ("ADDS", flags.HS),
+    "G_SADDO": ("ADDS", flags.VS),
+    "G_USUBO": ("SUBS", flags.LO),
+    "G_SSUBO": ("SUBS", flags.VS),
+    "G_UADDE": ("ADCS", flags.HS),
+    "G_SADDE": ("ADCS", flags.VS),
+    "G_USUBE": ("SBCS", flags.LO),
+    "G_SSUBE": ("SBCS", flags.VS),
 }
 _FROM_ZERO: Final = {1: "CSINC", -1: "CSINV"}
 
@@ -56,11 +60,11 @@ def choose(selector: Selector, instr: Instruction) -> bool:
     result, chosen, other = instr.reg(0), instr.reg(2), instr.reg(3)
     value = selector.type(result)
     is_general = selector.bank(chosen) == "gpr"
-    if value is None or value.is_vector or value.size not in (32, 64):
+    if value is None or value.is_vector or value.size not in (32, 64, 32 if is_general else 16):
         return False
     condition = _condition(selector, instr.reg(1))
     if not is_general:
-        name = f"FCSEL{flags.REAL_LETTERS[value.size]}rrr"
+        name = f"FCSEL{real_letter(selector, result)}rrr"
         return put(selector, result, name, use(chosen), use(other), condition)
     name, first, second, inverts = _cheapest_choice(selector, chosen, other)
     name += f"{letter(selector, result)}r"
@@ -129,7 +133,9 @@ def _leaves_carry(instr: Instruction) -> Instruction | None:
     previous, name = instr.prev, instr.opcode.name
     if previous is None or name[-1] != "E" or previous.opcode.name[:-1] != f"G_U{name[3:-1]}":
         return None
-    return previous if previous.opcode.name in _CARRYING and previous.reg(1) == instr.reg(4) else None
+    return (
+        previous if previous.opcode.name in _CARRYING and previous.reg(1) == instr.reg(4) else None
+    )
 
 
 def _carrying(selector: Selector, instr: Instruction, is_first: bool, passes_on: bool) -> None:

@@ -6,6 +6,7 @@ from typing import Final
 
 from mirkit.ir import FloatOperand, Instruction, IntOperand, Operand, define, use
 from mirkit.select import Selector, signed, unsigned
+from mirkit.syntax.names import format_float
 
 from .building import make, part, put, wants_small_code
 from .operands import bit_mask
@@ -50,11 +51,7 @@ def _in_ir(value: Operand) -> str:
     if isinstance(value, IntOperand):
         return f"i{value.size} {signed(value.value, value.size)}"
     assert isinstance(value, FloatOperand)
-    if value.type == "fp128":
-        return f"fp128 0xL{unsigned(value.bits, 64):016X}{value.bits >> 64:016X}"
-    if value.type in ("half", "bfloat"):
-        return f"{value.type} 0x{'H' if value.type == 'half' else 'R'}{value.bits:04X}"
-    return str(value)
+    return format_float(value)
 
 
 def real(selector: Selector, instr: Instruction) -> bool:
@@ -62,12 +59,16 @@ def real(selector: Selector, instr: Instruction) -> bool:
     size = selector.size(result)
     if not isinstance(value, FloatOperand) or selector.bank(result) != "fpr":
         return False
-    if size in (32, 64) or (size == 16 and value.bits == 0 or selector.has("fullfp16")):
+    if size in (32, 64) or ((size == 16 and value.bits == 0) or selector.has("fullfp16")):
         short = _short_real(value.bits, size) if size in _LETTERS else None
         if size in _LETTERS and value.bits == 0:
             return put(selector, result, f"FMOV{_LETTERS[size]}0")
         if short is not None:
             return put(selector, result, f"FMOV{_LETTERS[size]}i", short)
+    if size == 32 and selector.has("neon") and unsigned(value.bits, 24) == 0:
+        both = make(selector, "fpr64", "MOVIv2i32", value.bits >> 24, 24)
+        selector.emit("COPY", define(result), use(both, part(selector, 32)))
+        return selector.constrain(result, "fpr32")
     if size in (32, 64) and _is_cheap(selector, value.bits, size):
         made = make(selector, f"gpr{size}", f"MOVi{size}imm", signed(value.bits, 64))
     elif size in (16, 32, 64, 128):
@@ -129,9 +130,8 @@ def _splat(selector: Selector, result: int, bits: int) -> bool:
     if found := _move(bits, size == 128):
         return put(selector, result, found[0], *found[1])
     for width in (32, 64, 16) if selector.has("fullfp16") else (32, 64):
-        negated = selector.new(f"fpr{size}")
         if found := _move(bits ^ _repeated(1 << width - 1, width), size == 128):
-            put(selector, negated, found[0], *found[1])
+            negated = make(selector, f"fpr{size}", found[0], *found[1])
             name = "FNEGDr" if width == size else f"FNEGv{size // width}f{width}"
             return put(selector, result, name, use(negated))
     return False

@@ -20,14 +20,14 @@ def branch(selector: Selector, instr: Instruction) -> bool:
         if not test.is_real and _without_flags(selector, test):
             return True
     if test is None:
-        make(selector, "gpr32", "ANDSWri", use(condition), 0)
+        make(selector, "gpr32", "ANDSWri", use(condition), 1)
     for code in flags.compare(selector, test) if test else (flags.NE,):
         selector.emit("Bcc", code, block)
     return True
 
 
 def _without_flags(selector: Selector, test: flags.Comparison) -> bool:
-    predicate, left, right, _ = test
+    predicate, left, right, *_ = test
     is_equality = predicate in ("eq", "ne")
     if is_equality and selector.constant(right) is None:
         left, right = right, left
@@ -46,7 +46,7 @@ def _without_flags(selector: Selector, test: flags.Comparison) -> bool:
 def _on_bit(selector: Selector, reg: int, bit: int, is_set: bool) -> bool:
     while (origin := _origin_of_bit(selector, reg, bit)) is not None:
         reg, bit, is_set = origin[0], origin[1], is_set != origin[2]
-    reg = in_class(selector, reg, "gpr32" if bit < 32 else "gpr64")
+    reg = in_class(selector, reg, "gpr32" if bit < 32 else "gpr64", selector.root)
     name = f"TB{'N' * is_set}Z{'W' if bit < 32 else 'X'}"
     return selector.replace(name, use(reg), bit, selector.root.operands[1])
 
@@ -59,7 +59,7 @@ def _origin_of_bit(selector: Selector, reg: int, bit: int) -> tuple[int, int, bo
     name = instr.opcode.name
     if name in ("G_ANYEXT", "G_ZEXT", "G_TRUNC"):
         source, size = instr.reg(1), selector.size(instr.reg(1))
-        is_there = size <= 64 and (bit < size or name == "G_ANYEXT")
+        is_there = bit < size or name == "G_ANYEXT"
         return (source, bit, False) if is_there and selector.registers.has_one_use(source) else None
     if name not in ("G_AND", "G_XOR", "G_SHL", "G_LSHR", "G_ASHR"):
         return None
@@ -71,9 +71,11 @@ def _origin_of_bit(selector: Selector, reg: int, bit: int) -> tuple[int, int, bo
     if name in ("G_AND", "G_XOR"):
         is_one = bool(value >> bit & 1)
         return (source, bit, name == "G_XOR" and is_one) if is_one or name == "G_XOR" else None
+    if value < 0 and name == "G_SHL":
+        return None
     size = selector.size(source)
     moved = {"G_SHL": bit - value, "G_LSHR": bit + value, "G_ASHR": min(bit + value, size - 1)}
-    return (source, moved[name], False) if value >= 0 and 0 <= moved[name] < size else None
+    return (source, moved[name], False) if 0 <= moved[name] < size else None
 
 
 def table_number(selector: Selector, table: SymbolOperand) -> int:

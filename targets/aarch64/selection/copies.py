@@ -30,7 +30,12 @@ def copy(selector: Selector, instr: Instruction) -> bool:
     wanted, given = _class_in_copy(selector, result), _class_in_copy(selector, source.reg)
     if wanted is None or given is None:
         return False
-    if wanted.size != given.size and not source.subreg:
+    if source.subreg and wanted.size < given.size:
+        source.set_reg(
+            selector.rewriter.before(instr).compute(wanted, "COPY", use(source.reg, source.subreg))
+        )
+        source.subreg = 0
+    elif wanted.size != given.size:
         resized = _resized(selector, instr, wanted, given)
         if resized is None:
             return False
@@ -53,11 +58,11 @@ def _resized(
     return before.compute(wanted, "COPY", use(source, part(selector, wanted.size, bank)))
 
 
-def in_class(selector: Selector, reg: int, rc: str) -> int:
+def in_class(selector: Selector, reg: int, rc: str, before: Instruction) -> int:
     """`reg`, or a copy of it if its size is not that of the class."""
     if selector.size(reg) == selector.class_named(rc).size:
         return reg
-    moved = selector.emit("COPY", define(selector.new(rc)), use(reg))
+    moved = selector.rewriter.before(before).copy(selector.new(rc), reg)
     copy(selector, moved)
     return moved.reg(0)
 
@@ -171,9 +176,11 @@ def integer_result(selector: Selector, instr: Instruction) -> bool:
 
 
 def integer_element(selector: Selector, instr: Instruction) -> bool:
-    if not _retype(selector, instr.reg(0)):
-        return False
     element = instr.reg_operand(1 if instr.opcode.name == "G_DUP" else 2)
+    value = selector.type(element.reg)
+    if value is None or not value.is_pointer:
+        return False
+    _retype(selector, instr.reg(0))
     element.set_reg(_integer_copy(selector, element.reg))
     _retype(selector, instr.reg(1))
     return bool(selector.mutate(instr.opcode.name))

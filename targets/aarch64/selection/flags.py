@@ -8,21 +8,39 @@ from mirkit.ir import FloatOperand, Instruction, Operand, PredicateOperand, flag
 from mirkit.select import Selector
 
 from . import operands
-from .building import letter, put
+from .building import letter, put, real_letter
 
 # A condition's lowest bit inverts it.
 EQ, NE, HS, LO, MI, PL, VS, VC, HI, LS, GE, LT, GT, LE = range(14)
 _INTEGER: Final = {
-    **{"eq": EQ, "ne": NE, "uge": HS, "ult": LO, "ugt": HI},
-    **{"ule": LS, "sge": GE, "slt": LT, "sgt": GT, "sle": LE},
+    "eq": EQ,
+    "ne": NE,
+    "uge": HS,
+    "ult": LO,
+    "ugt": HI,
+    "ule": LS,
+    "sge": GE,
+    "slt": LT,
+    "sgt": GT,
+    "sle": LE,
 }
 _REAL: Final = {
-    **{"oeq": EQ, "une": NE, "olt": MI, "uge": PL, "uno": VS, "ord": VC},
-    **{"ugt": HI, "ole": LS, "oge": GE, "ult": LT, "ogt": GT, "ule": LE},
+    "oeq": EQ,
+    "une": NE,
+    "olt": MI,
+    "uge": PL,
+    "uno": VS,
+    "ord": VC,
+    "ugt": HI,
+    "ole": LS,
+    "oge": GE,
+    "ult": LT,
+    "ogt": GT,
+    "ule": LE,
 }
 _EITHER: Final = {"one": (MI, GT), "ueq": (EQ, VS)}
-_SWAPPED: Final = {GE: LE, LE: GE, GT: LT, LT: GT}
-REAL_LETTERS: Final = {16: "H", 32: "S", 64: "D"}
+_SIGNS: Final = {"slt": MI, "sge": PL}
+_SWAPPED: Final = {"sge": "sle", "sle": "sge", "sgt": "slt", "slt": "sgt"}
 
 
 class Comparison(NamedTuple):
@@ -30,10 +48,13 @@ class Comparison(NamedTuple):
     left: int
     right: int
     is_real: bool
+    is_with_zero: bool = False
 
     @property
     def conditions(self) -> tuple[int, ...]:
-        """It holds if one of them does. `true` and `false` have none."""
+        """It holds if one of them does."""
+        if self.is_with_zero and self.predicate in _SIGNS:
+            return (_SIGNS[self.predicate],)
         table = _REAL if self.is_real else _INTEGER
         return (table[self.predicate],) if self.predicate in table else _EITHER[self.predicate]
 
@@ -45,10 +66,11 @@ def comparison(selector: Selector, instr: Instruction | None) -> Comparison | No
     predicate, value = instr.operands[1], selector.type(instr.reg(2))
     if not isinstance(predicate, PredicateOperand) or value is None or value.is_vector:
         return None
-    sizes = (16, 32, 64) if predicate.is_float and selector.has("fullfp16") else (32, 64)
+    sizes = (16, 32, 64) if predicate.is_float else (32, 64)
     if value.size not in sizes or predicate.name in ("true", "false"):
         return None
-    return Comparison(predicate.name, instr.reg(2), instr.reg(3), predicate.is_float)
+    is_with_zero = selector.constant(instr.reg(3)) == 0
+    return Comparison(predicate.name, instr.reg(2), instr.reg(3), predicate.is_float, is_with_zero)
 
 
 def add_or_subtract(selector: Selector, name: str, result: int, left: int, right: int) -> None:
@@ -82,24 +104,28 @@ def compare(selector: Selector, test: Comparison, may_swap: bool = True) -> tupl
     if test.is_real:
         compare_reals(selector, test, may_swap)
         return test.conditions
-    predicate, left, right, _ = test
+    predicate, left, right, *_ = test
     general = f"gpr{selector.size(left)}"
     masking = selector.source_definition(left, "G_AND")
     if (addend := _negated(selector, right, predicate)) is not None:
         add_or_subtract(selector, "ADDS", selector.new(general), left, addend)
     elif (addend := _negated(selector, left, predicate)) is not None:
         add_or_subtract(selector, "ADDS", selector.new(general), addend, right)
-        return (_SWAPPED.get(test.conditions[0], test.conditions[0]),)
-    elif masking and predicate[0] != "u" and selector.constant(right) == 0:
+        return test._replace(predicate=_SWAPPED.get(predicate, predicate)).conditions
+    elif masking and predicate[0] != "u" and test.is_with_zero:
         _test_bits(selector, masking.reg(1), masking.reg(2))
     else:
-        add_or_subtract(selector, "SUBS", selector.registers.create_like(left), left, right)
+        add_or_subtract(selector, "SUBS", selector.new(general), left, right)
     return test.conditions
 
 
 def _test_bits(selector: Selector, value: int, mask: int) -> None:
     size, known = selector.size(value), selector.constant(mask)
-    encoded = None if known is None else operands.bit_mask(selector, known, size)
+    encoded = (
+        None
+        if known is None or (known < 0 and size == 32)
+        else operands.bit_mask(selector, known, size)
+    )
     found: tuple[Operand | int, ...] | None
     if encoded is not None:
         found, form = (encoded,), "ri"
@@ -123,7 +149,7 @@ def compare_reals(selector: Selector, test: Comparison, may_swap: bool) -> None:
         del compared[1]
     elif may_swap and test.predicate[1:] in ("eq", "ne") and _is_zero(selector, test.left):
         del compared[0]
-    name = f"FCMP{REAL_LETTERS[selector.size(test.left)]}{'rr' if compared[1:] else 'ri'}"
+    name = f"FCMP{real_letter(selector, test.left)}{'rr' if compared[1:] else 'ri'}"
     instr = selector.emit(name, *map(use, compared))
     instr.flags = flags.NO_FP_EXCEPTION
     selector.constrain_operands(instr)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
 from mirkit.ir import Instruction, MemoryOperand, Operand, define, use
@@ -35,7 +36,9 @@ def _name(selector: Selector, instr: Instruction, value: int) -> str:
     if held.is_vector and (held.size != bits or selector.has("big-endian")):
         return ""
     if "SEXT" in instr.opcode.name:
-        return f"S{name[0]}{letter(selector, value) * (bits < 32)}" if bank == "gpr" and name else ""
+        return (
+            f"S{name[0]}{letter(selector, value) * (bits < 32)}" if bank == "gpr" and name else ""
+        )
     return name
 
 
@@ -47,8 +50,9 @@ def _address(selector: Selector, value: int, pointer: int, bits: int) -> address
     """llc has only the scaled mode for some types."""
     held, bank = selector.type(value), selector.bank(value)
     size = selector.size(value)
-    is_odd = size < 32 if bank == "gpr" else size != bits or size == 8
-    is_odd |= held is not None and held.is_vector and (size < 64 or held.element.is_pointer)
+    is_odd = size < 32 if bank == "gpr" else size != bits
+    is_odd |= held is not None and held.is_vector and (size < 64 or bank == "gpr")
+    is_odd |= _access(selector.root).is_atomic and (size == 64 != bits or bank == "fpr")
     is_store = selector.root.opcode.may_store
     is_slow = is_store and bits == 128 and selector.has("slow-strqro-store")
     may_index = not is_odd and (not is_slow or wants_small_code(selector))
@@ -82,7 +86,7 @@ def store(selector: Selector, instr: Instruction) -> bool:
     stored = max(bits, 32) if bank == "gpr" else bits
     written = use(value)
     if stored < selector.size(value):
-        if bank == "gpr":
+        if bank == "gpr" and not _access(instr).is_atomic:
             selector.constrain(value, "gpr64")
         low = use(value, part(selector, stored, bank))
         written = use(selector.compute(f"{bank}{stored}", "COPY", low))
@@ -96,13 +100,40 @@ def store_first_lane(selector: Selector, instr: Instruction) -> bool:
     if lane is None or selector.constant(lane.reg(2)) != 0 or _access(instr).is_atomic:
         return False
     whole = selector.type(lane.reg(1))
-    if whole is None or whole.size != 128 or whole.element.size != bits or bits == 8:
+    if whole is None or whole.size not in (64, 128) or whole.element.size != bits or bits == 8:
         return False
     address = addresses.best(selector, instr.reg(1), bits // 8)
     operands = address.operands()
-    selector.constrain(lane.reg(1), "fpr128")
+    selector.constrain(lane.reg(1), f"fpr{whole.size}")
     first = selector.compute(f"fpr{bits}", "COPY", use(lane.reg(1), part(selector, bits)))
     return selector.replace(_opcode("ST", _NAMES["fpr"][bits], address.form), use(first), *operands)
+
+
+def as_float(
+    selector: Selector, loaded: int, bits: int, size: int = 0
+) -> Callable[[], Operand] | None:
+    """A load of `bits` bits, done again into a floating-point register, perhaps one of `size`."""
+    load = selector.definition(loaded)
+    if load is None or not loads_element(selector, loaded, bits):
+        return None
+    address = addresses.best(selector, load.reg(1), bits // 8)
+
+    def build() -> Operand:
+        operands, value = address.operands(), selector.new(f"fpr{bits}")
+        opcode = _opcode("LD", _NAMES["fpr"][bits], address.form)
+        built = [selector.emit(opcode, define(value), *operands)]
+        if size:
+            built.append(selector.emit("IMPLICIT_DEF", define(selector.new(f"fpr{size}"))))
+            pieces = use(built[1].reg(0)), use(value), part(selector, bits)
+            built.append(
+                selector.emit("INSERT_SUBREG", define(selector.new(f"fpr{size}")), *pieces)
+            )
+        for each in built:
+            selector.inherit(each, [load])
+            selector.constrain_operands(each)
+        return use(built[-1].reg(0))
+
+    return build
 
 
 def prefetch(selector: Selector, instr: Instruction) -> bool:

@@ -104,4 +104,4 @@ def extended(selector: Selector, reg: int) -> Callable[[], Operands] | None:
     if is_word and not selector.definition(value, *_MAY_LEAVE_HIGH_BITS):
         return None  # The extension is free.
     code = is_signed << 5 | size // 16 << 3 | amount
-    return lambda: (use(in_class(selector, value, "gpr32")), code)
+    return lambda: (use(in_class(selector, value, "gpr32", top)), code)

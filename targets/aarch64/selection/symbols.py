@@ -81,7 +81,9 @@ def address(selector: Selector, instr: Instruction) -> bool:
         for index in (1, 2):
             quarter = flagged(selector, symbol, f"g{index}", "nc", *how)
             value = make(selector, "gpr64", "MOVKXi", use(value), quarter, 16 * index)
-        return put(selector, result, "MOVKXi", use(value), flagged(selector, symbol, "g3", *how), 48)
+        return put(
+            selector, result, "MOVKXi", use(value), flagged(selector, symbol, "g3", *how), 48
+        )
     if model == "tiny" and name == "G_GLOBAL_VALUE":
         return put(selector, result, "ADR", flagged(selector, symbol, *how))
     page = flagged(selector, symbol, "page", *how)
@@ -103,7 +105,7 @@ def from_pool(selector: Selector, text: str, size: int) -> int:
     alike = (n for n, each in enumerate(function.constants) if each.data.contents == contents)
     number = next(alike, len(function.constants))
     function.constants += [wanted] * (number == len(function.constants))
-    entry = SymbolOperand("constant-pool", f"%const.{number}")
+    entry = SymbolOperand("const", f"%const.{number}")
     if code_model(selector) == "tiny" and size > 16:
         load = selector.emit(f"{_LOADS[size]}l", define(selector.new(f"fpr{size}")), entry)
     else:

@@ -9,7 +9,6 @@ from mirkit.ir import Instruction, IntrinsicOperand, define, use
 from mirkit.select import Selector
 
 from .building import gathered, literal, put, widened
-from .copies import copy
 from .vectors import extract_lane, lane_of
 
 _COUNTS: Final = {1: "One", 2: "Two", 3: "Three", 4: "Four"}
@@ -45,7 +44,8 @@ def access(selector: Selector, instr: Instruction) -> bool:
     selector.replace(opcode, define(loaded), use(pointer))
     for index, result in enumerate(results):
         piece = use(loaded, selector.target.subreg_index(f"{letter}sub{index}"))
-        copy(selector, selector.emit("COPY", define(result), piece))
+        selector.emit("COPY", define(result), piece)
+        selector.constrain(result, f"fpr{size}")
     return True
 
 
@@ -63,7 +63,8 @@ def _lane(
     for index, result in enumerate(results):
         wide = result if selector.size(result) == 128 else selector.new("fpr128")
         piece = use(loaded, selector.target.subreg_index(f"qsub{index}"))
-        copy(selector, selector.emit("COPY", define(wide), piece))
+        selector.emit("COPY", define(wide), piece)
+        selector.constrain(wide, "fpr128")
         if wide != result:
             extract_lane(selector, result, wide, 0)
     return True

@@ -27,6 +27,10 @@ def is_all(selector: Selector, reg: int, value: int) -> bool:
     return bool(selector.definition(reg, "G_BUILD_VECTOR")) and splat(selector, reg) == value
 
 
+def is_undefined(selector: Selector, reg: int) -> bool:
+    return bool(selector.definition(reg, "G_IMPLICIT_DEF"))
+
+
 def lane_of(selector: Selector, reg: int, lane: int) -> int | None:
     """`lane`, if the vector has it."""
     whole = selector.type(reg)
@@ -38,17 +42,18 @@ def whole_of_high(selector: Selector, reg: int) -> RegOperand | None:
     reg = selector.source(reg)
     while not selector.has("big-endian") and (cast := selector.definition(reg, "G_BITCAST")):
         reg = selector.source(cast.reg(1))
-    instr = selector.definition(reg)
-    name = instr.opcode.name if instr else ""
-    if instr and name == "G_UNMERGE_VALUES" and len(instr.operands) == 3 and reg == instr.reg(1):
-        whole = instr.reg(2)
-    elif instr and name == "G_EXTRACT_VECTOR_ELT" and selector.constant(instr.reg(2)) == 1:
-        whole = instr.reg(1)
-    elif instr and name == "G_EXTRACT_SUBVECTOR" and instr.imm(2):
-        whole = instr.reg(1)
-    else:
+    instr = selector.definition(
+        reg, "G_UNMERGE_VALUES", "G_EXTRACT_VECTOR_ELT", "G_EXTRACT_SUBVECTOR"
+    )
+    if instr is None or len(instr.operands) != 3:
         return None
-    return use(whole) if selector.size(whole) == 128 else None
+    if instr.opcode.name == "G_UNMERGE_VALUES":
+        whole, is_high = instr.reg(2), reg == instr.reg(1)
+    elif instr.opcode.name == "G_EXTRACT_SUBVECTOR":
+        whole, is_high = instr.reg(1), instr.imm(2) > 0
+    else:
+        whole, is_high = instr.reg(1), selector.constant(instr.reg(2)) == 1
+    return use(whole) if is_high and selector.size(whole) == 128 else None
 
 
 # Taking apart
@@ -69,8 +74,7 @@ def extract(selector: Selector, instr: Instruction) -> bool:
     if instr.opcode.name == "G_EXTRACT":
         lane: int | None = {0: 0, 64: 1}.get(instr.imm(2)) if selector.size(result) == 64 else None
     else:
-        index = selector.constant(instr.reg(2))
-        lane = None if index is None else lane_of(selector, whole, index)
+        lane = selector.constant(instr.reg(2))
     return lane is not None and extract_lane(selector, result, whole, lane)
 
 
