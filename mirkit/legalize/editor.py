@@ -74,6 +74,14 @@ class Editor(GenericBuilder):
         for operand in users:
             self.revisit(operand.instr)
 
+    def rename_definition(self, new: int, result: int) -> None:
+        """Make what has just defined `new` define `result` instead."""
+        instr = self.definition(new)
+        if instr is None or self.registers[new].uses:
+            self.copy(result, new)
+        else:
+            instr.reg_operand(0).set_reg(result)
+
     # Operands
 
     def rename(self, instr: Instruction, opcode: str) -> None:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from mirkit.ir import Instruction, LowLevelType, RegOperand, scalar
+from mirkit.ir import Instruction, LowLevelType, MachineFunction, RegOperand, scalar
+from mirkit.legalize.failures import Unable
 from mirkit.legalize.table import Action, Query, Step, Table
 from mirkit.target import Hooks, Target
 
 if TYPE_CHECKING:
+    from mirkit.legalize.calls import Caller
     from mirkit.legalize.editor import Editor
 
 INTRINSIC_CALLS: Final = frozenset(
@@ -23,8 +25,6 @@ class Legality(Hooks):
 
     module = "legality"
     stack_pointer = ""
-    stack_slot = 1
-    """The least alignment of an argument on the stack, in bytes."""
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -53,6 +53,19 @@ class Legality(Hooks):
     def allows_misaligned(self, ty: LowLevelType, address_space: int, alignment: int) -> bool:
         """Whether one access can move this type at an alignment, in bytes, below its own."""
         return False
+
+    def is_misaligned_fast(self, ty: LowLevelType, address_space: int, alignment: int) -> bool:
+        return self.allows_misaligned(ty, address_space, alignment)
+
+    def copy_unit(
+        self, function: MachineFunction, size: int, alignment: int
+    ) -> LowLevelType | None:
+        """The scalar type in which to start copying `size` bytes, if the target has a choice."""
+        return None
+
+    def caller(self, editor: Editor) -> Caller:
+        """What builds one call of a library function."""
+        raise Unable
 
     def prefers_selects(self, ty: LowLevelType) -> bool:
         """To arithmetic on the results of comparisons of this type."""

@@ -224,7 +224,13 @@ class Ladder:
         )
 
     def same_size_as(self, index: int, other: int) -> Self:
-        return self.at_least_as(index, other).at_most_as(index, other)
+        """For scalars. llc asks to narrow any vector, which fails."""
+
+        def other_size(q: Query) -> LowLevelType:
+            return with_bits(q[index], q[other].element.size)
+
+        self.widen(lambda q: q[index].size < q[other].element.size, index, other_size)
+        return self.narrow(lambda q: q[index].size > q[other].element.size, index, other_size)
 
     # The number of a vector's elements
 

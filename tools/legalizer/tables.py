@@ -86,6 +86,8 @@ def is_well_formed(name: str, types: tuple[LowLevelType, ...]) -> bool:
         return a.element is b.element and a.is_scalable == b.is_scalable
     if name == "G_BITCAST":
         return a.size == b.size and a is not b and a.is_scalable == b.is_scalable
+    if name.endswith("WITH_SUCCESS"):
+        return b.size in (1, 32) and b.is_scalar and a.is_scalar
     if any(word in name for word in ("LOAD", "STORE", "ATOMIC", "VAARG")):
         return not types["INDEXED_STORE" not in name].is_vector
     if name == "G_SELECT" and b.is_scalar:
@@ -112,7 +114,7 @@ def queries(target: Target, name: str) -> Iterator[Query]:
     for chosen in itertools.product(*[admits[kind] for kind in kinds[:count]]):
         if not is_well_formed(name, chosen):
             continue
-        if not (opcode.may_load or opcode.may_store) or not chosen:
+        if not (chosen and any(word in name for word in ("LOAD", "STORE", "ATOMIC"))):
             yield Query(name, chosen)
             continue
         value = chosen[name == "G_INDEXED_STORE"]
@@ -152,6 +154,7 @@ def main() -> int:
     names = [target.description.opcodes[number].name for number in shared_opcodes(target)]
     names = args.k.split(",") if args.k else [n for n in names if n not in INTRINSIC_CALLS]
     total = wrong = 0
+    reports: dict[str, list[str]] = {}
     for name in names:
         asked = list(queries(target, name))
         lines = [line_for(query) for query in asked]
@@ -160,14 +163,17 @@ def main() -> int:
         answers = subprocess.run(command, input=text, capture_output=True, text=True).stdout
         rows = zip(lines, answers.splitlines(), asked, strict=False)
         differing = [
-            f"  {line}: llc {want}; mirkit {got}"
+            f"  {line[len(name) + 1 :]}: llc {want}; mirkit {got}"
             for line, want, query in rows
             if (got := own_answer(legality, query)) != want
         ]
         total, wrong = total + len(answers.splitlines()), wrong + len(differing)
         if differing:
             shown = differing[:: -(-len(differing) // args.n)]
-            print(f"{name}: {len(differing)} of {len(asked)} differ", *shown, sep="\n")
+            report = "\n".join([f"{len(differing)} of {len(asked)} differ", *shown])
+            reports.setdefault(report, []).append(name)
+    for report, alike in reports.items():
+        print(f"{' '.join(alike)}: {report}")
     print(f"{total - wrong} of {total} answers are LLVM's")
     return bool(wrong)
 

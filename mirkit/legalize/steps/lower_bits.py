@@ -101,11 +101,7 @@ def _swap_bytes(e: Editor, instr: Instruction) -> None:
         swapped = e.or_(swapped, e.and_(e.lshr(x, amount), mask))
     if count % 2 and count > 1:
         swapped = e.or_(swapped, e.and_(x, e.constant(ty, 0xFF << 8 * (count // 2))))
-    last = e.definition(swapped, "G_OR")
-    if last is None or e.registers[swapped].uses:
-        e.copy(result, swapped)
-    else:
-        last.reg_operand(0).set_reg(result)
+    e.rename_definition(swapped, result)
 
 
 @lowers("G_BITREVERSE")

@@ -140,6 +140,12 @@ def _exchange(e: Editor, instr: Instruction) -> None:
     e.copy(result, exchange.reg(0))
 
 
+@lowers("G_ATOMICRMW_SUB")
+def _subtract_atomically(e: Editor, instr: Instruction) -> None:
+    e.set_input(instr, 2, e.neg(instr.reg(2)))
+    e.rename(instr, "G_ATOMICRMW_ADD")
+
+
 @lowers("G_CONSTANT G_FCONSTANT")
 def load_from_pool(e: Editor, instr: Instruction) -> None:
     ty, pool = e.type(instr.reg(0)), e.function.constants
@@ -204,7 +210,7 @@ def _next_argument(e: Editor, instr: Instruction) -> None:
     ty, pointer, offset = e.type(result), e.type(cursor), scalar(e.size(cursor))
     slot = MemoryOperand(base_alignment=e.natural_alignment(pointer))
     address = e.load(pointer, cursor, loading(slot, pointer))
-    if alignment > e.legality.stack_slot:
+    if alignment > 1:
         address = align_up(e, address, alignment)
     natural = e.natural_alignment(ty)
     size = e.constant(offset, round_up((ty.size + 7) // 8, natural))

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from mirkit.ir import Instruction, LowLevelType
 from mirkit.legalize import Editor, Legality, Table
+from mirkit.legalize.calls import Caller
 from mirkit.legalize.types import S32, S64
 from mirkit.targets.riscv.legality import lowerings
+from mirkit.targets.riscv.legality.calls import RiscvCaller
 from mirkit.targets.riscv.legality.table import Description
 
 
@@ -17,6 +19,15 @@ class RiscvLegality(Legality):
 
     def intrinsic(self, editor: Editor, instr: Instruction) -> bool | None:
         return lowerings.intrinsic(editor, instr)
+
+    def caller(self, editor: Editor) -> Caller:
+        return RiscvCaller(editor)
+
+    def register_named(self, name: str, ty: LowLevelType) -> int:
+        """Only one that is never allocated."""
+        name = {"zero": "x0", "sp": "x2", "gp": "x3", "tp": "x4"}.get(name, name)
+        is_reserved = name in ("x0", "x2", "x3", "x4") or self.target.has_feature(f"reserve-{name}")
+        return self.target.register(name) if is_reserved else 0
 
     def prefers_sign_extension(self, narrow: LowLevelType, wide: LowLevelType) -> bool:
         return self.target.has_feature("64bit") and narrow is S32 and wide is S64

@@ -27,9 +27,14 @@ def on_words(e: Editor, instr: Instruction) -> None:
     """A 32-bit operation on RV64, by the instruction that extends its result."""
     result, *inputs = regs(instr)
     name = instr.opcode.name
+    if name in _SHIFT_EXTENSIONS and e.known_constant(inputs[1]) is not None:
+        e.convert_input(instr, 1, _SHIFT_EXTENSIONS[name], S64)
+        e.convert_input(instr, 2, "G_ZEXT", S64)
+        e.convert_result(instr, S64)
+        return
     inputs = [e.anyext(S64, each) for each in inputs]
     if name in ("G_ADD", "G_SUB"):
-        e.trunc(result, e.sext_inreg(e.like(name, *inputs), 32))
+        e.trunc(result, e.sext_inreg(e.like(name, *inputs, flags=instr.flags), 32))
         return
     for place, each in enumerate(inputs, 1):
         e.set_input(instr, place, each)
@@ -37,6 +42,7 @@ def on_words(e: Editor, instr: Instruction) -> None:
     e.rename(instr, _WORD_FORMS[name])
 
 
+_SHIFT_EXTENSIONS = {"G_SHL": "G_ANYEXT", "G_LSHR": "G_ZEXT", "G_ASHR": "G_SEXT"}
 _WORD_FORMS = {
     "G_SHL": "G_SLLW",
     "G_LSHR": "G_SRLW",
