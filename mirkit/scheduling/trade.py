@@ -99,7 +99,9 @@ class Trade:
         """The quickest schedule that was found with so many waves, or as near as can be."""
         best = self.best
         limits = self.limits(min(waves, best.standing.waves))
-        roomy = [units - units // _SLACK for units in limits]
+        spare = (count // _SLACK for count in self._registers(limits))
+        each = zip(limits, spare, self.files, strict=True)
+        roomy = [units - count * file.units_each for units, count, file in each]
         orders = {}
         for region in self.regions:
             is_over = any(

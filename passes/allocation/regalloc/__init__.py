@@ -1,13 +1,16 @@
-"""`regalloc`: the fewest spills and reloads, then the fewest VGPRs, then the fewest copies.
+"""`regalloc`: the cheapest spill code, then the fewest VGPRs, then the fewest copies.
 
 It settles one aim at a time, and the later steps never give back what the earlier ones gained:
 
 1. Where more is live than fits, it evicts stretches of values (`crowding`, `eviction`), and puts
-   their stores and reloads on minimum cuts (`planning`, `spill_code`).
+   their stores and reloads on minimum cuts (`planning`, `spill_code`). Each is priced by how often
+   it runs and what it moves (`costs`). First it may take a tuple apart (`tuples`), or let a value
+   wait in another register (`relays`).
 2. It colours the interference graph lane by lane (`packing`). A node that still finds no register
    gets room made for it (`conflicts`), and it starts again from 1.
-3. It lowers the highest VGPR toward the peak pressure (`ceiling`).
-4. It recolours below that ceiling to remove copies (`copies`).
+3. It gives up callee-saved registers that cost more than they spare (`callee_saved`).
+4. It lowers the highest VGPR toward the peak pressure (`ceiling`).
+5. It recolours below that ceiling to remove copies (`copies`).
 
 docs/regalloc.md has the figures.
 """
@@ -49,7 +52,7 @@ class Allocation(Pass):
 
 
 class RegisterAllocator(CompositePass):
-    """Leave SSA form and allocate, for the fewest spills, then VGPRs, then copies."""
+    """Leave SSA form and allocate, for the cheapest spills, then the fewest VGPRs and copies."""
 
     name = Allocation.name
     options: ClassVar = Allocation.options

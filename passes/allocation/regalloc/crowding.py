@@ -77,7 +77,9 @@ def _pools(
         if calls is None:
             excess = dict(enumerate(map(sum, zip(*rows, strict=True))))
         else:
-            excess = {point: sum(row[point] for row in rows) for point in calls}
+            # What outlives a call cannot be in a register that the call writes, either.
+            fixed, *virtual = rows
+            excess = {p: max(fixed[p : p + 2]) + sum(row[p] for row in virtual) for p in calls}
         if points := [point for point, amount in excess.items() if amount > 0]:
             amounts = [excess[point] for point in points]
             yield Pool(frozenset(classes), units.bit_count(), points, amounts)

@@ -1,8 +1,8 @@
 """Chooses the stretches to evict so that no pool is overfull.
 
 A sweep stops at each overfull point and evicts the stretch that relieves most points ahead for its
-cost, as Belady's rule does. Then it takes back each eviction that later ones made needless. It
-runs with a few ways to weigh, and the cheapest result is kept.
+cost, as Belady's rule does, where a point counts as often as it runs. Then it takes back each
+eviction that later ones made needless. It runs with a few ways to weigh, and keeps the cheapest.
 """
 
 from __future__ import annotations
@@ -58,17 +58,20 @@ class Choice(NamedTuple):
 
 
 def choose_evictions(planner: Planner, pools: list[Pool]) -> Choice:
-    class_of = planner.timeline.function.registers.class_of
+    timeline = planner.timeline
+    class_of = timeline.function.registers.class_of
 
     def is_crowded(stretch: Stretch) -> bool:
         mine = (pool for pool in pools if class_of(stretch.reg) in pool.classes)
-        return any(range(*pool.places(stretch.end - 3, stretch.end)) for pool in mine)
+        last = stretch.block.first_terminator()
+        start = timeline.point(timeline.indexes[last]) if last else stretch.end - 1
+        return any(range(*pool.places(start, stretch.end)) for pool in mine)
 
     planner.is_crowded = is_crowded
     evictions: Evictions = {}
     surplus: dict[int, int] = {}
     is_enough = True
-    for bank in planner.timeline.banks():
+    for bank in timeline.banks():
         if related := [pool for pool in pools if not pool.classes.isdisjoint(bank)]:
             sweep = _best_sweep(planner, related, bank)
             for _ in range(_RETRIES):

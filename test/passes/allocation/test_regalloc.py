@@ -7,6 +7,7 @@ import pytest
 import mirkit
 from mirkit.allocation import OutOfRegisters
 from mirkit.allocation.cost import named_units, scarce_height, traffic
+from mirkit.analysis.spills import spill_accesses
 from mirkit.testing.fuzz import Campaign, fuzz_targets
 
 AMDIL_KERNEL = Path(__file__).parents[3] / "examples" / "amdil-kernel.mir"
@@ -255,3 +256,95 @@ body: |
     entry, _, pad = ([instr.opcode.name for instr in block] for block in function.blocks)
     assert (entry, pad) == (["MOV64mr", "STATEPOINT", "MOV64rm", "JMP_1"], ["MOV64rm", "RET"])
     assert "2, 1, 1, 8, %stack.0, 0, 2, 0" in str(function.blocks[0].first.next)
+
+
+def blocks_with_spill_code(function):
+    return {instr.block.number for instr in spill_accesses(function)}
+
+
+def test_many_reloads_outside_a_loop_are_cheaper_than_one_inside():
+    function = function_of(
+        "%often:gpr = LD $x2, 0",
+        "%hot:gpr = LD $x2, 8",
+        "bb.1:",
+        "%a:gpr = LD $x2, 16",
+        "%b:gpr = LD %a, 0",
+        "SD %a, %b, 0",
+        "BNE %hot, %a, %bb.1",
+        "bb.2:",
+        *(f"SD %often, $x2, {8 * n}" for n in range(4)),
+        "PseudoRET",
+    )
+    allocated(function, limit=3)
+    assert blocks_with_spill_code(function) == {0, 2}
+
+
+GPU = {"triple": "amdgcn", "cpu": "gfx900"}
+STACK = "machineFunctionInfo: {stackPtrOffsetReg: $sgpr32}\n"
+
+
+def test_only_the_lane_that_must_go_is_spilled():
+    """Four lanes and five more are live at once, and there are eight registers."""
+    singles = [f"%s{n}" for n in range(5)]
+    function = function_of(
+        "S_NOP 0, implicit-def %wide:vreg_128",
+        "S_NOP 0, " + ", ".join(f"implicit-def {reg}:vgpr_32" for reg in singles),
+        "S_NOP 0, " + ", ".join(f"implicit {reg}" for reg in singles),
+        "S_NOP 0, implicit %wide",
+        header=STACK,
+        **GPU,
+    )
+    function.ir.attributes["amdgpu-num-vgpr"] = "8"
+    allocated(function)
+    assert [access.size for access in spill_accesses(function).values()] == [4, 4]
+
+
+def test_spilled_sgprs_leave_a_vgpr_free_and_the_asked_waves_are_a_limit():
+    """Ten waves leave 24 VGPRs. The SGPRs that do not fit need lanes of one."""
+    scalars = [f"S_NOP 0, implicit-def %s{n}:sgpr_512" for n in range(6)]
+    vectors = [f"S_NOP 0, implicit-def %v{n}:vgpr_32" for n in range(24)]
+    uses = [f"S_NOP 0, implicit %{name}{n}" for name, k in (("v", 24), ("s", 6)) for n in range(k)]
+    function = function_of(*scalars, *vectors, *uses, header=STACK, **GPU)
+    function.ir.attributes["amdgpu-waves-per-eu"] = "10,10"
+    allocated(function)
+    assert "SI_SPILL_S" in str(function)
+    assert scarce_height(function, named_units(function)) == 23
+
+
+@pytest.mark.parametrize(("chance", "is_saved"), [("0x00100000", False), ("0x40000000", True)])
+def test_a_register_is_saved_only_for_a_call_that_is_likely(chance, is_saved):
+    function = function_of(
+        f"successors: %bb.1({chance}), %bb.2(0x40000000)",
+        "%0:gpr = LD $x2, 0",
+        "BEQ %0, $x0, %bb.2",
+        "bb.1:",
+        CALL,
+        "bb.2:",
+        "SD %0, $x2, 8",
+        "PseudoRET",
+    )
+    allocated(function)
+    assert blocks_with_spill_code(function) == (set() if is_saved else {1})
+
+
+def test_a_coalescing_is_undone_where_it_would_cost_a_spill():
+    """Of two registers, the value must avoid the one and then the other."""
+    function = function_of(
+        "%0:gpr = LD $x2, 0",
+        "$x10 = LD $x2, 8",
+        "SD killed $x10, %0, 0",
+        "SD %0, $x2, 0",
+        "$x11 = LD $x2, 16",
+        "SD killed $x11, %0, 0",
+    )
+    assert allocated(function, limit=2) == (0, 0, 1)
+
+
+def test_a_vgpr_waits_in_an_agpr_and_not_in_memory():
+    defs = [f"%{n}:vgpr_32 = V_MBCNT_LO_U32_B32_e64 {n}, 0, implicit $exec" for n in range(10)]
+    loads = [f"%{n}:vgpr_32 = DS_READ_B32_gfx9 %{n}, 0, 0, implicit $exec" for n in range(10)]
+    uses = [f"DS_WRITE_B32_gfx9 %{n}, %{n}, 0, 0, implicit $exec" for n in range(10)]
+    function = function_of(*defs, *loads, *uses, header=STACK, triple="amdgcn", cpu="gfx908")
+    function.ir.attributes["amdgpu-num-vgpr"] = "9"
+    assert allocated(function).spills == 0
+    assert "$agpr0" in str(function)
