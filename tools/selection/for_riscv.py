@@ -14,7 +14,9 @@ EXTENSIONS = {
     **dict.fromkeys(["zicond", "zfhmin", "zbc", "zbkx", "zabha", "zacas", "zvbb", "zicbop"], 0.15),
     **dict.fromkeys(["ztso", "zalasr", "zknh", "zksh", "zmmul", "zve32x"], 0.05),
     **dict.fromkeys(["zvfhmin", "zfbfmin", "zkne", "xtheadba", "xtheadbb", "xtheadbs"], 0.03),
+    **dict.fromkeys(["xtheadmac", "xtheadcondmov", "xandesperf", "xmipscmov"], 0.03),
 }
+ONLY_FOR_RV32 = ["xqcia", "xqciac", "xqcibm", "xqcilia", "xcvalu", "xcvbitmanip"]
 
 
 def random_processor(rng: random.Random) -> Processor:
@@ -22,4 +24,6 @@ def random_processor(rng: random.Random) -> Processor:
         core = rng.choice(CORES.split())
         return Processor("riscv32" if "-e" in core else "riscv64", core, "")
     chosen = [f"+{name}" for name, chance in EXTENSIONS.items() if rng.random() < chance]
-    return Processor(rng.choice(["riscv32", "riscv64"]), "", ",".join(chosen))
+    triple = rng.choice(["riscv32", "riscv64"])
+    chosen += [f"+{name}" for name in ONLY_FOR_RV32 if triple == "riscv32" and rng.random() < 0.05]
+    return Processor(triple, "", ",".join(chosen))

@@ -11,7 +11,7 @@ _GREATEST_LENGTH: Final = -1
 _UNDEFINED_TAIL: Final = 3
 _REGISTER_BITS: Final = 64
 # The register group for a vector of so many bits, times vscale.
-_GROUPS: Final = {16: "MF4", 32: "MF2", 64: "M1", 128: "M2", 256: "M4", 512: "M8"}
+GROUPS: Final = {8: "MF8", 16: "MF4", 32: "MF2", 64: "M1", 128: "M2", 256: "M4", 512: "M8"}
 
 
 def vector_length(selector: Selector, reg: int) -> int | RegOperand:
@@ -24,7 +24,7 @@ def extend(selector: Selector, instr: Instruction) -> bool:
     if not (wide and narrow and selector.bank(instr.reg(0)) == "vrb" and selector.has("zve32x")):
         return False
     width, kind = wide.element.size, "S" if instr.opcode.name == "G_SEXT" else "Z"
-    opcode = f"PseudoV{kind}EXT_VF{width // narrow.element.size}_{_GROUPS.get(wide.size)}"
+    opcode = f"PseudoV{kind}EXT_VF{width // narrow.element.size}_{GROUPS.get(wide.size)}"
     if narrow.element.size < 8 or width > 64 or selector.target.find_opcode(opcode) is None:
         return False
     tail = selector.registers.create()
@@ -60,8 +60,3 @@ def vector_type(selector: Selector, element: int, group: int) -> int:
 
 def has_floats(selector: Selector, width: int) -> bool:
     return selector.has({16: "zvfh", 32: "zve32f", 64: "zve64d"}[width])
-
-
-def is_whole_operand(selector: Selector, reg: int) -> bool:
-    """A vector, or a scalar that fills its register."""
-    return selector.bank(reg) == "vrb" or selector.size(reg) == selector.target.pointer_size()
