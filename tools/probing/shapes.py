@@ -103,6 +103,8 @@ def is_well_typed(node: Node) -> bool:
             return False
         if name in ("G_FPEXT", "G_FPTRUNC") and (result.bits > source.bits) != (name == "G_FPEXT"):
             return False
+        if name == "G_EXTRACT_VECTOR_ELT" and source.lanes == 1:
+            return False
         if "SUBVECTOR" in name:
             short = result if "EXTRACT" in name else node.operands[1].type
             first = int(node.operands[-1].text)

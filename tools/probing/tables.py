@@ -11,13 +11,14 @@ WIDTH = 100
 CELL = re.compile(
     r"(?P<operation>\bG_(?!CONSTANT|DUPLANE)\w+|(?<=@llvm\.aarch64\.)[\w.]+|(?<=intpred\()\w+)"
     r"|(?P<lane>\bG_DUPLANE\d+)"
-    r"|(?P<name>\b[A-Z][A-Z0-9_]*?(?=v\d|[WXHSD]{1,2}r|[bhsd]\b|\b))"
-    r"|(?P<form>(?<=[A-Z0-9])(?:v\d|[WXHSD]{1,2}r|[bhsd]\b)\w*)"
+    r"|(?P<name>\b[A-Z][A-Z0-9_]*?(?=[a-z]|[WXHSD]{1,2}r|\b))"
+    r"|(?P<form>(?<=[A-Z0-9])(?:[a-z]|[WXHSD]{1,2}r)\w*)"
     r"|(?P<type>(?<=\()(?:v\d+)?s\d+)|(?P<bank>(?<=:)\w+)|(?P<part>(?<=\.)[bhsd]sub\b)"
-    r"|(?P<needs>(?<=if )[!a-z][!\w, -]*$)|(?P<number>(?<=, )-?\d+\b)|(?P<zero>\$[wx]zr)",
+    r"|(?P<needs>(?<=if )[!a-z][!\w, -]*$)|(?P<number>(?<=, )-?\d+\b)|(?P<zero>\$[wx]zr)"
+    r"|(?P<inputs>(?<=\w )%[a-c](?:, %[a-ce])+(?=$|, %k))",
     re.M,
 )
-OF_OPERATION = ("operation", "name")
+OF_OPERATION = ("operation", "name", "inputs")
 Row = tuple[str, ...]
 
 
@@ -65,7 +66,8 @@ def _rule(priority: int, outline: str, tables: tuple[list[Row], ...]) -> str:
         if names:
             loops += _loop(list(names.values()), list(zip(*names, strict=True)))
     filled = iter(fillings[place] for place in sorted(fillings))
-    lines = re.sub(r"<\w+>", lambda _: next(filled), outline).splitlines()
+    text = re.sub(r"<\w+>", lambda _: next(filled), outline).replace("\nif always\n", "\n")
+    lines = re.sub(r"(\nif .*)\nif ", r"\1, ", text).splitlines()
     name = re.sub(r"^.*= |flagless ", "", lines[-1]).split()[0]
     body = [line if line == "=>" else f"  {line}" for line in [*loops, *lines]]
     return "\n".join([f"rule {name} priority {priority}", *body, ""])
