@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from mirkit.rewrite.calls import BoundCall, Resolver, fails
 from mirkit.rewrite.lines import Line
@@ -15,6 +16,8 @@ from mirkit.rewrite.rule_file import Entry, Template
 
 if TYPE_CHECKING:
     from mirkit.rewrite.context import RuleContext
+
+_TYPED_RESULT: Final = re.compile(r"\s*%\w+[:\w]*\(((?:v[2-9]|v[1-9]\d)?s[1-9]\d*)\) =")
 
 
 class Rule:
@@ -30,6 +33,10 @@ class Rule:
 
     def is_available(self, context: RuleContext) -> bool:
         """Whether the processor has the features for it."""
+        return True
+
+    def may_give(self, result: str) -> bool:
+        """False if a glance at its text shows that the root's result cannot have this type."""
         return True
 
     def check(self, context: RuleContext) -> None:
@@ -99,6 +106,11 @@ class PatternRule(Rule):
                     self._lack = line, f"it needs {' or '.join(map(_spelling, choice))}"
                     return False
         return True
+
+    def may_give(self, result: str) -> bool:
+        root = self._template.pattern[-1]
+        written = _TYPED_RESULT.match(root.fill(root.text, self._cells))
+        return not (written and result) or written[1] == result
 
     def apply(self, context: RuleContext) -> Miss | None:
         nearest = None

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import tee
 from types import ModuleType
 
 from mirkit.errors import MirkitError, did_you_mean
@@ -27,7 +29,8 @@ class RuleSet:
         self._user_paths = user_paths
         self._tables: Tables = {}
         self._by_root: dict[str, list[Entry]] = {}
-        self._available: dict[tuple[Target, str], tuple[list[Rule], Iterator[Rule]]] = {}
+        self._available: dict[tuple[Target, str, str], tuple[list[Rule], Iterator[Rule]]] = {}
+        self._made: dict[tuple[Target, str], Iterator[Rule]] = {}
         paths = [*user_paths, *_rule_files(package)]
         entries = [entry for path in paths for entry in read_rule_file(path, self._tables)]
         self._entries = [(entry, *entry.clues(self._tables)) for entry in entries]
@@ -52,9 +55,13 @@ class RuleSet:
         return bool(self._rooted_at(opcode))
 
     def unavailable(self, context: RuleContext) -> list[tuple[Rule, Miss]]:
-        """How near the rules for other processors come to `context.root`."""
+        """How near the rules for other processors and types come to `context.root`."""
+        result = _result_type(context)
         rules = [rule for key in _keys(context) for rule in self._rules(key)]
-        tried = [(rule, rule.apply(context)) for rule in rules if not rule.is_available(context)]
+        others = [
+            rule for rule in rules if not (rule.is_available(context) and rule.may_give(result))
+        ]
+        tried = [(rule, rule.apply(context)) for rule in others]
         return [(rule, miss) for rule, miss in tried if miss is not None]
 
     def check(self, context: RuleContext, users_only: bool = False) -> int:
@@ -81,12 +88,15 @@ class RuleSet:
 
     def _available_rules(self, context: RuleContext, key: str) -> Iterator[Rule]:
         """In order. A rule is not even made until all those before it have missed once."""
-        if (context.target, key) not in self._available:
-            self._available[context.target, key] = [], self._rules(key)
-        known, unseen = self._available[context.target, key]
+        target, result = context.target, _result_type(context)
+        if (target, key, result) not in self._available:
+            if (target, key) not in self._made:
+                self._made[target, key] = tee(self._rules(key), 1)[0]
+            self._available[target, key, result] = [], copy(self._made[target, key])
+        known, unseen = self._available[target, key, result]
         yield from known
         for rule in unseen:
-            if rule.is_available(context):
+            if rule.may_give(result) and rule.is_available(context):
                 known.append(rule)
                 yield rule
 
@@ -121,6 +131,15 @@ class RuleSet:
 def _keys(context: RuleContext) -> list[str]:
     """The rules for an intrinsic come before those for the opcode that calls it."""
     return list(dict.fromkeys([key_of(context.root), context.root.opcode.name]))
+
+
+def _result_type(context: RuleContext) -> str:
+    """That of the root's first result, as a word such as s32 or v2s16; or nothing."""
+    operands = context.root.reg_operands
+    found = context.type(operands[0].reg) if operands and operands[0].is_def else None
+    if found is None or found.is_scalable:
+        return ""
+    return f"v{found.count}{found.element.text}" if found.is_vector else found.text
 
 
 def _rule_files(package: str) -> list[str]:

@@ -68,8 +68,13 @@ _FAMILIES: Final = (
 )
 # On two vectors, these are other operations with the inputs exchanged.
 _MIRRORED: Final = {
-    "vmsgt": "vmslt", "vmsgtu": "vmsltu", "vmsge": "vmsle", "vmsgeu": "vmsleu",
-    "vmfgt": "vmflt", "vmfge": "vmfle", "vrsub": "vsub",
+    "vmsgt": "vmslt",
+    "vmsgtu": "vmsltu",
+    "vmsge": "vmsle",
+    "vmsgeu": "vmsleu",
+    "vmfgt": "vmflt",
+    "vmfge": "vmfle",
+    "vrsub": "vsub",
 }
 _UNSIGNED_IMMEDIATES: Final = r"v(w?sll|[sn]?sr[al]|nclipu?|rgather\.vx|slide(up|down))"
 _TOWARDS_ZERO: Final = 1
