@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from mirkit.ir import Instruction, define, use
-from mirkit.select import Selector, assumed
+from mirkit.select import Selector
 
 _LOW_PARTS: Final = {128: "sub_xmm", 256: "sub_ymm"}
 # By the sizes of the whole and of the part.
@@ -76,6 +76,6 @@ def _form(selector: Selector, whole: int, part: int) -> str | None:
     sizes = selector.size(whole), selector.size(part)
     if sizes not in _FORMS or not selector.bank(whole) == selector.bank(part) == "vecr":
         return None
-    if sizes[0] == 256 and not selector.has("avx512vl"):
-        return "F128" if assumed(selector, "avx") else None
-    return _FORMS[sizes] if assumed(selector, "avx512f") else None
+    if selector.has("avx512vl" if sizes[0] == 256 else "avx512f"):
+        return _FORMS[sizes]
+    return "F128" if sizes[0] == 256 and selector.has("avx") else None
