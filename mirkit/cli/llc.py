@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import sys
+
 from mirkit.cli import llc_options
 from mirkit.cli.liberties import is_mir, option_liberties, reads_ir, stream_liberties
 from mirkit.cli.llvm_options import Arguments, Setting, help_text
@@ -19,6 +22,12 @@ from mirkit.verify.machine import BadMachineCode, check_input
 # llc aborts on bad machine code, and LLVM's tests expect that with `not --crash`.
 ABORTED = 134
 
+_CHARACTERS_WORTH_A_PROCESS = 250_000
+# These tell of each function as it goes, or may carry something from one to the next.
+_ONE_AT_A_TIME = (
+    *("debug", "lenient", "plugin", "time-passes"),
+    *("print-before", "print-after", "print-before-all", "print-after-all"),
+)
 _NOT_MIR = "mirkit reads MIR, not LLVM IR: lower it with llc -stop-before=PASS"
 _INTRODUCTION = """Usage: mirkit llc [options] FILE
 
@@ -109,6 +118,28 @@ class Compilation:
             print(timing.report(), file=self.call.stderr)
         return module
 
+    def output(self, text: str) -> tuple[str, str]:
+        """The text after `run`, and the triple of its functions, if it has any."""
+        if (count := self._process_count(len(text))) > 1:
+            from mirkit.cli.parallel import in_parallel
+
+            if result := in_parallel(self, text, count):
+                return result
+        return self.described(self.run(text))
+
+    def described(self, module: Module) -> tuple[str, str]:
+        return self.text_of(module), "".join(each.target.triple for each in module.functions[:1])
+
+    def _process_count(self, size: int) -> int:
+        """A test's RUN line is not shared out by default: the tests are, already."""
+        asked = self.arguments.integer("j")
+        if "j" in self.arguments and asked < 1:
+            raise MirkitError(f"the option '-j' takes a count of processes, not '{asked}'")
+        if self.observers or any(name in self.arguments for name in _ONE_AT_A_TIME):
+            return 1
+        cores = (os.cpu_count() or 1) if self.call.stdout is sys.stdout else 1
+        return asked or min(cores, size // _CHARACTERS_WORTH_A_PROCESS)
+
     def _read(self, text: str, default_triple: str = "") -> Module:
         module = read_module(self.call, text, self.path, self.arguments, default_triple)
         self._report(module.liberties)
@@ -164,12 +195,12 @@ class _StandIn(Compilation):
             self.note = f"note: no -mtriple is given, so the target is the host's, {host}\n"
             return super()._read(text, host)
 
-    def write(self, module: Module) -> None:
+    def write(self, result: str) -> None:
         # At a prompt these are conveniences; and with --validate, the line is not meant for llc.
         is_demanded = self.arguments.flag("strict") and not self.arguments.flag("validate")
         if is_demanded or self.call.liberties is not None:
             self._report(stream_liberties(self.arguments))
-        self.call.write(self.arguments.value("o", "-"), self.text_of(module))
+        self.call.write(self.arguments.value("o", "-"), result)
 
 
 def main(call: Invocation) -> int:
@@ -178,7 +209,7 @@ def main(call: Invocation) -> int:
         call.stdout.write(help_text(_INTRODUCTION, llc_options.OPTIONS))
         return 0
     try:
-        module = compilation.run(call.read(compilation.path))
+        result, _ = compilation.output(call.read(compilation.path))
     except BadMachineCode as error:
         print(error, file=call.stderr)
         return ABORTED
@@ -187,5 +218,5 @@ def main(call: Invocation) -> int:
             raise
         call.stderr.write(f"{error.render_as_llc()}\n{compilation.note}")
         return 1
-    compilation.write(module)
+    compilation.write(result)
     return 0

@@ -74,6 +74,7 @@ OPTIONS = (
     Option("print-after-all", "Print the function after each pass."),
     Option("print-before", "Print the function before these.", "NAMES", comma_separated=True),
     Option("print-after", "Print the function after these.", "NAMES", comma_separated=True),
+    Option("j", "Use so many processes. By default, all cores for a large file.", "N"),
     Option("time-passes", "Report the time that each pass takes."),
     Option("debug", "Print what each pass decides, and why."),
     Option("lenient", "Read unknown opcodes, registers and targets as opaque."),
@@ -104,10 +105,13 @@ def parse_llc_arguments(args: list[str]) -> tuple[Arguments, list[str]]:
 
 
 def _with_levels_attached(args: list[str]) -> Iterator[str]:
-    """llc takes `-O 2` and `-O=2` for `-O2`."""
+    """llc takes `-O 2` and `-O=2` for `-O2`. `-j2` is apart from `-join-…`."""
     rest = iter(args)
     for arg in rest:
-        yield arg + next(rest, "") if arg == "-O" else re.sub("^-O=", "-O", arg)
+        if arg[:2] == "-j" and arg[2:].isdecimal():
+            yield f"-j={arg[2:]}"
+        else:
+            yield arg + next(rest, "") if arg == "-O" else re.sub("^-O=", "-O", arg)
 
 
 def _general_name(name: str) -> str:

@@ -49,6 +49,10 @@ def command(
     dialect: Annotated[
         str, typer.Option(metavar="NAME", help="Follow the conventions of an older LLVM.")
     ] = "",
+    jobs: Annotated[
+        int | None,
+        typer.Option("-j", metavar="N", help="Use so many processes; for a large file, all cores."),
+    ] = None,
     llc_binary: inputs.LlcBinary = "",
     llc_timeout: inputs.LlcTimeout = DEFAULT_SECONDS,
     llc: inputs.LlcOptions = None,
@@ -83,19 +87,21 @@ def command(
         plugin=plugin,
         rules=rules,
         dialect=dialect,
+        j="" if jobs is None else str(jobs),
         **target,
     )
-    module = _run_for_page(compilation, code, html) if html else compilation.run(code)
+    if html:
+        result, triple = compilation.described(_run_for_page(compilation, code, html))
+    else:
+        result, triple = compilation.output(code)
     is_named = {"mtriple", "march", "target-file"} & compilation.arguments.given.keys()
-    if module.functions and not is_named:
-        triple = module.functions[0].target.triple
+    if triple and not is_named:
         print(f"note: using -mtriple={triple}, from the file's IR module", file=call.stderr)
-    result = compilation.text_of(module)
     call.write(output, result)
     if check is not None:
         enabled = run_line.check_prefixes if run_line else []
         prefixes = check.split(",") if check and check not in enabled else enabled or ["CHECK"]
-        _check(call, file if is_ir(file) else module.filename, text, result, prefixes)
+        _check(call, "<stdin>" if file == "-" else file, text, result, prefixes)
 
 
 def _run_for_page(compilation: Compilation, text: str, path: str) -> Module:

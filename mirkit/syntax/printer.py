@@ -25,6 +25,11 @@ _BLOCK_ATTRIBUTES: Final = (
 
 
 def print_module(module: Module, *, simplify: bool = False) -> str:
+    return "".join(printed_documents(module, simplify))
+
+
+def printed_documents(module: Module, simplify: bool) -> list[str]:
+    """The IR, and then each function."""
     ir_text, numbers = printed_ir(module), None
     room = max((len(function.machine_metadata_nodes) for function in module), default=0)
     if room or "!" in ir_text:
@@ -34,7 +39,7 @@ def print_module(module: Module, *, simplify: bool = False) -> str:
         ir_text = numbers.ir_text
     documents = [_document(function, simplify, numbers) for function in module]
     ir_text = ir_text.removesuffix("\n").replace("\n", "\n  ")
-    return "".join([f"--- |\n  {ir_text}\n...\n", *documents])
+    return [f"--- |\n  {ir_text}\n...\n", *documents]
 
 
 def print_function(function: MachineFunction, *, simplify: bool = False) -> str:
