@@ -51,7 +51,9 @@ def _arithmetic(table: Table, cpu: Processor) -> None:
     compare.legal((S32, {S16, S32}), when=cpu.has("salu-float"))
     compare.widen_to_power_of_two(1).clamp(1, S32, S64).scalarize(0)
     classify = table("G_IS_FPCLASS").legal((S1, scalars)).lower((S1, S16))
-    classify.widen_to_power_of_two(1).scalarize(0).lower()
+    if cpu.has_16_bits:
+        classify.widen_to_power_of_two(1)
+    classify.scalarize(0).lower()
 
 
 def _extremes(table: Table, cpu: Processor) -> None:
@@ -80,15 +82,16 @@ def _functions(table: Table, cpu: Processor) -> None:
     root.custom(roots.square_root, S16, S32, S64).scalarize(0)
 
     table("G_FPOW").custom(exponentials.power, S32, cpu.least).clamp(0, cpu.least, S32).scalarize(0)
-    table("G_FEXP G_FEXP10").custom(exponentials.exponential, S32, cpu.least).clamp(
-        0, cpu.least, S32
-    ).scalarize(0)
+
     table("G_FPOWI").clamp(0, cpu.least, S32).lower()
     for name, lowering in (("G_FLOG2", exponentials.log2), ("G_FEXP2", exponentials.exp2)):
         ladder = table(name).legal(S16, when=cpu.has_16_bits).custom(lowering, S16, S32)
         ladder.scalarize(0).lower()
-    logarithm = table("G_FLOG G_FLOG10").custom(exponentials.logarithm, S16, S32)
-    logarithm.clamp(0, cpu.least, S32).scalarize(0)
+    for names, lowering in (
+        ("G_FLOG G_FLOG10", exponentials.logarithm),
+        ("G_FEXP G_FEXP10", exponentials.exponential),
+    ):
+        table(names).custom(lowering, S16, S32).clamp(0, cpu.least, S32).scalarize(0)
 
     scale = table("G_FLDEXP G_STRICT_FLDEXP").legal(({S32, S64}, S32))
     scale.legal((S16, S16), when=cpu.has_16_bits).scalarize(0)
@@ -102,7 +105,10 @@ def _functions(table: Table, cpu: Processor) -> None:
     if not cpu.has_16_bits:
         split.at_least(0, S32).clamp(1, S32, S32)
     split.lower()
-    table("G_FREM").custom(float_misc.remainder, *scalars).scalarize(0)
+    remainder = table("G_FREM").custom(float_misc.remainder, *scalars)
+    if not cpu.has_16_bits:
+        remainder.at_least(0, S32)
+    remainder.scalarize(0)
 
     table("G_INTRINSIC_ROUND G_FRINT G_FNEARBYINT").scalarize(0).lower()
     table("G_INTRINSIC_LRINT G_INTRINSIC_LLRINT").clamp(0, S16, S64).scalarize(0).lower()

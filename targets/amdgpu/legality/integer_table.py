@@ -186,10 +186,10 @@ def _bits(table: Table, cpu: Processor) -> None:
     swap.scalarize(0).lower(when=not cpu.has_16_bits)
 
     table("G_ROTR G_ROTL").scalarize(0).lower()
-    for funnel in (table("G_FSHR").legal((S32, S32)), table("G_FSHL")):
-        if cpu.has_packed:
-            in_pairs(funnel.lower((V2S16, V2S16)))
-        funnel.scalarize(0).lower()
+    in_pairs(table("G_FSHR").legal((S32, S32)).lower((V2S16, V2S16))).scalarize(0).lower()
+    if cpu.has_packed:
+        in_pairs(table("G_FSHL").lower((V2S16, V2S16)))
+    table("G_FSHL").scalarize(0).lower()
     field = table("G_SBFX G_UBFX").legal(({S32, S64}, S32)).clamp(1, S32, S32).clamp(0, S32, S64)
     field.widen_to_power_of_two(0).scalarize(0)
 

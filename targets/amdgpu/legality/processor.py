@@ -113,9 +113,11 @@ class Processor:
 
     def moves_only_as_words(self, ty: LowLevelType) -> bool:
         """Selection has no patterns for these, though they fill registers."""
-        if ty.size <= 64 or is_resource(ty):
+        if is_resource(ty):
             return False
-        return not ty.is_vector or ty.element.is_pointer or ty.element.size not in (32, 64)
+        if ty.is_vector and ty.element.is_pointer:
+            return True
+        return ty.size > 64 and not (ty.is_vector and ty.element.size in (32, 64))
 
     def is_cast_for_memory(self, ty: LowLevelType, stored: LowLevelType) -> bool:
         if ty.size != stored.size:
