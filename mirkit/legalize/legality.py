@@ -40,7 +40,7 @@ class Legality(Hooks):
 
     def true_value(self, is_vector: bool, is_float: bool) -> int:
         """What a comparison gives in a wide register: 1, -1, or 0 if only its low bit counts."""
-        return 1
+        return -1 if is_vector else 1
 
     def prefers_sign_extension(self, narrow: LowLevelType, wide: LowLevelType) -> bool:
         """For the operands of an unsigned comparison, where either extension is right."""

@@ -27,7 +27,7 @@ class Subtarget(Target):
             return f"{base}e"
         if requested in _ABIS and requested.startswith(base):
             return requested
-        return f"{base}d" if self.has_feature("d") else base
+        return base + next((name for name in "df" if self.has_feature(name)), "")
 
     def choose_mode(self) -> str:
         return f"rv{self._width()}{'c' if self.has_feature('zca') else ''}"

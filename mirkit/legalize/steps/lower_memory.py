@@ -10,7 +10,7 @@ from mirkit.legalize.builder import WITHIN_OBJECT, loading, memory_as, memory_pa
 from mirkit.legalize.editor import Editor, regs
 from mirkit.legalize.failures import require
 from mirkit.legalize.parts import as_integer
-from mirkit.legalize.steps import literal_of, lowers, memory_type
+from mirkit.legalize.steps import lowers, memory_type
 from mirkit.legalize.steps.memory_parts import split_access
 from mirkit.legalize.types import (
     is_power_of_two,
@@ -63,7 +63,9 @@ def _load(e: Editor, instr: Instruction) -> None:
         _halves(memory, low_size, stored.size),
     )
     low = e.load(wide, address, first, "G_ZEXTLOAD")
-    high = e.load(wide, _past(e, address, low_size), second, instr.opcode.name)
+    offset = e.constant(scalar(e.size(address)), low_size // 8)
+    further = e.ptr_add(address, offset, e.new(e.type(address)), WITHIN_OBJECT)
+    high = e.load(wide, further, second, instr.opcode.name)
     both = e.or_(e.shl(high, e.constant(wide, low_size)), low, result if wide is ty else 0)
     if wide is not ty:
         e.op("G_TRUNC" if wide.size > ty.size else "G_INTTOPTR", result, both)
@@ -81,11 +83,10 @@ def _load_whole_bytes(e: Editor, instr: Instruction) -> None:
     elif name == "G_SEXTLOAD":
         e.sext_inreg(e.load(e.type(to), address, memory), stored.size, to)
     else:
-        opcode = "G_LOAD" if e.type(to) is whole else "G_ZEXTLOAD"
         e.op(
             "G_ASSERT_ZEXT",
             to,
-            e.load(e.type(to), address, memory, opcode),
+            e.load(e.type(to), address, memory),
             ImmOperand(stored.size),
         )
     if to != result:
@@ -147,11 +148,18 @@ def _subtract_atomically(e: Editor, instr: Instruction) -> None:
 
 
 @lowers("G_CONSTANT G_FCONSTANT")
-def load_from_pool(e: Editor, instr: Instruction) -> None:
-    ty, pool = e.type(instr.reg(0)), e.function.constants
-    is_float = instr.opcode.name == "G_FCONSTANT"
-    text = print_instruction(instr).partition("G_FCONSTANT ")[2].partition(",")[0]
-    text = text if is_float else f"i{ty.size} {literal_of(instr)}"
+def _pooled_constant(e: Editor, instr: Instruction) -> None:
+    load_from_pool(e, instr.reg(0), literal_text(instr))
+
+
+def literal_text(instr: Instruction) -> str:
+    """A constant as IR writes it, such as `double 1.5`."""
+    return print_instruction(instr).partition("CONSTANT ")[2].partition(",")[0]
+
+
+def load_from_pool(e: Editor, result: int, text: str) -> None:
+    """An entry with the same bytes is shared."""
+    ty, pool = e.type(result), e.function.constants
     entry = PoolConstant(text, 1, e.function.module)
     entry.alignment = entry.data.type.alignment
     contents = [each.data.contents for each in [*pool, entry]]
@@ -161,7 +169,7 @@ def load_from_pool(e: Editor, instr: Instruction) -> None:
     pool[number].alignment = max(pool[number].alignment, entry.alignment)
     address = e.op("G_CONSTANT_POOL", e.pointer_type(), SymbolOperand("const", f"%const.{number}"))
     memory = MemoryOperand(base="constant-pool", base_alignment=entry.alignment)
-    e.load(instr.reg(0), address, loading(memory, ty))
+    e.load(result, address, loading(memory, ty))
 
 
 def stack_pointer(e: Editor) -> int:

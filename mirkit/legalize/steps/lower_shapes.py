@@ -189,7 +189,7 @@ def _element_address(e: Editor, base: int, ty: LowLevelType, position: int) -> i
 def _compress(e: Editor, instr: Instruction) -> None:
     """Each element is stored at a cursor, which only a chosen one advances."""
     result, x, mask, filler = regs(instr)
-    ty, counter = e.type(x), e.legality.index_type()
+    ty, counter = e.type(x), S32
     require(not ty.is_scalable)
     base, slot = e.stack_temporary(ty.size // 8)
     member = MemoryOperand(base_alignment=power_of_two_above(ty.element.size // 8))

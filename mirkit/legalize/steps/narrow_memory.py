@@ -21,7 +21,9 @@ def _access(e: Editor, instr: Instruction, index: int, narrow: LowLevelType) -> 
     if name in ("G_LOAD", "G_STORE") and (size + 7) // 8 * 8 == e.size(value):
         split_access(e, instr, 0, narrow)
         return
-    require(size <= narrow.size)
+    # A store of an odd size is lowered next, and its extension undoes the truncation.
+    require(size <= narrow.size or (name == "G_STORE" and size == e.size(value)))
+
     if name == "G_STORE":
         e.store(e.trunc(e.new(narrow), value), address, memory)
     else:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Final
 
 from mirkit.analysis.generic_values import HINTS
+from mirkit.analysis.known_bits import MAX_DEPTH
 from mirkit.ir import Instruction, effects, is_virtual
 from mirkit.legalize import Editor
 
@@ -32,6 +33,8 @@ class Artifacts:
         self.editor = editor
         self.legality = editor.legality
         self.renewed: list[int] = []
+        self.depth = MAX_DEPTH - 2 if editor.context.option("O", "2") == "0" else 0
+        """Where questions about known bits start. At -O0 llc looks only two instructions up."""
 
     def attempt(
         self, combine: Callable[[Artifacts, Instruction], bool], instr: Instruction

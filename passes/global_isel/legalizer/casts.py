@@ -58,7 +58,7 @@ def _mask(a: Artifacts, result: int, value: int, bits: int, extension: str) -> b
         return False
     if e.type(value) is not ty:
         value = e.resize(extension, ty, value)
-    if known_bits(e.function, value).maximum >> bits:
+    if known_bits(e.function, value, a.depth).maximum >> bits:
         e.zext_inreg(value, bits, result)
     else:
         a.replace(result, value)
@@ -72,7 +72,7 @@ def _extend_in_place(a: Artifacts, result: int, value: int, bits: int) -> bool:
         return False
     if e.type(value) is not ty:
         value = e.resize("G_ANYEXT", ty, value)
-    if sign_bits(e.function, value) > ty.element.size - bits:
+    if sign_bits(e.function, value, a.depth) > ty.element.size - bits:
         a.replace(result, value)
     else:
         e.sext_inreg(value, bits, result)
