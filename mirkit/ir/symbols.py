@@ -87,6 +87,10 @@ class Global(Protocol):
         """The one that llc gives a variable."""
 
     @property
+    def stated_alignment(self) -> int:
+        """That of its `align`, or 0."""
+
+    @property
     def initializer(self) -> Data | None:
         """None for a variable that is only declared."""
 

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from mirkit.description.opcodes import Intrinsic
 from mirkit.target import Target
 
 # The feature that marks each generation, and the N of its processors' gfxN names.
@@ -22,6 +23,12 @@ _DEFAULTS: Final = [
     "+enable-prt-strict-null",
 ]
 _HSA_DEFAULTS: Final = ["+flat-for-global", "+unaligned-access-mode", "+trap-handler"]
+# R600's intrinsics for the sizes of a dispatch, which llc uses on systems without HSA.
+_BORROWED_INTRINSICS: Final = frozenset(
+    f"llvm.r600.read.{size}.{axis}"
+    for size in ("ngroups", "global.size", "local.size")
+    for axis in "xyz"
+)
 _DATA_LAYOUT: Final = (
     "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32"
     "-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256"
@@ -75,3 +82,8 @@ class Subtarget(Target):
 
     def choose_data_layout(self) -> str:
         return _DATA_LAYOUT
+
+    def find_intrinsic(self, name: str) -> Intrinsic | None:
+        if name in _BORROWED_INTRINSICS:
+            return Intrinsic(name, "will_return")
+        return super().find_intrinsic(name)

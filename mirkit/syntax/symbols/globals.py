@@ -102,11 +102,18 @@ class _Global:
         return self.type.size
 
     @cached_property
+    def _placement(self) -> list[tuple[str, str]]:
+        definition = _DEFINITION.match(self._symbols.ir.text, self._start)
+        return _PLACEMENT.findall(definition[0] if definition else "")
+
+    @property
+    def stated_alignment(self) -> int:
+        return max((int(number) for number, _ in self._placement if number), default=0)
+
+    @cached_property
     def alignment(self) -> int:
-        type, definition = self.type, _DEFINITION.match(self._symbols.ir.text, self._start)
-        placement = _PLACEMENT.findall(definition[0] if definition else "")
-        stated = max((int(number) for number, _ in placement if number), default=0)
-        if stated and (self.is_declaration or any(section for _, section in placement)):
+        type, stated = self.type, self.stated_alignment
+        if stated and (self.is_declaration or any(section for _, section in self._placement)):
             return stated
         if stated:
             return max(stated, type.alignment)

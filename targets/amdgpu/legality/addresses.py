@@ -201,15 +201,16 @@ def _local_address(
         instr.set_operand(1, _marked(e, symbol, "abs32-lo"))
         return True
     layout = e.function.analysis(_LocalLayout)
+    alignment = variable.stated_alignment or variable.type.alignment
     if is_external and space == LOCAL and not variable.size:
         # What is sized at run time follows all the rest.
-        if variable.alignment > state.dyn_lds_align:
-            state.dyn_lds_align = variable.alignment
-            state.lds_size = round_up(layout.ends[LOCAL], variable.alignment)
+        if alignment > state.dyn_lds_align:
+            state.dyn_lds_align = alignment
+            state.lds_size = round_up(layout.ends[LOCAL], alignment)
         e.op("G_INTTOPTR", result, call(e, "groupstaticsize", [S32])[0])
         return None
     if not fixed and variable.name not in layout.offsets:
-        start = layout.offsets[variable.name] = round_up(layout.ends[space], variable.alignment)
+        start = layout.offsets[variable.name] = round_up(layout.ends[space], alignment)
         layout.ends[space] = start + variable.size
         setattr(state, "lds_size" if space == LOCAL else "gds_size", layout.ends[space])
     e.constant(result, fixed[0] if fixed else layout.offsets[variable.name])

@@ -54,6 +54,7 @@ def _read(e: Editor, result: int, place: Argument, reg_class: str, ty: LowLevelT
     if place.mask in (None, 0xFFFF_FFFF) or not place.mask:
         return e.copy(result, value)
     shift = (place.mask & -place.mask).bit_length() - 1
+    e.registers[value].type = S32  # A file loses the type of a live-in that nothing reads.
     value = e.lshr(value, e.constant(S32, shift)) if shift else value
     return e.and_(value, e.constant(S32, place.mask >> shift), result)
 
@@ -80,15 +81,19 @@ def field_address(e: Editor, result: Result, base: int, offset: int) -> int:
 
 
 def load_field(e: Editor, ty: LowLevelType, address: int, offset: int) -> int:
+    """Of the hidden arguments."""
     alignment = (64 | offset) & -(64 | offset)
-    return e.load(ty, address, constant_memory(ty, alignment, "constant-pool", CONSTANT))
+    memory = constant_memory(ty, alignment, "constant-pool", CONSTANT)
+    return e.load(ty, address, memory._replace(offset=offset))
 
 
 def preloaded(e: Editor, instr: Instruction) -> None:
     result, name = instr.reg(0), _BY_INTRINSIC[callee(instr)]
     is_entry = info(e).is_entry_function
-    require(not (is_entry and name == "LDSKernelId"))
-    if name == KERNEL_ARGUMENTS and e.function.ir.calling_convention not in KERNELS:
+    number = attached_numbers(e, f"@{e.function.name}", "llvm.amdgcn.lds.kernel.id")
+    if number and name == "LDSKernelId":
+        e.constant(result, number[0])
+    elif name == KERNEL_ARGUMENTS and e.function.ir.calling_convention not in KERNELS:
         e.constant(result, 0)
     elif name == "implicitArgPtr" and is_entry:
         field_address(e, result, read(e, e.new(P4), KERNEL_ARGUMENTS), hidden_offset(e))
@@ -173,7 +178,7 @@ def work_group_id(e: Editor, instr: Instruction) -> None:
     if not e.target.has_feature("clusters"):
         _outer_id(e, result, axis)
         return
-    last, inner, outer = (e.new(S32) for _ in range(3))
+    outer, last, inner = (e.new(S32) for _ in range(3))
     _outer_id(e, outer, axis)
     _in_cluster(e, inner, axis, False)
     _in_cluster(e, last, axis, True)

@@ -144,10 +144,13 @@ def load(e: Editor, instr: Instruction) -> None:
     if status:
         count = (ty.size + 31) // 32
         both = loaded(vector(count + 1, S32))
-        words = [result] if count == 1 and not is_narrow else [e.new(S32) for _ in range(count)]
+        words = [result] if ty.size == 32 else [e.new(S32) for _ in range(count)]
         e.unmerge_into(words + status, both)
         if is_narrow:
             e.trunc(result, words[0])
+        elif count > 1 and ty.is_vector and ty.element is not S32:
+            require(ty.size % 32 == 0)
+            e.bitcast(result, e.merge(in_words(ty), words))
         elif count > 1:
             e.merge(result, words)
     elif is_narrow:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from mirkit.ir import Block, BlockOperand, ImmOperand, Instruction, RegOperand
+from mirkit.analysis.generic_values import signed
+from mirkit.ir import Block, BlockOperand, ImmOperand, Instruction, RegOperand, probability
 from mirkit.legalize import Editor
 from mirkit.legalize.types import S32, S64
 
@@ -35,7 +36,7 @@ def get_environment(e: Editor, instr: Instruction) -> None:
 
 def set_environment(e: Editor, instr: Instruction) -> None:
     for field, part in zip(_ENVIRONMENT, halves(e, instr.reg(0)), strict=True):
-        call(e, "s.setreg", [], ImmOperand(field), part)
+        call(e, "s.setreg", [], ImmOperand(signed(field, 16)), part)
 
 
 def save_stack(e: Editor, instr: Instruction) -> None:
@@ -69,8 +70,10 @@ def _split_after(e: Editor, instr: Instruction) -> bool:
     """Whether anything follows. That then starts a block."""
     if instr.next is not None:
         e.is_moving = True
-        e.function.split_block(instr.next)
+        head, tail = instr.block, e.function.split_block(instr.next)
         e.is_moving = False
+        head.probabilities[0], tail.name = probability.UNKNOWN, head.name
+        tail.attributes.update((key, x) for key, x in head.attributes.items() if key == "%ir-block")
     return bool(instr.block.successors)
 
 
@@ -79,7 +82,7 @@ def _leave_if_active(e: Editor, instr: Instruction, is_followed: bool) -> None:
     if is_followed:
         exit_block = e.function.create_block()
         e.emit("S_CBRANCH_EXECNZ", [], [BlockOperand(exit_block)])
-        instr.block.add_successor(exit_block, 0)
+        instr.block.add_successor(exit_block)
         e.move_to(exit_block, None)
 
 

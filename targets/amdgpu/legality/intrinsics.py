@@ -62,7 +62,7 @@ _LOWERINGS: Final[dict[str, Lowering]] = {
     r"workgroup\.id\..": arguments.work_group_id,
     r"cluster\.(id|workgroup)\..*": arguments.cluster_id,
     r"wave\.id": arguments.wave_id,
-    r"llvm\.r600\.read\.(ngroups|(global|local)\.size)\..": arguments.dispatch_size,
+    r"llvm\.r600\.read\..*": arguments.dispatch_size,
     "wavefrontsize": _wave_size,
     r"addrspacecast\.nonnull": addresses.cast,
     r"is\.(shared|private)": addresses.is_in_segment,
