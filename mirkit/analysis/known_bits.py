@@ -210,6 +210,11 @@ def known_bits(
     else:
         each = [known_bits(function, source, below, some) for source, some in sources]
         found = reduce(_common, each) if each else KnownBits(size)
+    if instr.opcode.name == "G_ABS":
+        from mirkit.analysis.sign_bits import sign_bits
+
+        digits = size + 1 - sign_bits(function, instr.reg(1), below)
+        found = _bits(size, found.zeros | -1 << digits, found.ones)
     return found if found.size == size else KnownBits(size)
 
 

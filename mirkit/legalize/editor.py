@@ -36,6 +36,7 @@ class Editor(GenericBuilder):
     ) -> None:
         super().__init__(function, reuse)
         self.context = context or Context()
+        self.legality = self.legality.under(self.context)
         self.revisit: Callable[[Instruction], None] = lambda instr: None
 
     # Steps

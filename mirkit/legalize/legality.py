@@ -12,6 +12,7 @@ from mirkit.target import Hooks, Target
 if TYPE_CHECKING:
     from mirkit.legalize.calls import Caller
     from mirkit.legalize.editor import Editor
+    from mirkit.pipeline import Context
 
 INTRINSIC_CALLS: Final = frozenset(
     f"G_INTRINSIC{convergent}{effects}"
@@ -33,6 +34,10 @@ class Legality(Hooks):
 
     def describe(self, table: Table) -> None:
         """Fill in the table for this processor."""
+
+    def under(self, context: Context) -> Legality:
+        """The one to ask in a run, if an option can change the table."""
+        return self
 
     def intrinsic(self, editor: Editor, instr: Instruction) -> bool | None:
         """The lowering of every call of an intrinsic."""

@@ -7,5 +7,4 @@ ARCHITECTURE = Architecture(
     "AMD GPUs from gfx6 on",
     triples=("amdgcn",),
     package=__name__,
-    flags={"amdgpu-global-isel-new-legality": "global-isel"},
 )

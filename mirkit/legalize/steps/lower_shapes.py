@@ -41,7 +41,9 @@ def _bitcast(e: Editor, instr: Instruction) -> None:
         e.merge(result, e.unmerge((ty if ty.is_vector else to).element, x))
         return
     count = min(to.count, ty.count)
-    require(to.count % count == 0 == ty.count % count)
+    if to.count % count or ty.count % count:
+        e.bitcast(result, e.bitcast(scalar(ty.size), x))
+        return
     e.merge(result, [e.bitcast(divided(to, count), p) for p in e.unmerge(divided(ty, count), x)])
 
 

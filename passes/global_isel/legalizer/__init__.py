@@ -37,6 +37,9 @@ class Legalizer(Pass):
         "allow-ginsert-as-artifact": "0 legalises G_INSERT before it is combined with its users",
         "code-model": "How far code and data may be: tiny, small, medium or large",
         "relocation-model": "pic for position-independent code, or static",
+        "amdhsa-code-object-version": "Where AMDGPU's apertures and queue are: 4, 5 or 6",
+        "amdgpu-nsa-threshold": "The fewest words of an image's address that are kept apart",
+        "amdgpu-global-isel-new-legality": "Load and store wide values without a cast to words",
     }
     requires = (Property.IS_SSA,)
     establishes = (Property.LEGALIZED,)

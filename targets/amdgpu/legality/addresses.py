@@ -40,7 +40,8 @@ def _aperture(e: Editor, space: int) -> int:
     address, is_hidden = e.new(P4), code_object_version(e) >= 5
     offset = arguments.hidden_offset(e) + hidden if is_hidden else queued
     base = arguments.read(e, e.new(P4), arguments.KERNEL_ARGUMENTS if is_hidden else "queuePtr")
-    return arguments.load_field(e, S32, arguments.field_address(e, address, base, offset), offset)
+    arguments.field_address(e, address, base, offset)
+    return arguments.load_field(e, S32, address, offset, is_hidden)
 
 
 def _is_in_global_memory(e: Editor, space: int) -> bool:

@@ -80,11 +80,12 @@ def field_address(e: Editor, result: Result, base: int, offset: int) -> int:
     return e.op("G_PTR_ADD", result, base, e.constant(S64, offset), flags=WITHIN_OBJECT)
 
 
-def load_field(e: Editor, ty: LowLevelType, address: int, offset: int) -> int:
-    """Of the hidden arguments."""
-    alignment = (64 | offset) & -(64 | offset)
-    memory = constant_memory(ty, alignment, "constant-pool", CONSTANT)
-    return e.load(ty, address, memory._replace(offset=offset))
+def load_field(e: Editor, ty: LowLevelType, address: int, offset: int, is_hidden: bool) -> int:
+    """One of the hidden arguments, or a field of the queue."""
+    memory = constant_memory(ty, (64 | offset) & -(64 | offset), space=CONSTANT)
+    return e.load(
+        ty, address, memory._replace(base="constant-pool", offset=offset) if is_hidden else memory
+    )
 
 
 def preloaded(e: Editor, instr: Instruction) -> None:

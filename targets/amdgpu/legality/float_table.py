@@ -50,10 +50,12 @@ def _arithmetic(table: Table, cpu: Processor) -> None:
     compare = table("G_FCMP").legal((S1, scalars))
     compare.legal((S32, {S16, S32}), when=cpu.has("salu-float"))
     compare.widen_to_power_of_two(1).clamp(1, S32, S64).scalarize(0)
-    classify = table("G_IS_FPCLASS").legal((S1, scalars)).lower((S1, S16))
-    if cpu.has_16_bits:
-        classify.widen_to_power_of_two(1)
-    classify.scalarize(0).lower()
+    classify = (
+        table("G_IS_FPCLASS")
+        .legal((S1, scalars))
+        .lower(({S1, S16}, None), when=not cpu.has_16_bits)
+    )
+    classify.widen_to_power_of_two(1).scalarize(0).lower()
 
 
 def _extremes(table: Table, cpu: Processor) -> None:

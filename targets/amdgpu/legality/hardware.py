@@ -91,9 +91,8 @@ def _trap_with_queue(e: Editor) -> None:
     if code_object_version(e) >= 5:
         offset = arguments.hidden_offset(e) + _QUEUE_IN_HIDDEN_ARGUMENTS
         base = arguments.read(e, e.new(P4), arguments.KERNEL_ARGUMENTS)
-        queue = arguments.load_field(
-            e, S64, arguments.field_address(e, e.new(P4), base, offset), offset
-        )
+        address = arguments.field_address(e, e.new(P4), base, offset)
+        queue = arguments.load_field(e, S64, address, offset, is_hidden=True)
     else:
         queue = arguments.read(e, e.new(P4), "queuePtr")
     register = e.copy(e.target.register("sgpr0_sgpr1"), queue)

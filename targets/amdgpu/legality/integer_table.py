@@ -186,7 +186,9 @@ def _bits(table: Table, cpu: Processor) -> None:
     swap.scalarize(0).lower(when=not cpu.has_16_bits)
 
     table("G_ROTR G_ROTL").scalarize(0).lower()
-    in_pairs(table("G_FSHR").legal((S32, S32)).lower((V2S16, V2S16))).scalarize(0).lower()
+    in_pairs(
+        table("G_FSHR").legal((S32, S32)).lower((V2S16, V2S16), when=cpu.has_packed)
+    ).scalarize(0).lower()
     if cpu.has_packed:
         in_pairs(table("G_FSHL").lower((V2S16, V2S16)))
     table("G_FSHL").scalarize(0).lower()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from typing import TYPE_CHECKING, cast
 
 from mirkit.ir import LowLevelType, scalar
 from mirkit.legalize import Editor
@@ -26,11 +26,15 @@ from .shapes import (
     is_resource,
 )
 
+if TYPE_CHECKING:
+    from . import AmdgpuLegality
+
 
 class Processor:
     """Sizes are in bits, and alignments in bytes."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, casts_to_words: bool) -> None:
+        self._casts_to_words = casts_to_words
         self.has = has = target.has_feature
         self.generation = generation(target)
         self.has_16_bits = has("16-bit-insts")
@@ -43,11 +47,6 @@ class Processor:
         )
         self.least = S16 if self.has_16_bits else scalar(32)
         """The narrowest type of arithmetic."""
-
-    @staticmethod
-    @cache
-    def of(target: Target) -> Processor:
-        return Processor(target)
 
     # Registers
 
@@ -113,7 +112,7 @@ class Processor:
 
     def moves_only_as_words(self, ty: LowLevelType) -> bool:
         """Selection has no patterns for these, though they fill registers."""
-        if is_resource(ty):
+        if is_resource(ty) or not self._casts_to_words:
             return False
         if ty.is_vector and ty.element.is_pointer:
             return True
@@ -130,4 +129,4 @@ class Processor:
 
 
 def processor(e: Editor) -> Processor:
-    return Processor.of(e.target)
+    return cast("AmdgpuLegality", e.legality).processor
