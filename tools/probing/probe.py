@@ -7,7 +7,7 @@ from shapes import Node, Type
 
 from mirkit.target import Target
 
-FLAG = "nsz"  # The root has it, to show which instructions get the root's flags.
+FLAG = "samesign"  # The root has it, to show which instructions get the root's flags.
 REGISTER_LETTERS = {8: "b", 16: "h", 32: "s", 64: "d", 128: "q"}
 # These ask for no register class themselves, so a rule has to name the classes.
 UNCONSTRAINED = ("COPY", "IMPLICIT_DEF", "INSERT_SUBREG", "SUBREG_TO_REG", "REG_SEQUENCE")
@@ -57,7 +57,7 @@ class Probe:
             opcode = "G_INTRINSIC" + "_CONVERGENT" * intrinsic.is_convergent
             opcode += "_W_SIDE_EFFECTS" * intrinsic.accesses_memory
         of, is_root = node.type, name == "%d"
-        flag = "disjoint " * (node.text == "!")
+        flag = f"{node.flag} ".lstrip()
         defined = f"{name}:{of.bank}({of}) = {flag}" if of else ""
         self._lines.append(f"{defined}{f'{FLAG} ' * is_root}{opcode} {', '.join(written)}")
         sign = "~=" if node.text == "~" else "="

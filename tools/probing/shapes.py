@@ -12,7 +12,7 @@ N, W, D, H, E, G     T with narrow or wide elements, double or half the lanes; i
                      that on the general bank. ND is N and then D
 T, T.a, ^T           an input; one that is named, to be repeated; the high half of an input
 ~E:@neon.smaxv(T)    an instruction whose result is then copied to the general bank
-!T:OR(T, T)          one with the flag `disjoint`
+T:disjoint/OR(T, T)  one with the flag `disjoint`
 T=0, x=#             a constant, splatted for a vector; any constant
 8, #, ?eq            an immediate, any immediate, a predicate
 """
@@ -54,6 +54,7 @@ class Node(NamedTuple):
     text: str = ""
     operation: str = ""
     operands: tuple["Node", ...] = ()
+    flag: str = ""
     bonus: int = 0
 
 
@@ -75,15 +76,16 @@ def parse(tokens: list[str], base: Type | None) -> Node:
     token = tokens.pop(0)
     if token[0] in "#?" or token.isdigit():
         return Node(None, token)
-    high, name, rest = re.findall(r"([~^!]?)(\w+)(.*)", token)[0]
+    high, name, rest = re.findall(r"([~^]?)(\w+)(.*)", token)[0]
     if not rest.startswith(":"):
         return Node(type_named(name, base), high + rest)
     operands = []
     while tokens[0] != ")":
         operands.append(parse(tokens, base))
     del tokens[0]
-    operation = rest[1:].replace("@", "@llvm.aarch64.") if "@" in rest else f"G_{rest[1:]}"
-    return Node(type_named(name, base), high, operation, tuple(operands))
+    flag, _, word = rest[1:].rpartition("/")
+    operation = word.replace("@", "@llvm.aarch64.") if "@" in word else f"G_{word}"
+    return Node(type_named(name, base), high, operation, tuple(operands), flag)
 
 
 def expansions(text: str) -> list[str]:

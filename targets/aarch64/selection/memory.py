@@ -109,10 +109,8 @@ def store_first_lane(selector: Selector, instr: Instruction) -> bool:
     return selector.replace(_opcode("ST", _NAMES["fpr"][bits], address.form), use(first), *operands)
 
 
-def as_float(
-    selector: Selector, loaded: int, bits: int, size: int = 0
-) -> Callable[[], Operand] | None:
-    """A load of `bits` bits, done again into a floating-point register, perhaps one of `size`."""
+def as_float(selector: Selector, loaded: int, bits: int) -> Callable[[], Operand] | None:
+    """A load of `bits` bits, done again into a floating-point register."""
     load = selector.definition(loaded)
     if load is None or not loads_element(selector, loaded, bits):
         return None
@@ -121,17 +119,10 @@ def as_float(
     def build() -> Operand:
         operands, value = address.operands(), selector.new(f"fpr{bits}")
         opcode = _opcode("LD", _NAMES["fpr"][bits], address.form)
-        built = [selector.emit(opcode, define(value), *operands)]
-        if size:
-            built.append(selector.emit("IMPLICIT_DEF", define(selector.new(f"fpr{size}"))))
-            pieces = use(built[1].reg(0)), use(value), part(selector, bits)
-            built.append(
-                selector.emit("INSERT_SUBREG", define(selector.new(f"fpr{size}")), *pieces)
-            )
-        for each in built:
-            selector.inherit(each, [load])
-            selector.constrain_operands(each)
-        return use(built[-1].reg(0))
+        built = selector.emit(opcode, define(value), *operands)
+        selector.inherit(built, [load])
+        selector.constrain_operands(built)
+        return use(value)
 
     return build
 
