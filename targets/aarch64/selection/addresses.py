@@ -73,7 +73,7 @@ def _in_page(selector: Selector, pointer: int, size: int) -> tuple[Operand, Oper
     found = symbols.global_of(selector, symbol)
     if found is None or "thread_local" in found.keywords or symbols.code_model(selector) != "small":
         return None
-    if (found.alignment if found.kind == "variable" else 1) < size:
+    if symbols.sure_alignment(found) < size:
         return None
     how = symbols.reference(selector, symbol)
     return use(page.reg(0)), symbols.flagged(selector, symbol, "pageoff", "nc", *how)

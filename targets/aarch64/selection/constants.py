@@ -156,7 +156,11 @@ def vector(selector: Selector, instr: Instruction) -> bool:
         if len(elements) < len(parts):
             return False
     values = {_bits_of(each, size) for each in elements}
-    if len(values) == 1 and whole.size > 32 and _splat(selector, result, _repeated(*values, size)):
+    if (
+        len(values) == 1
+        and whole.size > 32
+        and _splat(selector, result, _repeated(min(values), size))
+    ):
         return True
     texts = [_in_ir(each) for each in elements]
     if len({text.split()[0] for text in texts}) > 1:

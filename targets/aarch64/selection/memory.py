@@ -31,7 +31,7 @@ def _name(selector: Selector, instr: Instruction, value: int) -> str:
     """What follows LDR or STR, or nothing if no instruction does the access."""
     bank, bits, held = selector.bank(value), _bits(instr), selector.type(value)
     name = _NAMES.get(bank, {}).get(bits, "")
-    if held is None or held.is_scalable or (held.size > 64 and bank == "gpr"):
+    if held is None or held.is_scalable or held.size not in _NAMES.get(bank, ()):
         return ""
     if held.is_vector and (held.size != bits or selector.has("big-endian")):
         return ""
@@ -142,7 +142,7 @@ def with_write_back(selector: Selector, instr: Instruction) -> bool:
     opcode = f"{'ST' if is_store else 'LD'}R{name}{'pre' if instr.imm(4) else 'post'}"
     place: tuple[Operand, int] = use(instr.reg(2)), offset
     bits, size, bank = _bits(instr), selector.size(value), selector.bank(value)
-    moves = size if "SEXT" in instr.opcode.name else max(bits, 32) if bank == "gpr" else bits
+    moves = max(size if "SEXT" in instr.opcode.name else bits, 32 if bank == "gpr" else 0)
     if is_store:
         return moves >= size and selector.replace(opcode, define(moved), use(value), *place)
     if bits == size:

@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Final
 
-from mirkit.ir import Instruction, MemoryOperand, SymbolOperand, define, scalar, use
+from mirkit.errors import MirkitError
+from mirkit.ir import (
+    Instruction,
+    MachineFunction,
+    MemoryOperand,
+    SymbolOperand,
+    define,
+    scalar,
+    use,
+)
 from mirkit.ir.module import PoolConstant
 from mirkit.ir.symbols import Global
 from mirkit.select import Selector
+from mirkit.syntax.names import unquote
 
 from .building import make, put
 
@@ -32,7 +43,20 @@ def flagged(selector: Selector, symbol: SymbolOperand, *names: str) -> SymbolOpe
 def global_of(selector: Selector, symbol: SymbolOperand) -> Global | None:
     if symbol.kind != "global":
         return None
-    return selector.function.module.globals.get(symbol.symbol[1:].strip('"'))
+    return selector.function.module.globals.get(unquote(symbol.symbol[1:]))
+
+
+def sure_alignment(found: Global) -> int:
+    """The linker may take another definition, which need not have more than its type asks for."""
+    if found.kind != "variable":
+        return 4 if found.kind == "function" else 1
+    try:
+        given, of = found.alignment, found.type
+    except MirkitError:
+        return 1  # Its type is opaque.
+    may_be_default = given in (of.preferred_alignment, 16 if of.size > 16 else 0)
+    is_strong = not (found.is_declaration or found.keywords & _REPLACEABLE)
+    return min(given, of.alignment) if may_be_default and not is_strong else given
 
 
 def reference(selector: Selector, symbol: SymbolOperand) -> tuple[str, ...]:
@@ -73,8 +97,7 @@ def address(selector: Selector, instr: Instruction) -> bool:
         return False
     how, model = reference(selector, symbol), code_model(selector)
     if "got" in how:
-        is_signed = '"ptrauth-elf-got", i32 1' in selector.function.module.ir_text
-        load = "LOADgotAUTH" if is_signed else "LOADgot"
+        load = "LOADgotAUTH" if _signs_table(selector.function.module.ir_text) else "LOADgot"
         return put(selector, result, load, flagged(selector, symbol, *how))
     if model == "large" and name != "G_JUMP_TABLE" and not _is_position_independent(selector):
         value = make(selector, "gpr64", "MOVZXi", flagged(selector, symbol, "g0", "nc", *how), 0)
@@ -91,20 +114,30 @@ def address(selector: Selector, instr: Instruction) -> bool:
     return put(selector, result, _PAIRS.get(name, "MOVaddrJT"), page, rest)
 
 
+@lru_cache(maxsize=1)
+def _signs_table(ir_text: str) -> bool:
+    return '!"ptrauth-elf-got", i32 1' in ir_text
+
+
 def _is_position_independent(selector: Selector) -> bool:
     triple = selector.target.triple_parts
     is_asked = selector.context.option("relocation-model", "") == "pic"
     return is_asked or triple.is_darwin or triple.is_windows
 
 
+def _pool(function: MachineFunction) -> dict[bytes, int]:
+    """The first entry that has each string of bytes."""
+    entries = reversed(list(enumerate(each.data for each in function.constants)))
+    return {data.contents: n for n, data in entries if not (data.relocations or data.undefined)}
+
+
 def from_pool(selector: Selector, text: str, size: int) -> int:
     """A new register, loaded with the IR constant. Constants with the same bytes share an entry."""
     function = selector.function
     wanted = PoolConstant(text, size // 8, function.module)
-    contents = wanted.data.contents
-    alike = (n for n, each in enumerate(function.constants) if each.data.contents == contents)
-    number = next(alike, len(function.constants))
-    function.constants += [wanted] * (number == len(function.constants))
+    number = function.analysis(_pool).setdefault(wanted.data.contents, len(function.constants))
+    if number == len(function.constants):
+        function.constants.append(wanted)
     entry = SymbolOperand("const", f"%const.{number}")
     if code_model(selector) == "tiny" and size > 16:
         load = selector.emit(f"{_LOADS[size]}l", define(selector.new(f"fpr{size}")), entry)

@@ -77,17 +77,15 @@ def thread_variable(selector: Selector, instr: Instruction) -> bool:
     found = symbols.global_of(selector, symbol)
     if found is None or "thread_local" not in found.keywords or symbol.offset:
         return False
-    if {"ptrauth-calls", "harden-sls-blr"} & {
-        *selector.function.ir.attributes,
-        *selector.target.features,
-    }:
-        return False
     selector.function.frame.adjusts_stack = True
     descriptor = make(selector, "gpr64common", "LOADgot", symbols.flagged(selector, symbol, "tls"))
     getter = make(selector, "gpr64common", "LDRXui", use(descriptor), 0)
     _copy(selector, "x0", descriptor)
+    name = "BLRNoIP" if selector.has("harden-sls-blr") else "BLR"
+    name = "BLRAAZ" if "ptrauth-calls" in selector.function.ir.attributes else name
     preserved = MaskOperand(selector.target.register_mask("csr_darwin_aarch64_tls"))
-    call = selector.emit("BLR", use(getter), preserved)
+    call = selector.emit(name, use(getter), preserved)
+    selector.constrain_operands(call)
     for is_def in (False, True):
         call.add_operand(RegOperand(selector.physical("x0"), is_def=is_def, is_implicit=True))
     _copy(selector, instr.reg(0), "x0")

@@ -59,8 +59,15 @@ def whole_of_high(selector: Selector, reg: int) -> RegOperand | None:
 # Taking apart
 
 
+def _is_in_register(selector: Selector, reg: int) -> bool:
+    value = selector.type(reg)
+    return value is not None and not value.is_scalable and value.size in (16, 32, 64, 128)
+
+
 def extract_lane(selector: Selector, result: int, whole: int, lane: int) -> bool:
     size = selector.size(result)
+    if not _is_in_register(selector, whole) or size >= selector.size(whole):
+        return False
     if size not in _ELEMENT_SIZES or {selector.bank(result), selector.bank(whole)} != {"fpr"}:
         return False
     if lane:
@@ -81,7 +88,7 @@ def extract(selector: Selector, instr: Instruction) -> bool:
 def unmerge(selector: Selector, instr: Instruction) -> bool:
     *results, whole = (each.reg for each in instr.reg_operands)
     piece = selector.type(results[0])
-    if piece is None or piece.size not in _ELEMENT_SIZES or selector.size(whole) > 128:
+    if piece is None or piece.size not in _ELEMENT_SIZES or not _is_in_register(selector, whole):
         return False
     if any(selector.bank(each) != "fpr" for each in (*results, whole)):
         return False
@@ -170,7 +177,11 @@ def extend_lane(selector: Selector, instr: Instruction) -> bool:
     total = selector.size(result)
     if element is None or lane is None or lane_of(selector, element.reg(1), lane) is None:
         return False
-    if total not in (32, 64) or size not in _ELEMENT_SIZES:
+    if (
+        total not in (32, 64)
+        or size not in (8, 16, 32)
+        or not _is_in_register(selector, element.reg(1))
+    ):
         return False
     whole = use(widened(selector, element.reg(1)))
     if instr.opcode.name == "G_SEXT":
