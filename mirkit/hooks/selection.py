@@ -48,7 +48,10 @@ class Selection(Hooks):
 
     def class_on_bank(self, bank: str, size: int) -> RegisterClass | None:
         """The class for a value of `size` bits, where no instruction asks for a certain one."""
-        return None
+        listed = map(
+            self.target.register_class, self.target.description.table("bank_classes").get(bank, ())
+        )
+        return min((rc for rc in listed if rc.size >= size), key=lambda rc: rc.size, default=None)
 
     def class_for(self, entry: RegisterEntry) -> RegisterClass | None:
         """The class that suits a register's bank and type, or the class that it has."""

@@ -33,7 +33,11 @@ class Legality(Hooks):
         self._table: Table | None = None
 
     def describe(self, table: Table) -> None:
-        """Fill in the table for this processor."""
+        """Fill in the table for this processor. The default is what a YAML file lists."""
+        if declared := self.target.description.table("legal_types"):
+            from mirkit.legalize.declared import describe_declared
+
+            describe_declared(self.target, table, declared)
 
     def under(self, context: Context) -> Legality:
         """The one to ask in a run, if an option can change the table."""

@@ -15,8 +15,8 @@ _LACKS = {
     Property.NO_PHIS: "has PHIs: run 'phi-node-elimination' first",
     Property.NO_VREGS: "has virtual registers: run 'regalloc' first",
     Property.TRACKS_LIVENESS: "does not track liveness: set 'tracksRegLiveness: true'",
-    Property.LEGALIZED: "is not marked 'legalized: true': run llc's 'legalizer' first",
-    Property.REG_BANK_SELECTED: "is not 'regBankSelected: true': run llc's 'regbankselect' first",
+    Property.LEGALIZED: "is not marked 'legalized: true': run 'legalizer' first",
+    Property.REG_BANK_SELECTED: "is not 'regBankSelected: true': run 'regbankselect' first",
     Property.SELECTED: "is not marked 'selected: true': run 'instruction-select' first",
     Property.TIED_OPS_REWRITTEN: "has tied operands to rewrite: run 'twoaddressinstruction' first",
 }

@@ -41,11 +41,15 @@ def route(function: MachineFunction, allocators: list[Pass], coalesces: bool | N
     if coalesces is None:
         coalesces = optimizes and not is_coalesced
     note = _UNSCHEDULED if coalesces else _COALESCED if is_coalesced else ""
+    is_generic = any(instr.opcode.is_generic for instr in function.instructions())
+    needs_banks = is_generic and not _has_banks(function)
     steps = (
-        ("instruction-select", any(instr.opcode.is_generic for instr in function.instructions())),
+        ("legalizer", needs_banks and Property.LEGALIZED not in properties),
+        ("regbankselect", needs_banks),
+        ("instruction-select", is_generic),
         (_WHILE_SSA, optimizes and is_ssa and not _is_ready_to_leave_ssa(function)),
         ("livevars", optimizes and is_ssa),
-        ("phi-node-elimination", Property.NO_PHIS not in properties),
+        ("phi-node-elimination", needs_banks or Property.NO_PHIS not in properties),
         ("twoaddressinstruction", has_ties),
         ("register-coalescer,rename-independent-subregs", coalesces),
         *((spelled(each, _PREPARED in each.parameters), True) for each in allocators),
@@ -58,6 +62,13 @@ def spelled(step: Pass, is_prepared: bool = False) -> str:
     """As a list of passes names it."""
     parameter = _PREPARED if is_prepared else step.parameter
     return f"{step.name}<{parameter}>" if parameter else step.name
+
+
+def _has_banks(function: MachineFunction) -> bool:
+    """A file that was written by hand may have them without saying so in its header."""
+    registers = function.registers
+    used = (registers[reg] for reg in registers.virtuals() if not registers.is_unreferenced(reg))
+    return all(entry.bank or entry.reg_class for entry in used)
 
 
 def _is_ready_to_leave_ssa(function: MachineFunction) -> bool:

@@ -66,7 +66,7 @@ class Stories:
     def of_line(self, line: int) -> list[str]:
         """The last decision of each pass about each instruction that came from the line."""
         events = {
-            (event.instr, event.pass_name, event.kind == "spilled" and event.registers): event
+            (event.instr, event.pass_name, _subject(event)): event
             for event in self._events_at.get(line, ())
         }
         sentences = []
@@ -155,6 +155,13 @@ def _across(life: list[Span], rows: list[int]) -> list[int]:
         (bisect_left(rows, (start + 1) // 2), bisect_left(rows, end // 2)) for start, end in life
     )
     return [row for first, last in cuts for row in rows[first:last]]
+
+
+def _subject(event: Event) -> object:
+    """What sets a decision apart from its pass's later ones about the same instruction."""
+    if event.kind in ("legalized", "mapped", "repaired", "rewrote"):
+        return event.reason
+    return event.kind == "spilled" and event.registers
 
 
 def _at(event: Event) -> str:

@@ -31,6 +31,7 @@ from mirkit.syntax import print_instruction
 
 _TRANSPARENT: Final = HINTS | {"G_CONSTANT_FOLD_BARRIER"}
 _REMARK_CATEGORY: Final = "gisel-select"
+_BASIC_RULES: Final = "mirkit.select.basics"
 _NEAREST_RULES: Final = 3
 _CHOICES: Final = {
     "global-isel-abort": ("0", "1", "2"),
@@ -97,12 +98,16 @@ class InstructionSelect(Pass):
 
     def _rules(self, selector: Selector) -> RuleSet:
         target, paths = selector.target, self.context.options.get("rules", ())
-        if not (selector.hooks.package or paths):
+        package = selector.hooks.package
+        if not package and target.description.table("bank_classes"):
+            package, own = _BASIC_RULES, target.description.records("facts")["rules"]
+            paths = [*paths, own] if own else paths
+        if not (package or paths):
             raise Unsupported(f"mirkit has no selection rules for the target '{target.name}'")
         if not paths:
-            return _own_rules(selector.hooks.package, self.context.option("dialect", ""))
+            return _own_rules(package, self.context.option("dialect", ""))
         if target.name not in self._rule_sets:
-            rules = self._rule_sets[target.name] = RuleSet(selector.hooks.package, paths)
+            rules = self._rule_sets[target.name] = RuleSet(package, paths)
             rules.check(selector, users_only=True)
         return self._rule_sets[target.name]
 
@@ -132,6 +137,9 @@ class InstructionSelect(Pass):
             if not isinstance(outcome, Rule):
                 is_told = self._aborts or self.is_traced
                 notes = _nearest_rules(outcome + rules.unavailable(selector)) if is_told else []
+                entries = (selector.registers[each.reg] for each in instr.reg_operands)
+                if any(each.type and not (each.bank or each.reg_class) for each in entries):
+                    notes = ["note: a register has no bank: run 'legalizer,regbankselect' first"]
                 self._fail(instr, "cannot select", notes)
                 return False
             for feature in selector.assumed:

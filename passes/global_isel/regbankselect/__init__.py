@@ -89,13 +89,12 @@ class RegBankSelect(Pass):
             _assign(operand, bank)
         if instr.opcode.is_debug:
             return True
-        if before:
+        if before and (repairs or not instr.opcode.is_copy):
             self._explain(banks, instr, before, mapping, repairs)
         results = [each.reg for each in instr.defs()] if before else []
         rewrite = banks.apply(instr, mapping, {each.operand: repair(each) for each in repairs})
         if rewrite and before:
-            at = instr if instr.is_placed else None
-            self.decide(instr.function, "rewrote", f"{before}: {rewrite}", *results, at=at)
+            self.decide(instr.function, "rewrote", f"{before}: {rewrite}", *results, at=instr)
         return True
 
     def _explain(
