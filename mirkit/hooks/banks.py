@@ -81,6 +81,8 @@ class Banks(Hooks):
     """The same, for results."""
     looks_through: ClassVar = frozenset({"COPY", "PHI", "G_PHI"})
     """The opcodes that count as floating-point operations when they carry a float."""
+    locates_repairs: ClassVar = False
+    """Whether a repair has the debug location of the instruction that was mapped before."""
 
     def homes(self) -> Mapping[str, str]:
         """The banks of `integers`, `floats` and `vectors`. With none, the pass refuses to run."""

@@ -23,12 +23,22 @@ _FLAGS = {
 }
 
 
-def generate_generic(target: Target, seed: int, *, is_banked: bool, size: int = 30) -> str:
-    """If it `is_banked`, it is also legal, and so ready for `instruction-select`."""
+def generate_generic(
+    target: Target, seed: int, *, is_banked: bool, size: int = 30, for_legalizer: bool = False
+) -> str:
+    """If it `is_banked`, it is also legal, and so ready for `instruction-select`.
+
+    One `for_legalizer` has only the operations that the target's table knows.
+    """
     vocabulary = target.hooks(Vocabulary)
     if not vocabulary.integers or (is_banked and not vocabulary.bank):
         raise Unsupported(f"mirkit cannot generate such generic functions for {target.name}")
-    writer = _Writer(target, Random(f"{target.name} {seed}"), is_banked)
+    others = [] if is_banked else _OTHERS.split()
+    if for_legalizer:
+        from mirkit.legalize import Legality
+
+        others = [name for name in others if name in target.hooks(Legality).table.ladders]
+    writer = _Writer(target, Random(f"{target.name} {seed}"), is_banked, others)
     for _ in range(max(size // 3, 1)):
         writer.add_statement()
     result = vocabulary.integers[0]
@@ -44,10 +54,11 @@ def generate_generic(target: Target, seed: int, *, is_banked: bool, size: int = 
 
 
 class _Writer:
-    def __init__(self, target: Target, random: Random, is_banked: bool) -> None:
+    def __init__(self, target: Target, random: Random, is_banked: bool, others: list[str]) -> None:
         vocabulary = target.hooks(Vocabulary)
         self._random = random
         self._is_banked = is_banked
+        self._others = others
         self._bank = vocabulary.bank if is_banked else "_"
         self._word = target.register_size(target.register(vocabulary.integers[0][1:]))
         self._truth = vocabulary.truth.format(self._word) if is_banked else "_(s1)"
@@ -80,7 +91,7 @@ class _Writer:
         random = self._random
         width = self._word if self._is_banked or random.randrange(3) else random.choice(_WIDTHS)
         a, b = self._operand(width), self._operand(width)
-        opcode = random.choice([*_EVERYWHERE * 3, *_OTHERS.split() * (not self._is_banked)])
+        opcode = random.choice([*_EVERYWHERE * 3, *self._others])
         if not random.randrange(6):
             predicate = random.choice(_PREDICATES.split())
             test = self._new(1, f"G_ICMP intpred({predicate}), {a}, {b}", self._truth)

@@ -53,6 +53,7 @@ class RegBankSelect(Pass):
         super().__init__(context, parameter)
         self._policy = FailurePolicy(self, "gisel-regbankselect")
         self._is_greedy = self.context.option("regbankselect-greedy", False)
+        self._location = ""
 
     def run(self, function: MachineFunction) -> None:
         if Property.FAILED_ISEL in function.properties:
@@ -62,6 +63,7 @@ class RegBankSelect(Pass):
             name = function.target.name
             raise Unsupported(f"mirkit does not know the register banks of '{name}'")
         is_greedy = self._is_greedy and "optnone" not in function.ir.attributes
+        self._location = ""
         for block in reverse_postorder(function):
             for instr in list(block):
                 is_due = instr.opcode.is_generic or instr.opcode.name in _MAPPED
@@ -92,7 +94,10 @@ class RegBankSelect(Pass):
         if before and (repairs or not instr.opcode.is_copy):
             self._explain(banks, instr, before, mapping, repairs)
         results = [each.reg for each in instr.defs()] if before else []
-        rewrite = banks.apply(instr, mapping, {each.operand: repair(each) for each in repairs})
+        stand_ins = {each.operand: repair(each, self._location) for each in repairs}
+        if banks.locates_repairs:
+            self._location = instr.debug_location
+        rewrite = banks.apply(instr, mapping, stand_ins)
         if rewrite and before:
             self.decide(instr.function, "rewrote", f"{before}: {rewrite}", *results, at=instr)
         return True

@@ -23,7 +23,7 @@ class Repair(NamedTuple):
     is_halved: bool
 
 
-def repair(wanted: Repair) -> list[int]:
+def repair(wanted: Repair, location: str) -> list[int]:
     """The registers that stand in for the operand, which itself stays as it is."""
     operand, function = wanted.operand, wanted.operand.instr.function
     registers, bank = function.registers, function.target.register_bank(wanted.bank)
@@ -41,7 +41,7 @@ def repair(wanted: Repair) -> list[int]:
             registers[operand.reg].reg_class, registers[operand.reg].bank = None, bank
         else:
             made = builder.build("G_UNMERGE_VALUES", *map(define, parts), use(operand.reg))
-    made.line = operand.instr.line
+    made.line, made.debug_location = operand.instr.line, location
     return parts
 
 

@@ -27,6 +27,8 @@ _ACCUMULATOR_COPY_COST: Final = 4
 
 
 class AMDGPUBanks(Banks):
+    locates_repairs = True
+
     def homes(self) -> Mapping[str, str]:
         return _HOMES
 
