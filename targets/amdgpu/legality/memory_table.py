@@ -153,5 +153,5 @@ def _atomics(table: Table, cpu: Processor) -> None:
 
     extreme = table("G_ATOMICRMW_FMIN G_ATOMICRMW_FMAX").legal((words, P3))
     for ty in words:
-        extreme.legal((ty, P1), when=has(f"atomic-fmin-fmax-global-f{ty.size}"))
-        extreme.legal((ty, P0), when=has(f"atomic-fmin-fmax-flat-f{ty.size}"))
+        kinds = (f"atomic-fmin-fmax-{kind}-f{ty.size}" for kind in ("global", "flat"))
+        extreme.legal(ty, when=any(map(has, kinds)))
