@@ -82,6 +82,8 @@ class Compilation:
             for step in registry.create(names, self.context)
         ]
         registry.check_options(pass_options, self.passes, [o.name for o in llc_options.OPTIONS])
+        is_checked = any(map(self.arguments.flag, ("validate", "verify-machineinstrs")))
+        self.context.is_llc_text = len(self.passes) == 1 and not (settings or is_checked)
         self.observers: list[Observer] = []
         if self.arguments.flag("debug"):
             self.context.listeners.append(lambda d: print(format_decision(d), file=call.stderr))

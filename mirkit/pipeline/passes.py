@@ -32,14 +32,16 @@ class Context:
     """What the passes of one run share: options, standard error, and who hears their decisions.
 
     `options` maps llc's option names, without dashes, to the values given, in order.
+    `is_llc_text` says that only the text of one pass is wanted, as `mirkit llc` prints it.
     """
 
-    __slots__ = ("listeners", "options", "stderr")
+    __slots__ = ("is_llc_text", "listeners", "options", "stderr")
 
     def __init__(
         self, options: Mapping[str, Sequence[str]] | None = None, stderr: TextIO | None = None
     ) -> None:
         self.options = options or {}
+        self.is_llc_text = False
         self.stderr: TextIO = stderr or sys.stderr
         self.listeners: list[Callable[[Decision], None]] = []
 

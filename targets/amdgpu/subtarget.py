@@ -70,7 +70,7 @@ class Subtarget(Target):
         if "flat-for-global" not in named:
             if _generation(features, self) >= 8:
                 features.add("flat-for-global")
-            if "flat-address-space" not in features:
+            if _generation(features, self) == 6:
                 features.discard("flat-for-global")
         return features
 

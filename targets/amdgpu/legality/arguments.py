@@ -39,6 +39,9 @@ def _live_in(e: Editor, physical: int, reg_class: str, ty: LowLevelType) -> int:
         reg = in_class(e, e.new(ty), reg_class)
         registers.live_ins.append((physical, reg))
     if not registers[reg].defs:
+        # A file has no type for a live-in that nothing reads, and llc goes on without one.
+        if not e.context.is_llc_text:
+            registers[reg].type = registers[reg].type or ty
         copy = build(e.target.opcode("COPY"), RegOperand(reg, 0, True), RegOperand(physical))
         copy.debug_location = e.location
         entry.insert(entry.first, copy)
@@ -54,9 +57,9 @@ def _read(e: Editor, result: int, place: Argument, reg_class: str, ty: LowLevelT
     if place.mask in (None, 0xFFFF_FFFF) or not place.mask:
         return e.copy(result, value)
     shift = (place.mask & -place.mask).bit_length() - 1
-    e.registers[value].type = S32  # A file loses the type of a live-in that nothing reads.
-    value = e.lshr(value, e.constant(S32, shift)) if shift else value
-    return e.and_(value, e.constant(S32, place.mask >> shift), result)
+    if shift:
+        (value,) = e.multi("G_LSHR", [S32], value, e.constant(S32, shift))
+    return e.multi("G_AND", [result], value, e.constant(S32, place.mask >> shift))[0]
 
 
 def read(e: Editor, result: int, name: str) -> int:
