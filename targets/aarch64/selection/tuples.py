@@ -8,8 +8,8 @@ from typing import Final
 from mirkit.ir import Instruction, IntrinsicOperand, define, use
 from mirkit.select import Selector
 
-from .building import gathered, literal, put, widened
-from .vectors import extract_lane, lane_of
+from .building import gathered, literal, part, put, widened
+from .vectors import lane_of
 
 _COUNTS: Final = {1: "One", 2: "Two", 3: "Three", 4: "Four"}
 _LETTERS: Final = {8: "b", 16: "h", 32: "s", 64: "d"}
@@ -66,7 +66,8 @@ def _lane(
         selector.emit("COPY", define(wide), piece)
         selector.constrain(wide, "fpr128")
         if wide != result:
-            extract_lane(selector, result, wide, 0)
+            selector.emit("COPY", define(result), use(wide, part(selector, 64)))
+            selector.constrain(result, "fpr64")
     return True
 
 
