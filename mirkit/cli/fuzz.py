@@ -40,6 +40,7 @@ def command(
     mtriple: inputs.Triple = "",
     mcpu: inputs.Processor = "",
     mattr: inputs.Features = "",
+    target_file: inputs.TargetFile = "",
     llc_binary: Annotated[
         str, typer.Option(metavar="PATH", help="Try this llc's passes, not mirkit's.")
     ] = "",
@@ -52,7 +53,7 @@ def command(
 ) -> None:
     """Run passes on random functions, verify and validate, and save each failure as a test.
 
-    Without --mtriple, the targets take turns. The passes' options work too, written with one dash.
+    Without a target, the targets take turns. The passes' options work too, written with one dash.
 
     Example: mirkit fuzz greedy,virtregrewriter --seed 1 --count 500 -stress-regalloc=8
     """
@@ -61,9 +62,10 @@ def command(
     arguments, _ = parse_llc_arguments(given)
     options = arguments.given
     triple, cpu, features = (",".join(options.pop(key, ())) for key in ("mtriple", "mcpu", "mattr"))
-    if (cpu or features) and not triple:
+    is_named = bool(triple or target_file)
+    if (cpu or features) and not is_named:
         raise MirkitError("--mcpu and --mattr need --mtriple")
-    targets = fuzz_targets(triple, cpu, features, for_llc=bool(llc_binary))
+    targets = fuzz_targets(triple, cpu, features, bool(llc_binary), target_file)
     campaign = Campaign(
         passes,
         options=options,
@@ -73,8 +75,9 @@ def command(
         size=size,
         each_pass=each_pass,
         generic=generic,
+        target_file=target_file,
     )
-    targets = targets if triple else [each for each in targets if campaign.suits(each)]
+    targets = targets if is_named else [each for each in targets if campaign.suits(each)]
     # Collections would spend most of their time on the targets' tables.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     tried = failed = 0

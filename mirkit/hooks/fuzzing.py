@@ -33,7 +33,7 @@ class Kind(NamedTuple):
 
 
 class Vocabulary(Hooks):
-    """A target without `kinds` cannot be fuzzed."""
+    """Without `kinds`, those and whatever else is left out are taken from the description."""
 
     module = "fuzzing"
 
@@ -46,6 +46,8 @@ class Vocabulary(Hooks):
     header: ClassVar[str] = ""
     """More lines for each function's YAML."""
     kinds: ClassVar[Mapping[str, Kind]] = {}
+    classes: ClassVar[tuple[str, ...]] = ()
+    """The classes to make `kinds` of. By default, the largest that can be spilled."""
     arguments: ClassVar[Mapping[str, str]] = {}
     """Physical registers that are live on entry, with the classes to copy them to."""
     operations: ClassVar[tuple[str, ...]] = ()

@@ -10,6 +10,8 @@ class PhiCopies(Hooks):
     """A `point` is the instruction before which the pass would put the copy; None is the end."""
 
     module: ClassVar[str] = "phi_copies"
+    copies_after_terminators: ClassVar[bool] = False
+    """Whether `place_input_copy` can copy what a terminator defines."""
 
     def is_prologue(self, instr: Instruction) -> bool:
         """Whether it must stay at its block's start, before any new code."""

@@ -39,7 +39,8 @@ class EdgeSplitter:
         return self._variables is not None and reg in self._variables.live_in[block]
 
     def _is_worth_splitting(self, origin: Block, block: Block, reg: int) -> bool:
-        if len(origin.successors) == 1:
+        # A PHI may name an edge twice, and then it has been split already.
+        if len(origin.successors) == 1 or block not in origin.successors:
             return False
         outlives_phi = any(self._is_live_in(reg, other) for other in origin.successors)
         if not (outlives_phi or self._tries_dying):

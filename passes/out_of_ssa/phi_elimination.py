@@ -14,6 +14,7 @@ from typing import ClassVar
 
 from mirkit.analysis import LiveIntervals, LiveVariables, Loops, SlotIndexes
 from mirkit.analysis.interval_upkeep import keeping_intervals
+from mirkit.errors import Unsupported
 from mirkit.hooks.phi_copies import PhiCopies
 from mirkit.ir import Block, Instruction, MachineFunction, Property, RegOperand, define, use
 from mirkit.ir.liveness_flags import mark_killed
@@ -135,6 +136,8 @@ class _Lowering:
                 if definition is not None and definition.opcode.name == "IMPLICIT_DEF":
                     self._unread_definitions[definition] = None
             return
+        if carrier and self._define_in_terminator(source, origin, carrier):
+            return
         if carrier:
             copy = self._function.build("COPY", define(carrier), use(source.reg, source.subreg))
             copy.line = phi.line
@@ -145,3 +148,21 @@ class _Lowering:
             readers = (i for i in reversed(origin) if not i.opcode.is_debug and i.reads(source.reg))
             if (last := next(readers, None)) is not None:
                 mark_killed(last, source.reg)
+
+    def _define_in_terminator(self, source: RegOperand, origin: Block, carrier: int) -> bool:
+        """No copy can follow a terminator, so one that makes the input writes the carrier itself."""
+        instr = self._registers.definition(source.reg)
+        is_late = instr is not None and instr.opcode.is_terminator and instr.block is origin
+        if not is_late or self._hooks.copies_after_terminators:
+            return False
+        entry = self._registers[source.reg]
+        is_shared = any(not each.instr.opcode.is_debug for each in entry.uses)
+        rc = entry.reg_class
+        if is_shared or source.subreg or not (rc and self._registers.constrain(carrier, rc)):
+            raise Unsupported(
+                f"in function '{self._function.name}': a PHI reads {self._registers.name(source.reg)}"
+                ", which a terminator defines, so it must be whole and have no other reader"
+            )
+        for operand in list(entry.defs):
+            operand.set_reg(carrier)
+        return True

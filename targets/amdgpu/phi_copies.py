@@ -7,6 +7,8 @@ _MASK_PRODUCERS = frozenset({"SI_IF", "SI_ELSE", "SI_IF_BREAK"})
 
 
 class AMDGPUPhiCopies(PhiCopies):
+    copies_after_terminators = True
+
     def is_prologue(self, instr: Instruction) -> bool:
         """What restores `exec` at a join, and the scalar reloads that this may need."""
         name = instr.opcode.name

@@ -16,7 +16,7 @@ VERSION: Final = 1
 def read_description(text: str, path: str) -> Description:
     """The fact `name` is the first word of the target's triples."""
     top = Entry.parse(text, path).fields(
-        "version name registers classes opcodes", "pointer-bits processors"
+        "version name registers classes opcodes", "pointer-bits callee-saved processors"
     )
     if top["version"].number() != VERSION:
         raise top["version"].error(f"this mirkit reads target files of version {VERSION}")
@@ -33,6 +33,12 @@ def read_description(text: str, path: str) -> Description:
     for name, entry in top["processors"].items() if "processors" in top else ():
         features = [each.choice("feature", registers.features) for each in entry.elements()]
         tables["processors"][name.name()] = {"features": features}
+    if "callee-saved" in top:
+        families = map(registers.named, top["callee-saved"].elements())
+        saved = list(dict.fromkeys(reg for family in families for reg in family))
+        names = [registers.records[reg]["name"].lower() for reg in saved]
+        tables["choices"]["callee_saved"] = [0, [names]]
+        tables["masks"] = {"csr": registers.preserved_with(saved)}
     registers.fill(tables)
     classes.fill(tables)
     opcodes.fill(tables)

@@ -11,6 +11,7 @@ import yaml
 from mirkit.errors import MirkitError, Position, did_you_mean
 
 _NAME: Final = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+_NUMBER: Final = re.compile(r"\{([0-9]{0,3})n(?: ?\+ ?([0-9]{1,5}))?\}")
 _LARGEST_NUMBER: Final = 65536
 
 
@@ -74,8 +75,10 @@ class Entry:
         return str(self._node.value)
 
     def name(self, number: int | None = None) -> str:
-        """With `number` in place of `{n}`."""
-        name = self.text() if number is None else self.text().replace("{n}", str(number))
+        """With `number` as the `n` of `{n}`, `{n+1}`, `{2n}` and their like."""
+        name = self.text()
+        if number is not None:
+            name = _NUMBER.sub(lambda m: str(int(m[1] or 1) * number + int(m[2] or 0)), name)
         if not _NAME.fullmatch(name):
             raise self.error(f"'{name}' is not a name: write a letter, then letters, digits or _")
         return name

@@ -48,9 +48,12 @@ class Registers:
         indices = [self._index(index, size, n * size) for n, (index, _) in enumerate(parts)]
         groups = []
         for number in _numbers(name, fields.get("numbers")):
-            pieces = [self._add(part, number, size, {}) for _, part in parts]
-            whole = self._add(name, number, bits, dict(zip(indices, pieces, strict=True)))
-            groups.append([whole, *pieces])
+            first_new = len(self.records)
+            pieces = [self._part(part, number, size) for _, part in parts]
+            if len(set(pieces)) < len(pieces):
+                raise fields["parts"].error(f"'{name.name(number)}' has one register as two parts")
+            self._add(name, number, bits, dict(zip(indices, pieces, strict=True)))
+            groups.append(list(range(first_new, len(self.records))))
         if "reserved" in fields and fields["reserved"].flag():
             self._reserved += [reg for group in groups for reg in group]
         if "feature" in fields:
@@ -61,6 +64,28 @@ class Registers:
                 )
             self._counted[stem] = groups
             self.features |= {f"{stem}-{count + 1}": [] for count in range(len(groups))}
+
+    def _part(self, entry: Entry, number: int | None, bits: int) -> int:
+        """One that is already defined is shared, as in a pair."""
+        name = entry.name(number)
+        reg = self._numbers.get(name.lower())
+        if reg is None:
+            return self._add(entry, number, bits, {})
+        if self.parts[reg]:
+            raise entry.error(f"'{name}' has parts of its own, so it cannot be a part")
+        if self.bits[reg] != bits:
+            raise entry.error(f"'{name}' has {self.bits[reg]} bits, but this part has {bits}")
+        return reg
+
+    def _with_wholes(self, registers: list[int]) -> list[int]:
+        around = (reg + step for reg in registers for step in self.records[reg].get("superregs", ()))
+        return sorted({*registers, *around})
+
+    def preserved_with(self, saved: list[int]) -> list[int]:
+        """Those registers, their parts, and the registers that are made of nothing else."""
+        kept = {*saved, *(part for reg in saved for part in self.parts[reg].values())}
+        wholes = (reg for reg, parts in self.parts.items() if parts and kept >= {*parts.values()})
+        return sorted(kept.union(wholes))
 
     def _index(self, entry: Entry, size: int, offset: int) -> int:
         name = entry.name().lower()
@@ -85,7 +110,7 @@ class Registers:
         record["units"] = [self.records[part]["units"][0] for part in parts.values()]
         record["unit_lanes"] = [1 << index - 1 for index in parts]
         for part in parts.values():
-            self.records[part]["superregs"] = [reg - part]
+            self.records[part].setdefault("superregs", []).append(reg - part)
         if not parts:
             record["units"], record["unit_lanes"] = [len(self._roots)], [ALL_LANES]
             self._roots.append(reg)
@@ -98,11 +123,13 @@ class Registers:
             "num_subreg_indices": len(self._ranges),
             "num_units": len(self._roots),
             "features": self.features,
-            "reserved": self._reserved,
+            "reserved": self._with_wholes(self._reserved),
         }
         tables["registers"], tables["register_numbers"] = self.records, self._numbers
         tables["units"] = {n: {"roots": [reg], "weight": 1} for n, reg in enumerate(self._roots)}
-        tables["counted_registers"] = self._counted
+        tables["counted_registers"] = {
+            stem: list(map(self._with_wholes, groups)) for stem, groups in self._counted.items()
+        }
         tables["subreg_numbers"], tables["subreg_ranges"] = indices, {0: self._ranges}
         tables["subreg_indices"] = {n: [name, 1 << n - 1] for name, n in indices.items()}
         tables["lane_shifts"] = {n: [[[1, n - 1]], [[1 << n - 1, 1 - n]]] for n in indices.values()}
@@ -110,7 +137,7 @@ class Registers:
 
 def _numbers(name: Entry, bounds: Entry | None) -> list[int | None]:
     if bounds is None:
-        if "{n}" in name.text():
+        if "{" in name.text():
             raise name.error("a name with {n} needs 'numbers: [first, last]'")
         return [None]
     ends = [each.number() for each in bounds.elements()]

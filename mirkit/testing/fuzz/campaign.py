@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import subprocess
@@ -73,7 +74,9 @@ class Campaign:
         size: int = 30,
         each_pass: bool = False,
         generic: bool | None = None,
+        target_file: str = "",
     ) -> None:
+        self._target_file = target_file
         self._names = passes
         self._options = options or {}
         self._plugins = plugins
@@ -120,7 +123,7 @@ class Campaign:
         else:
             text = generate(target, seed, ssa=is_ssa, size=self._size)
         name = f"{target.name}-{seed}.mir"
-        function = _read(text, name, target)
+        function = self._read(text, name, target)
         for problem in verify(function)[:1]:
             chosen = shlex.join(_target_options(target))
             raise Unsupported(f"mirkit cannot generate functions for {chosen}: {problem.title}")
@@ -130,7 +133,7 @@ class Campaign:
             report = self._try_passes(function, self._each_pass)
             if report and not self._each_pass:
                 # Checking after each pass is slower, but tells which one is at fault.
-                report = self._try_passes(_read(text, name, target), True) or report
+                report = self._try_passes(self._read(text, name, target), True) or report
         return Failure(name, report, self._test(target, text, report)) if report else None
 
     def _try_passes(self, function: MachineFunction, each_pass: bool) -> str:
@@ -162,7 +165,17 @@ class Campaign:
             raise MirkitError(f"cannot run '{self._llc}': {error.strerror}") from None
         if done.returncode:
             return f"{self._llc} exited with {done.returncode}\n{done.stderr}"
-        return _objection(function, _read(done.stdout, "<result>", target))
+        return _objection(function, self._read(done.stdout, "<result>", target))
+
+    def _read(self, text: str, name: str, target: Target) -> MachineFunction:
+        return parse_module(
+            text,
+            name,
+            triple=target.triple,
+            cpu=target.requested_cpu,
+            features=target.requested_features,
+            target_file=self._target_file,
+        ).functions[0]
 
     def _arguments(self, target: Target) -> list[str]:
         options = [f"-{n}={v}" if v else f"-{n}" for n, vs in self._options.items() for v in vs]
@@ -171,9 +184,11 @@ class Campaign:
 
     def _test(self, target: Target, text: str, report: str) -> str:
         plugins = [f"--plugin={path}" for path in self._plugins]
+        files = [f"--target-file={os.path.abspath(self._target_file)}"] * bool(self._target_file)
+        own = plugins if self._llc else plugins + files
         lines = [
-            f"RUN: llc {shlex.join(self._arguments(target) + plugins)} -o %t %s",
-            f"RUN: mirkit validate {shlex.join(_target_options(target))} %s %t",
+            f"RUN: llc {shlex.join(self._arguments(target) + own)} -o %t %s",
+            f"RUN: mirkit validate {shlex.join(_target_options(target) + files)} %s %t",
             "",
             *report.splitlines()[:1],
         ]
@@ -189,11 +204,6 @@ def _without_listing(report: str) -> str:
     """The verifier's problems, each with the pass, but not the function that precedes them."""
     heading = report.strip().partition("\n")[0].removeprefix("# ")
     return f"{heading}: {report[report.find('*** Bad machine code') :]}"
-
-
-def _read(text: str, name: str, target: Target) -> MachineFunction:
-    cpu, features = target.requested_cpu, target.requested_features
-    return parse_module(text, name, triple=target.triple, cpu=cpu, features=features).functions[0]
 
 
 def _target_options(target: Target) -> list[str]:

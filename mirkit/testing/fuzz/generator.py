@@ -10,8 +10,8 @@ from __future__ import annotations
 from random import Random
 
 from mirkit.errors import Unsupported
-from mirkit.hooks.fuzzing import Vocabulary
 from mirkit.target import Target
+from mirkit.testing.fuzz.derived import vocabulary_of
 from mirkit.testing.fuzz.graph import Graph
 from mirkit.testing.fuzz.webs import separate_webs
 from mirkit.testing.fuzz.writer import BlockWriter, Style, Variable
@@ -21,9 +21,12 @@ _STATEMENTS_IN_A_BLOCK = 5
 
 def generate(target: Target, seed: int, *, ssa: bool, size: int = 30) -> str:
     """The function `fuzz_SEED`, of about `size` statements. Equal arguments give equal text."""
-    vocabulary = target.hooks(Vocabulary)
+    vocabulary = vocabulary_of(target)
     if not vocabulary.kinds:
-        raise Unsupported(f"mirkit cannot generate functions for {target.name}")
+        raise Unsupported(
+            f"mirkit cannot generate functions for {target.name}: that takes a class that can be "
+            "spilled, a jump, a return, and a branch on registers"
+        )
     style = Style(vocabulary, Random(seed), ssa, [])
     body = _Function(style, size).text()
     registers = "".join(f"  - {{ id: {n}, class: {rc} }}\n" for n, rc in enumerate(style.classes))
@@ -61,7 +64,7 @@ class _Function:
         for block, writer in enumerate(self._writers):
             successors = ", ".join(f"%bb.{each}" for each in self._graph.successors[block])
             head = [f"successors: {successors}"] if successors else []
-            if not block:
+            if not block and self._style.vocabulary.arguments:
                 head.append(f"liveins: {', '.join(self._style.vocabulary.arguments)}")
             lines = "".join(f"    {line}\n" for line in head + self._phis[block] + writer.lines)
             blocks.append(f"  bb.{block}:\n{lines}")
