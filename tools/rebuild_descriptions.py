@@ -11,7 +11,7 @@ from mirkit.describe.variants import MODES, SAMPLINGS
 from mirkit.files import write_bytes
 
 ROOT = Path(__file__).resolve().parent.parent
-TARGETS = sorted([*MODES, *SAMPLINGS])
+TARGETS = sorted({*MODES, *SAMPLINGS})
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
 """`mirkit targets`."""
 
 import textwrap
+from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -9,6 +11,37 @@ from mirkit.target import Architecture, architectures
 from mirkit.target.register_info import unknown
 
 _WIDTH = 100
+_LEGEND = """
+Every target is read, printed, verified, imported, reduced and validated by structure.
+allocate: out of SSA, the coalescer and the allocators. run: execution, and proof by values.
+`mirkit targets NAME` lists a target's triples, processors and features."""
+
+
+def _has(module: str, table: str = "") -> Callable[[Architecture], bool]:
+    def check(architecture: Architecture) -> bool:
+        if architecture.package and find_spec(f"{architecture.package}.{module}"):
+            return True
+        return bool(table) and architecture.description.has_table(table)
+
+    return check
+
+
+def _can_fuzz(architecture: Architecture) -> bool:
+    from mirkit.testing.fuzz.derived import vocabulary_of
+
+    return _has("fuzzing")(architecture) or bool(
+        vocabulary_of(architecture.target(architecture.triples[0])).kinds
+    )
+
+
+_ABILITIES = {
+    "legalize": _has("legality"),
+    "banks": _has("banks"),
+    "select": _has("selection"),
+    "allocate": _has("spills", "spill_opcodes"),
+    "fuzz": _can_fuzz,
+    "run": _has("meaning", "formulas"),
+}
 
 
 def command(
@@ -16,15 +49,13 @@ def command(
         str, typer.Argument(metavar="[NAME]", help="A target, or one of its triples.")
     ] = "",
 ) -> None:
-    """List the targets or, given one's name, its processors and features.
+    """List the targets and what works on each or, given one's name, its processors and features.
 
     Example: mirkit targets riscv
     """
     known = architectures()
     if not name:
-        width = max(len(each.name) for each in known)
-        for each in known:
-            print(f"{each.name:<{width}}  {each.summary} (-mtriple={', '.join(each.triples)})")
+        _list(known)
         return
     word = name.partition("-")[0]
     for each in known:
@@ -32,6 +63,17 @@ def command(
             _describe(each)
             return
     raise unknown("target", name, [each.name for each in known])
+
+
+def _list(known: list[Architecture]) -> None:
+    rows = [["target", "-mtriple", *_ABILITIES, ""]]
+    for each in known:
+        marks = ["yes" if works(each) else "-" for works in _ABILITIES.values()]
+        rows.append([each.name, each.triples[0], *marks, each.summary])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(_LEGEND)
 
 
 def _describe(architecture: Architecture) -> None:

@@ -6,13 +6,14 @@ with hooks of their own, `variants` lists what to ask; for any other, `sampling`
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mirkit.describe import packing
 from mirkit.describe.program import Program, Tables
 from mirkit.describe.sampling import Sampler
-from mirkit.describe.variants import MODES, SAMPLINGS, WITH_EXTRAS, Sampling
+from mirkit.describe.variants import FALSELY_COMMUTABLE, MODES, SAMPLINGS, WITH_EXTRAS, Sampling
 from mirkit.description.storage import pack_tables
 from mirkit.errors import MirkitError, did_you_mean
 from mirkit.target.registry import built_in_architectures
@@ -35,25 +36,39 @@ def describe(llvm_config: str, target: str, build_folder: Path) -> Result:
     name = known.name if known else word
     program = Program(llvm_config, build_folder, name in WITH_EXTRAS)
     remark = f"Generated from LLVM {program.version} by mirkit describe. Do not edit."
-    if name in MODES:
+    if known and name in MODES and name not in SAMPLINGS:
         return Result(pack_tables(packing.with_listed_variants(program, name), remark))
     if known and name in SAMPLINGS:
         words, sampling = known.triples, SAMPLINGS[name]
     else:
         words, sampling = _words_like(word, program), Sampling(target)
-    if system and system not in sampling.systems:
-        sampling = sampling._replace(systems=(*sampling.systems, system))
-    tables = packing.facts(program, name, (sampling.triple, "", ""))
-    for table, records in program.ask("behaviour", sampling.triple, "", "").items():
-        tables[table] |= records
-    # Where only an immediate changes, or the way back is another, it is no pair of opposites.
-    pairs = tables["opposite_branches"]
-    tables["opposite_branches"] = {a: b for a, b in pairs.items() if a != b and pairs.get(b) == a}
-    sampler = Sampler(program, tables, words, sampling)
+    if known and name in MODES:
+        tables, package = packing.with_listed_variants(program, name), known.package
+    else:
+        tables, package = packing.facts(program, name, (sampling.triple, "", "")), ""
+        if system and system not in sampling.systems:
+            sampling = sampling._replace(systems=(*sampling.systems, system))
+    _add_behaviour(tables, program.ask("behaviour", sampling.triple, "", ""), name)
+    sampler = Sampler(program, tables, words, sampling, package)
     sampler.learn()
     agreement = sampler.agreement()
-    _add_samples(tables, program, sampler)
+    _add_samples(tables, sampler)
+    if not package:
+        cases = {sample.processor["mode"]: sample.case for sample in reversed(sampler.samples)}
+        modes = {mode: cases[mode][:4] for mode in sampler.choices["mode"][1]}
+        packing.add_modes(tables, program, modes)
     return Result(pack_tables(tables, remark), *agreement)
+
+
+def _add_behaviour(tables: Tables, answers: Tables, target: str) -> None:
+    for name in "facts", "jumps", "conditional_branches":
+        tables[name] |= answers[name]
+    if target not in MODES:
+        is_false = re.compile(FALSELY_COMMUTABLE.get(target, "")).fullmatch
+        tables["commutes"] = {n: p for n, p in answers["commutes"].items() if not is_false(n)}
+    # Where only an immediate changes, or the way back is another, it is no pair of opposites.
+    pairs = answers["opposite_branches"]
+    tables["opposite_branches"] = {a: b for a, b in pairs.items() if a != b and pairs.get(b) == a}
 
 
 def _words_like(word: str, program: Program) -> tuple[str, ...]:
@@ -69,11 +84,8 @@ def _words_like(word: str, program: Program) -> tuple[str, ...]:
     return word, *sorted(n for n in back_ends if n != word and back_ends[n] == back_ends.get(word))
 
 
-def _add_samples(tables: Tables, program: Program, sampler: Sampler) -> None:
+def _add_samples(tables: Tables, sampler: Sampler) -> None:
     tables["choices"] = sampler.choices
-    examples = {sample.processor["mode"]: sample.case for sample in reversed(sampler.samples)}
-    modes = {mode: examples[mode][:4] for mode in sampler.choices["mode"][1]}
-    packing.add_modes(tables, program, modes)
     for sample in sampler.samples:
         for question, answer in sample.classes.items():
             if answer and question.startswith("copy "):

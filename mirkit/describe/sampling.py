@@ -18,6 +18,7 @@ from mirkit.describe.program import Program, Tables
 from mirkit.describe.trees import Rows, traits_in
 from mirkit.describe.variants import Sampling
 from mirkit.description import Description
+from mirkit.errors import MirkitError
 from mirkit.target import Architecture, Target
 from mirkit.target.choices import decide, processor_traits, unversioned
 from mirkit.target.triple import Triple
@@ -25,6 +26,8 @@ from mirkit.target.triple import Triple
 _ROUNDS: Final = 5
 _CASES_IN_A_ROUND: Final = 400
 _FEW_WORDS: Final = 30
+_MOST_PROCESSORS: Final = 50
+_KEPT: Final = ("spill ", "jump")
 _FUNCTIONS_IN_A_CASE: Final = 12
 # Each tree may ask for the answers of those before it.
 _OF_PROCESSORS: Final = (
@@ -51,33 +54,45 @@ class Sample(NamedTuple):
 
 
 class Sampler:
-    """`words` are the first words of the target's triples. `tables` must have its processors."""
+    """`words` are the first words of the target's triples. `tables` must have its processors.
+
+    `package` is that of a target whose own code says what a triple implies.
+    """
 
     def __init__(
-        self, program: Program, tables: Tables, words: tuple[str, ...], sampling: Sampling
+        self,
+        program: Program,
+        tables: Tables,
+        words: tuple[str, ...],
+        sampling: Sampling,
+        package: str = "",
     ) -> None:
         self._program = program
         self._tables = tables
         self._sampling = sampling
         self._chance = Random(0)
-        self._processors = sorted(tables["processors"])
-        self._features = sorted(tables["facts"]["features"])
-        self._words = self._find_defaults(words)
-        self._architecture = Architecture("", "", words, description=Description(tables))
+        is_narrow = sampling.features is not None
+        self._processors = [] if is_narrow else sorted(tables["processors"])
+        self._features = sorted(sampling.features or tables["facts"]["features"])
+        self._count = _CASES_IN_A_ROUND // (4 if is_narrow else 1)
+        self._words = list(words) if package else self._find_defaults(words)
+        self._architecture = Architecture("", "", (), None, package, Description(tables))
         self.samples: list[Sample] = []
         self.choices: dict[str, Any] = {}
 
     def learn(self) -> None:
         self.samples = self._ask(list(self._first_cases()))
+        if not self.samples:
+            raise MirkitError(f"this LLVM makes no machine function for '{self._sampling.triple}'")
         for _ in range(_ROUNDS):
             self._fit()
-            self.samples += self._ask(self._random_cases(_CASES_IN_A_ROUND))
+            self.samples += self._ask(self._random_cases(self._count))
         self._fit()
 
     def agreement(self) -> tuple[int, int]:
         """On how many fresh functions every answer is LLVM's, and how many were tried."""
         results = []
-        for sample in self._ask(self._random_cases(_CASES_IN_A_ROUND)):
+        for sample in self._ask(self._random_cases(self._count)):
             for number, traits in enumerate(sample.case.functions):
                 expected = _answers(sample, number)
                 ours = {q: decide(self.choices, q, sample.traits, traits) for q in self.choices}
@@ -89,31 +104,33 @@ class Sampler:
     # What a triple implies
 
     def _find_defaults(self, words: tuple[str, ...]) -> list[str]:
-        """Fills the table `triples`, and returns the words that LLVM takes."""
-        usual = words if len(words) <= _FEW_WORDS else self._sampling.words
+        """Fills the table `triples`, and returns the words that LLVM takes.
+
+        It has all the features for no processor and for `generic`, and those that any other gains.
+        """
+        are_few = len(words) <= _FEW_WORDS
+        usual = words if are_few else self._sampling.words
         triples = [*words, *(_joined(w, s) for w in usual for s in self._sampling.systems if s)]
-        some = self._processors[:: max(len(self._processors) // 3, 1)]
-        cases = [Case(triple) for triple in triples] + [Case(w, cpu) for w in words for cpu in some]
-        answers = self._run(cases)["processors"]
-        found = {cases[number][:2]: answer for number, answer in answers.items()}
+        records = self._tables["processors"]
+        by_size = sorted(records, key=lambda cpu: (len(records[cpu]["features"]), cpu))
+        named = [cpu for cpu in by_size if cpu != "generic"]
+        named = named if are_few else [*named[:2], named[len(named) // 2], named[-1]]
+        unnamed = ["", "generic"] if "generic" in records else [""]
+        cases = [Case(triple, cpu) for triple in triples for cpu in unnamed]
+        cases += [Case(word, cpu) for word in words for cpu in named[:_MOST_PROCESSORS]]
+        found = {cases[n][:2]: answer for n, answer in self._run(cases)["processors"].items()}
         table = self._tables["triples"]
         for triple in (each for each in triples if (each, "") in found):
             word, alone = triple.partition("-")[0], found[triple, ""]
+            whole = {c: found[triple, c]["features"] for c in unnamed if (triple, c) in found}
+            own = {"cpu": alone["cpu"], "features": whole}
             if triple == word:
-                # Those that it has with any processor, as `thumb-mode`.
-                named = [set(found[word, cpu]["features"]) for cpu in some if (word, cpu) in found]
-                own = [Target(self._bare(), word, cpu).features for cpu in some]
-                always = set(alone["features"]).intersection(*named) - frozenset.intersection(*own)
-                table[word] = {"traits": alone["traits"], "always": sorted(always)}
-                table[word] |= {"cpu": alone["cpu"], "features": alone["features"]}
-            elif word in table and alone["features"] != table[word]["features"]:
-                key = f"{word} {unversioned(Triple(triple).system)}"
-                table[key] = table[word] | {"cpu": alone["cpu"], "features": alone["features"]}
+                others = (found[word, cpu]["features"] for cpu in named if (word, cpu) in found)
+                always = sorted(set(alone["features"]).intersection(*others))
+                table[word] = own | {"traits": alone["traits"], "always": always}
+            elif word in table and whole != table[word]["features"]:
+                table[f"{word} {unversioned(Triple(triple).system)}"] = table[word] | own
         return [word for word in words if word in table]
-
-    def _bare(self) -> Architecture:
-        tables = {name: self._tables[name] for name in ("processors", "facts")}
-        return Architecture("", "", (), description=Description(tables))
 
     # Cases
 
@@ -122,9 +139,10 @@ class Sampler:
             yield self._case([])._replace(triple=word, cpu="", abi="", asks_copies=True)
         for cpu in self._processors:
             yield self._case([])._replace(cpu=cpu, asks_copies=True)
+            yield from (self._case([])._replace(cpu=cpu) for _ in range(3))
         for feature in self._features:
             yield self._case([f"+{feature}"])._replace(asks_copies=True)
-        yield from self._random_cases(_CASES_IN_A_ROUND)
+        yield from self._random_cases(self._count)
 
     def _random_cases(self, count: int) -> list[Case]:
         chance = self._chance
@@ -152,6 +170,8 @@ class Sampler:
     def _ask(self, cases: list[Case]) -> list[Sample]:
         """A case that LLVM refuses, such as a 32-bit processor with a 64-bit ABI, is left out."""
         tables = self._run(cases)
+        if self._architecture.package:
+            _drop_registers(tables)
         return [
             Sample(
                 cases[number],
@@ -192,6 +212,15 @@ class Sampler:
             answers = [sample.classes.get(question) for sample in samples]
             if question.startswith(("spill ", "superclass ")) and any(answers):
                 self.choices[question] = by_class.choice(answers)
+
+
+def _drop_registers(tables: Tables) -> None:
+    """For a target whose own hooks say which registers are reserved, saved and widened to."""
+    for number, functions in tables["functions"].items():
+        for answers in functions:
+            answers["reserved"], answers["callee_saved"] = [], None
+        classes = tables[f"answers.{number}"]
+        tables[f"answers.{number}"] = {q: a for q, a in classes.items() if q.startswith(_KEPT)}
 
 
 def _reserved_together(functions: list[dict[str, Any]]) -> Iterator[list[list[str] | None]]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 # Of traits that explain the answers equally well, these are the less likely causes.
-_LAST_RESORTS = ("abi:", "environment:", "word:", "cpu:")
+_LAST_RESORTS = ("usually:", "abi:", "environment:", "word:", "cpu:")
 
 
 class Rows:

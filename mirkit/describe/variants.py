@@ -83,7 +83,8 @@ class Sampling(NamedTuple):
     """What to draw from for a target whose hooks are sampled. Its facts are asked of `triple`.
 
     `systems` are the endings of triples. `words` are the first words that are drawn most often, if
-    not all are. `traits` are the conventions and attributes that only this target heeds.
+    not all are. `traits` are the conventions and attributes that only this target heeds. One with
+    `MODES` is sampled for its spills alone, and names the `features` that may bear on them.
     """
 
     triple: str
@@ -91,6 +92,7 @@ class Sampling(NamedTuple):
     abis: tuple[str, ...] = ()
     traits: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
+    features: tuple[str, ...] | None = None
 
 
 def _split(text: str, prefix: str = "") -> tuple[str, ...]:
@@ -101,7 +103,14 @@ _UNIXES = ("", *_split("linux-gnu linux-musl freebsd netbsd openbsd elf", "unkno
 _INTERRUPTS = _split("interrupt signal", "attribute:")
 _ARM_ENVIRONMENTS = "gnueabi gnueabihf musleabi musleabihf android androideabi"
 
+# LLVM 22 says that these commute, but they compare or select.
+FALSELY_COMMUTABLE = {"mips": r"FCUL[ET]_[WD]", "systemz": r"(LOC|SEL)\w*RAsm\w*"}
+
 SAMPLINGS = {
+    "aarch64": Sampling("aarch64", ("", "apple-darwin"), features=_split("sve sme2 sve2p1")),
+    "riscv": Sampling(
+        "riscv64", ("",), features=_split("v e zdinx zilsd zilsd-4byte-align unaligned-scalar-mem")
+    ),
     "arm": Sampling(
         "thumbv7",
         (

@@ -63,10 +63,9 @@ class Branches(Hooks):
     # What a target says
 
     def is_jump(self, instr: Instruction) -> bool:
-        name = instr.opcode.name
-        if name == self.jump and len(self._jump) > 2:
+        if any(info.is_predicate for info in instr.opcode.operands):
             return match(instr, self._jump) is not None
-        return name == self.jump or (self._jumps[name] == 0 and len(instr.opcode.operands) == 1)
+        return instr.opcode.name == self.jump or self._jumps[instr.opcode.name] is not None
 
     def condition(self, instr: Instruction) -> Condition | None:
         """None unless it is a conditional branch that the target can rewrite."""
@@ -191,11 +190,6 @@ class Branches(Hooks):
             phi.replace_block(source, middle)
         middle.live_ins = list(sink.live_ins)
         return middle
-
-
-def condition_before_block(branch: Instruction) -> Condition:
-    """The condition of a branch whose last explicit operand is its destination."""
-    return Condition(branch.opcode.name, tuple(branch.explicit_operands()[:-1]))
 
 
 def opposites(*pairs: tuple[str, str]) -> dict[str, str]:

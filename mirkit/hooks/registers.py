@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from mirkit.description.lazy import Lazy
 from mirkit.description.registers import expand_runs
+from mirkit.errors import Unsupported
 from mirkit.hooks.traits import choice_for
 from mirkit.target import Hooks, Target
 
@@ -28,6 +29,9 @@ class RegisterHooks(Hooks):
 
     def reserved_registers(self, function: MachineFunction) -> Container[int]:
         """The registers that are never allocated, and whose liveness is not tracked."""
+        return self.described_reserved(function)
+
+    def described_reserved(self, function: MachineFunction) -> set[int]:
         description = self.target.description
         reserved = set(description.records("facts")["reserved"] or ())
         for question in description.table("choices"):
@@ -50,6 +54,8 @@ class RegisterHooks(Hooks):
 
     def raw_allocation_order(self, function: MachineFunction, rc: RegisterClass) -> tuple[int, ...]:
         """The class's registers in the preferred order, the reserved ones still among them."""
+        if self.target.description.records("facts")["has_registers"] is False:
+            raise Unsupported(f"{self.target.name} has no registers to allocate")
         return self.target.allocation_order(rc)
 
     def largest_legal_superclass(

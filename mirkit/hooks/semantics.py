@@ -161,6 +161,8 @@ class Semantics(Hooks):
     """Pairs of opcodes of which just one branches, given the same operands."""
     separate_spaces: ClassVar[frozenset[int]] = frozenset()
     """Address spaces of which no two share any memory."""
+    false_barriers: ClassVar[tuple[str, ...]] = ()
+    """How the names start of opcodes that control may pass, though the description denies it."""
     spill_formats: ClassVar[tuple[str, ...]] = ()
     """Groups of the description's stores that put the same bits in the same bytes."""
     bookkeeping: ClassVar[frozenset[str]] = frozenset()
@@ -193,7 +195,15 @@ class Semantics(Hooks):
 
     def obstacle(self, instr: Instruction) -> str:
         """What no rule covers in a barrier or a bundled instruction, such as "a delay slot"."""
-        return "a delay slot" if instr.opcode.has_delay_slot and instr.is_bundled else ""
+        opcode = instr.opcode
+        if opcode.has_delay_slot and instr.is_bundled:
+            return "a delay slot"
+        is_last = instr.next is None or instr.next.opcode.is_debug
+        # Nobody has checked the barriers of a target that is only sampled.
+        is_doubtful = not is_last and self.target.description.has_table("triples")
+        is_false = is_doubtful or opcode.name.startswith(self.false_barriers)
+        is_barrier = opcode.is_barrier and opcode.is_terminator
+        return "a barrier that control may pass" if is_barrier and is_false else ""
 
     def converts(self, instr: Instruction) -> bool:
         """Whether this COPY, or the like, does more than move bits."""

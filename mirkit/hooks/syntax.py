@@ -37,6 +37,8 @@ class SyntaxHooks(Hooks):
     """Registers that llc's own output may leave out, though an opcode declares them."""
     former_flags: ClassVar[Mapping[str, str]] = {}
     """The names that older versions of LLVM gave to operand flags, with today's."""
+    attribute_features: ClassVar[Mapping[str, str]] = {}
+    """The attributes of a function that stand for a feature, with its flag."""
     annotated_opcodes: ClassVar[tuple[str, ...]] = ()
     """How the names start of the opcodes that `format_immediate` is asked about."""
 

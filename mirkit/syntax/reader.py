@@ -189,6 +189,8 @@ class _ModuleReader:
         """A function's own processor wins over llc's option; llc's features win over its own."""
         target = self._target
         cpu, features = attributes.get("target-cpu"), attributes.get("target-features")
+        meant = target.hooks(SyntaxHooks).attribute_features
+        features = ",".join(filter(None, [features, *(meant[a] for a in meant if a in attributes)]))
         if not (cpu or features):
             return target
         features = ",".join(filter(None, (features, target.requested_features)))

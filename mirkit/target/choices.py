@@ -47,6 +47,7 @@ def processor_traits(target: Target) -> frozenset[str]:
     }
     named = [f"{kind}:{name}" for kind, name in parts.items() if name]
     named += target.triple_defaults.get("traits", ())
+    named += [f"usually:+{name}" for name in target.triple_defaults.get("features", {}).get("", ())]
     return frozenset([*named, *(f"+{name}" for name in target.features)])
 
 

@@ -17,10 +17,15 @@ def find_processor(description: Description, name: str) -> Mapping[str, list[str
     return description.records("processors")[name] or {}
 
 
-def resolve_features(description: Description, cpu: str, tune: str, flags: list[str]) -> set[str]:
-    """A feature brings those that it implies, and takes away with it those that imply it."""
+def resolve_features(
+    description: Description, cpu: str, tune: str, flags: list[str], given: Iterable[str] = ()
+) -> set[str]:
+    """A feature brings those that it implies, and takes away with it those that imply it.
+
+    Those that are `given` are on to begin with, and bring none.
+    """
     implied: Mapping[str, list[str]] = description.records("facts")["features"] or {}
-    enabled: set[str] = set()
+    enabled = set(given)
 
     def enable(names: Iterable[str]) -> None:
         pending = list(names)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from mirkit.description import Description
+from mirkit.description.storage import read_tables
 from mirkit.errors import MirkitError, Unsupported, did_you_mean
 from mirkit.files import read_text
 from mirkit.target.features import find_processor, split_flags
@@ -16,6 +17,7 @@ from mirkit.target.target import Target
 
 _PLUGINS = "mirkit.targets"
 _GENERATED = ".description"
+_SAMPLED = ("choices", "spill_opcodes", "jumps", "conditional_branches", "opposite_branches")
 
 
 class NoTarget(MirkitError):
@@ -64,8 +66,18 @@ class Architecture:
         if self._description is None:
             path = self._file or os.path.join(self._folder(), f"{self.name}{_GENERATED}")
             is_generated = path.endswith(_GENERATED)
-            self._description = Description.from_file(path) if is_generated else _handwritten(path)
+            self._description = self._generated(path) if is_generated else _handwritten(path)
         return self._description
+
+    def _generated(self, path: str) -> Description:
+        """One from before hooks were sampled borrows those tables, which go by names."""
+        tables = read_tables(path)
+        if self.original is not None and "choices" not in tables:
+            own = self.original.description
+            tables = {name: own.table(name) for name in _SAMPLED if own.has_table(name)} | {
+                **tables
+            }
+        return Description(tables)
 
     @property
     def constants(self) -> Mapping[str, int]:

@@ -83,10 +83,11 @@ class Target(ClassInfo):
 
     def choose_features(self, flags: list[str]) -> set[str]:
         defaults = self.triple_defaults
-        is_named = self.requested_cpu not in ("", "generic") or not defaults
-        implied = [f"+{name}" for name in defaults.get("always" if is_named else "features", ())]
-        cpu = self.cpu if is_named else ""
-        return resolve_features(self.description, cpu, cpu, implied + flags)
+        whole = defaults.get("features", {}).get(self.requested_cpu)
+        if whole is not None:
+            return resolve_features(self.description, "", "", flags, whole)
+        always = defaults.get("always", ())
+        return resolve_features(self.description, self.cpu, self.cpu, flags, always)
 
     def choose_tuning(self, requested: str) -> str:
         """The processor whose scheduling model applies. A function's `tune-cpu` is `requested`."""
@@ -97,7 +98,8 @@ class Target(ClassInfo):
 
     def choose_mode(self) -> str:
         """The key in the description's table of modes."""
-        return self.choice("mode") or "default"
+        is_alone = self.description.records("modes")["default"] is not None
+        return "default" if is_alone else self.choice("mode") or "default"
 
     def choose_data_layout(self) -> str:
         layout: str = self.choice("data_layout") or self._mode.get("data_layout", "")

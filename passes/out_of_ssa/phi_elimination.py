@@ -150,7 +150,7 @@ class _Lowering:
                 mark_killed(last, source.reg)
 
     def _define_in_terminator(self, source: RegOperand, origin: Block, carrier: int) -> bool:
-        """No copy can follow a terminator, so one that makes the input writes the carrier itself."""
+        """No copy can follow a terminator, so one that makes the input writes the carrier."""
         instr = self._registers.definition(source.reg)
         is_late = instr is not None and instr.opcode.is_terminator and instr.block is origin
         if not is_late or self._hooks.copies_after_terminators:
@@ -159,9 +159,10 @@ class _Lowering:
         is_shared = any(not each.instr.opcode.is_debug for each in entry.uses)
         rc = entry.reg_class
         if is_shared or source.subreg or not (rc and self._registers.constrain(carrier, rc)):
+            name = self._registers.name(source.reg)
             raise Unsupported(
-                f"in function '{self._function.name}': a PHI reads {self._registers.name(source.reg)}"
-                ", which a terminator defines, so it must be whole and have no other reader"
+                f"in function '{self._function.name}': a PHI reads {name}, which a terminator "
+                "defines, so it must be whole and have no other reader"
             )
         for operand in list(entry.defs):
             operand.set_reg(carrier)

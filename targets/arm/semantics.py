@@ -29,7 +29,7 @@ class ARMSemantics(Semantics):
             o for o, info in zip(instr.operands, infos, strict=False) if info.is_predicate
         ]
         is_certain = not conditions or conditions[0].same_as(ImmOperand(_ALWAYS))
-        return "" if is_certain else "a jump or a return that has a condition"
+        return super().obstacle(instr) if is_certain else "a jump or a return that has a condition"
 
     def equivalents(self, form: Form) -> Iterator[Form]:
         yield from super().equivalents(form)

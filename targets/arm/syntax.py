@@ -12,6 +12,7 @@ _NAMES = dict(enumerate(_CONDITIONS.split()))
 
 class ARMSyntax(SyntaxHooks):
     info_schema: ClassVar[Schema] = {"isLRSpilled": False}
+    optional_implicits = ("$cpsr",)
     annotated_opcodes = ("",)
 
     def format_immediate(self, instr: Instruction, index: int, value: int) -> str | None:

@@ -13,4 +13,8 @@ class HexagonSemantics(Semantics):
             (rc := self.target.operand_class(instr.opcode, index)) and rc.name == "predregs"
             for index in range(len(instr.opcode.operands))
         )
-        return "a jump or a return that has a condition" if takes_predicate else ""
+        return (
+            "a jump or a return that has a condition"
+            if takes_predicate
+            else super().obstacle(instr)
+        )

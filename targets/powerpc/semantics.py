@@ -16,6 +16,7 @@ class PowerPCSemantics(Semantics):
     storage_classes = ("g8rc", "vsrc", "crrc")
     frame_registers = ("x1", "x31", "x30")
     exception_registers = ("x3", "x4")
+    false_barriers = ("BCCCTR", "BCCTR")
     narrow_classes = frozenset({"f4rc", "vssrc"})
     spill_formats = (
         "STFS STXSSPX DFSTOREf32",

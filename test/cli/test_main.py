@@ -73,7 +73,7 @@ def test_llc_lays_an_error_out_as_llc_does(mirkit, write):
 
 
 def test_targets(mirkit):
-    listed = [line.split()[0] for line in mirkit("targets").out.splitlines()]
+    listed = [line.partition(" ")[0] for line in mirkit("targets").out.splitlines()]
     assert {"aarch64", "amdgpu", "riscv", "x86"} <= set(listed)
     assert {"cyclone", "sve2"} <= set(mirkit("targets", "arm64-apple-ios").out.split())
     ran = mirkit("targets", "risc")

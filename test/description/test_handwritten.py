@@ -89,7 +89,7 @@ def test_a_subclass_spills_with_the_opcodes_of_its_superclass(tmp_path, text):
         ("bits: 64", "bitz: 64", r"4:27: .* did you mean 'bits'"),
         ("bits: 64", "bits: 24", r"24 bits do not split"),
         ("[0, 1]", "[1, 0]", r"4:19: .* expected \[first, last\]"),
-        ('hi: "H{n}"', 'hi: "L{n}"', r"'L0' is defined twice"),
+        ('hi: "H{n}"', 'hi: "L{n}"', r"'D0' has one register as two parts"),
         ('["D{n}"]', '["D{n}", FLAGS]', r"all of one size"),
         ("[Word, Low]", "[Word, Lo]", r"did you mean 'Low'"),
         ("{1: 0}", "{0: 1}", r"operand 1 does not fit here; those that do: 0"),

@@ -35,6 +35,8 @@ def spill(machine, class_name):
 def test_spills_are_llcs_and_are_recognised(machine, class_name, expected):
     spills, store, load, access = spill(machine, class_name)
     assert [store.opcode.name, load.opcode.name, access[1].stack_id] == expected.split()
+    # llc knows no tuple of vectors when it sees one loaded.
+    access = None if class_name in ("vrn3m2", "zpr2") else access
     assert (spills.stack_store(store), spills.stack_load(load)) == (access, access)
     assert (spills.stack_load(store), spills.stack_store(load)) == (None, None)
 

@@ -106,6 +106,7 @@ def test_refuses(mirkit, write, log, choice, cause):
     [
         ("$eax = NEG32r $edi(tied-def 0), implicit-def $eflags, debug-location !7; a.c:1:2", "$eax = NEG32r $edi, implicit-def $eflags"),
         ("$eax = MOV32rm $rip, 1, $noreg, @0, $noreg :: (load (s32) from %ir.3, !tbaa !4)", "$eax = MOV32rm $rip, 1, $noreg, @_0, $noreg :: (load (s32) from %ir._3)"),
+        ("$eax = MOV32ri target-flags(<unknown target flag>) @g", "$eax = MOV32ri @g"),
         ("CALL64pcrel32 @g, <regmask $ebx $rbx>", "CALL64pcrel32 @g, CustomRegMask($ebx,$rbx)"),
         ('INLINEASM &"a; @b" [sideeffect] [attdialect], $0:[imm], 5, !3', 'INLINEASM &"a; @b", 1 /* sideeffect attdialect */, 13 /* imm */, 5'),
     ],

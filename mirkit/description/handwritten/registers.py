@@ -78,7 +78,9 @@ class Registers:
         return reg
 
     def _with_wholes(self, registers: list[int]) -> list[int]:
-        around = (reg + step for reg in registers for step in self.records[reg].get("superregs", ()))
+        around = (
+            reg + step for reg in registers for step in self.records[reg].get("superregs", ())
+        )
         return sorted({*registers, *around})
 
     def preserved_with(self, saved: list[int]) -> list[int]:

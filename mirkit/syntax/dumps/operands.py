@@ -17,6 +17,7 @@ _COMMENT = re.compile(rf"({_STRING})|\s*;.*")
 _METADATA = re.compile(
     rf"({_STRING})|,? (?:![a-z.]+|debug-location|pcsections|mmra|heap-alloc-marker) {_NODE}"
 )
+_NAMELESS_FLAGS = re.compile(rf"({_STRING})|target-flags\([^)]*<unknown[^)]*\) ")
 _MASK = re.compile(r"<regmask((?: \$\w+)*)(?: and (\d+) more\.\.\.| \.\.\.)?>")
 _ASM = re.compile(r'(.*?INLINEASM(?:_BR)? &(?:"[^"]*"|[-\w.$]*))((?: \[\w+\])*)(.*)')
 _ASM_GROUP = re.compile(r", \$\d+:\[([^\]]*)\]")
@@ -37,6 +38,9 @@ class Respeller:
         text = _COMMENT.sub(r"\1", text) if ";" in text else text
         if ("!" in text or "<0x" in text) and (bare := _METADATA.sub(r"\1", text)) != text:
             self._losses.add("metadata and debug locations")
+            text = bare
+        if "<unknown" in text and (bare := _NAMELESS_FLAGS.sub(r"\1", text)) != text:
+            self._losses.add("operand flags that LLVM has no name for")
             text = bare
         if "CFI_INSTRUCTION" in text:
             return re.sub(r"<mcsymbol [^>]*>", "", text)

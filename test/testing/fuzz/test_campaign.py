@@ -65,4 +65,4 @@ def test_a_form_that_the_passes_cannot_take_is_refused():
 @pytest.mark.skipif(not shutil.which("llc-22"), reason="needs llc-22")
 def test_the_passes_of_an_llc():
     campaign = Campaign("phi-node-elimination,twoaddressinstruction", llc="llc-22")
-    assert [campaign.run(target, 1) for target in fuzz_targets(for_llc=True)] == [None] * 4
+    assert [campaign.run(target, 1) for target in fuzz_targets(for_llc=True)] == [None] * 9
