@@ -53,6 +53,12 @@ class SyntaxHooks(Hooks):
         """That of a function for which the file has no document."""
         return self.target.choice("function_alignment") or 1
 
+    def object_alignment(self, asked: int) -> int:
+        """A stack that is never realigned gives an object no more than its own."""
+        realigning = self.target.description.records("choices")["can_realign"]
+        is_capped = realigning is not None and not any(realigning[1])
+        return min(asked, int(self.target.choice("stack_alignment"))) if is_capped else asked
+
     def narrowed_implicit(self, reg: int) -> int:
         """The register that stands, on this processor, for one that an opcode declares."""
         return reg

@@ -95,6 +95,12 @@ def test_features_reserve_registers():
     assert {"r9", "d16", "q8"} <= reserved(limited) - reserved(plain)
 
 
+@pytest.mark.parametrize(("triple", "alignment"), [("s390x", 8), ("sparc", 8), ("arm", 64)])
+def test_a_stack_that_is_never_realigned_caps_its_objects(triple, alignment):
+    text = "name: f\nstack:\n  - { id: 0, size: 4, alignment: 64 }\n"
+    assert mirkit.loads(text, triple=triple)["f"].frame.objects[0].alignment == alignment
+
+
 def test_an_attribute_chooses_the_instruction_set():
     module = mirkit.loads('--- |\n  define void @f() "mips16" { ret void }\n', triple="mips")
     assert module["f"].target.hooks(Branches).jump == "Bimm16"

@@ -66,6 +66,7 @@ def _object(fields: Fields, entry: Entry, is_fixed: bool) -> StackObject:
     values = fields.read(Item(entry, place.line, place.offset), schema)
     _check_object(fields, entry, values, is_fixed)
     alignment = fields.alignment(entry.get("alignment"))
+    alignment = alignment if is_fixed else fields.scope.hooks.object_alignment(alignment)
     found = StackObject(values.pop("size", 0), alignment, values.pop("type"), is_fixed)
     found.function = function
     found.name = values.pop("name", "")

@@ -91,6 +91,9 @@ class Locations:
     def slot(self, slot: StackObject, offset: int, size: int, format: str = "") -> Place:
         """Each format has a stretch of its own."""
         start = self._formats.setdefault(format, len(self._formats) * _FORMAT_BITS)
+        if "" in self._formats and len(self._formats) > 1:
+            # Only a store that has a format overwrites the other stretches.
+            raise undecided(note("no rule relates spills that have a format to those that do not"))
         return (span_of(_FIRST_SLOT + self.slots[slot], start + offset, size),)
 
     def in_other_formats(self, place: Place) -> Place:

@@ -3,6 +3,8 @@
 import pytest
 
 import mirkit
+from mirkit.hooks.semantics import Semantics
+from mirkit.target import find_target
 from mirkit.verify.validator import validate_function
 
 
@@ -67,6 +69,19 @@ def test_a_store_of_another_format_overwrites_the_slot():
     end = "BLR8 implicit $lr8, implicit $rm, implicit $x3"
     after = f"STD $x3, 0, %stack.0; STFS $f1, 0, %stack.0; $x3 = LD 0, %stack.0; {end}"
     assert outcome("powerpc64le", "$x3, $f1", end, after) == "refuted"
+
+
+def test_a_store_without_a_format_is_not_overlooked(monkeypatch):
+    semantics = find_target("powerpc64le").hooks(Semantics)
+    usual = semantics.unfold
+
+    def unfold(instr):
+        return semantics.slot_copy(instr, 2) if instr.opcode.name == "STW" else usual(instr)
+
+    monkeypatch.setattr(semantics, "unfold", unfold)
+    end = "BLR8 implicit $lr8, implicit $rm, implicit $x3"
+    after = f"STD $x3, 0, %stack.0; STW $r4, 0, %stack.0; $x3 = LD 0, %stack.0; {end}"
+    assert outcome("powerpc64le", "$x3, $r4", end, after) == "undecided"
 
 
 @pytest.mark.parametrize(("order", "expected"), [("$r0, $r1", "proved"), ("$r1, $r0", "refuted")])
