@@ -206,7 +206,9 @@ def _check_constants(architecture: Architecture, path: str) -> None:
 def _handwritten(path: str) -> Description:
     from mirkit.description.handwritten import read_description
 
-    return read_description(read_text(path), path)
+    return read_description(
+        read_text(path), path, lambda: next(built_in_architectures()).description
+    )
 
 
 def opaque_target(triple: str, cpu: str = "", features: str = "") -> Target:

@@ -17,6 +17,13 @@ FAILURE_OPTIONS: Final = {
 }
 
 
+class Aborted(MirkitError):
+    """`mirkit llc` ends it with llc's own line, which LLVM's tests look for."""
+
+    def render_as_llc(self) -> str:
+        return f"{super().render_as_llc()}\nLLVM ERROR: {self.message}"
+
+
 class FailurePolicy:
     """`category` is what `-pass-remarks-missed` must match, such as `gisel-select`."""
 
@@ -37,7 +44,7 @@ class FailurePolicy:
         function = instr.function
         message = describe_failure(instr, cause)
         if self.aborts:
-            raise MirkitError(message, instr.position())
+            raise Aborted(message, instr.position())
         function.properties.add(Property.FAILED_ISEL)
         self._step.decide(function, "failed", "\n".join([message, *notes]), at=instr)
         if self._remarks:

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Final
 
 from mirkit.description.description import Description
 from mirkit.description.handwritten.classes import Classes
 from mirkit.description.handwritten.entries import Entry
+from mirkit.description.handwritten.generic import fill_generic
 from mirkit.description.handwritten.opcodes import Opcodes
 from mirkit.description.handwritten.registers import Registers
 
 VERSION: Final = 1
 
 
-def read_description(text: str, path: str) -> Description:
-    """The fact `name` is the first word of the target's triples."""
+def read_description(text: str, path: str, lender: Callable[[], Description]) -> Description:
+    """The fact `name` is the first word of the target's triples.
+
+    `lender` gives a description that has the generic opcodes, if the file needs those.
+    """
     top = Entry.parse(text, path).fields(
-        "version name registers classes opcodes", "pointer-bits callee-saved processors"
+        "version name registers classes opcodes",
+        "pointer-bits callee-saved processors banks legal rules",
     )
     if top["version"].number() != VERSION:
         raise top["version"].error(f"this mirkit reads target files of version {VERSION}")
@@ -42,4 +48,6 @@ def read_description(text: str, path: str) -> Description:
     registers.fill(tables)
     classes.fill(tables)
     opcodes.fill(tables)
+    if top.keys() & {"banks", "legal", "rules"}:
+        fill_generic(top, classes, tables, lender())
     return Description(tables)

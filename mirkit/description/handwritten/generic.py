@@ -12,7 +12,6 @@ from mirkit.description.handwritten.classes import Classes
 from mirkit.description.handwritten.entries import Entry
 from mirkit.errors import did_you_mean
 
-KEYS: Final = "banks legal rules"
 _KINDS: Final = ("integers", "floats", "vectors")
 _FIRST, _LAST = "G_ASSERT_SEXT", "G_UBFX"
 _TYPE: Final = re.compile(r"(?:v([2-9]|[1-9]\d{1,3}))?s([1-9]\d{0,3})")

@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from mirkit.api import dumps
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.hooks.fuzzing import Vocabulary
 from mirkit.ir import MachineFunction, Property
@@ -119,7 +120,7 @@ class Campaign:
         """Try the function of that seed. None if the result is well formed and proved."""
         is_ssa = seed.bit_count() % 2 == 0 if self._ssa is None else self._ssa
         if self._is_generic:
-            text = generate_generic(target, seed, is_banked=self._is_banked, size=self._size)
+            text = self._generic_text(target, seed)
         else:
             text = generate(target, seed, ssa=is_ssa, size=self._size)
         name = f"{target.name}-{seed}.mir"
@@ -135,6 +136,18 @@ class Campaign:
                 # Checking after each pass is slower, but tells which one is at fault.
                 report = self._try_passes(self._read(text, name, target), True) or report
         return Failure(name, report, self._test(target, text, report)) if report else None
+
+    def _generic_text(self, target: Target, seed: int) -> str:
+        first = self._names.split(",")[0]
+        is_early = first in ("legalizer", "regbankselect")
+        text = generate_generic(
+            target, seed, is_banked=self._is_banked, size=self._size, for_legalizer=is_early
+        )
+        if first != "regbankselect":
+            return text
+        function = self._read(text, f"{target.name}-{seed}.mir", target)
+        PassManager(self._registry.create("legalizer", Context())).run([function])
+        return dumps(function, simplify=True)
 
     def _try_passes(self, function: MachineFunction, each_pass: bool) -> str:
         before = clone(function)

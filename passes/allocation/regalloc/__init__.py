@@ -63,6 +63,10 @@ class RegisterAllocator(CompositePass):
 
     def steps(self, function: MachineFunction) -> Iterator[Pass]:
         first = _ON_SSA_FORM if Property.IS_SSA in function.properties else "none"
+        if first != "none" and not function.frame.adjusts_stack:
+            # llc's `finalize-isel` would have said so, but code may come straight from selection.
+            setup = function.target.call_frame_setup_opcode
+            function.frame.adjusts_stack = any(e.opcode is setup for e in function.instructions())
         for names in first, "none" if self.parameter else _BEFORE:
             yield from Registry().create(names, self.context)
             # Given liveness, the next passes would split edges and move code for llc's allocators.

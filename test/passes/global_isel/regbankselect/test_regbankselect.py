@@ -71,6 +71,7 @@ def test_failure_stops_at_its_line(mirkit, write):
     ran = mirkit("llc", *GPU, "-run-pass=regbankselect", "f.mir", "-o", "-")
     assert ran.status == 1
     assert "f.mir:8:5: unable to map instruction: $sgpr6 = COPY %v" in ran.err
+    assert "\nLLVM ERROR: unable to map instruction" in ran.err
 
 
 def test_failure_may_be_only_marked(mirkit, write):
@@ -111,3 +112,18 @@ def test_explain_starts_from_the_ir_translator(mirkit, write):
     assert "regbankselect: rewrote: %both:_(s64) = G_AND %x, %y: the vector unit" in ran.out
     assert "legalizer: legalized: %r:_(s64) = G_ADD %both, %y: narrow" in ran.out
     assert "V_ADDC_U32_e64" in ran.out
+
+
+@pytest.mark.parametrize("triple", ["amdgcn", "x86_64"])
+def test_fuzzing_gives_it_legal_input(mirkit, triple):
+    ran = mirkit("fuzz", "regbankselect", "--mtriple", triple, "--count", "3", "--size", "12")
+    assert ran.status == 0 and "3 of 3 functions proved" in ran.out + ran.err
+
+
+def test_a_call_goes_from_generic_code_to_registers():
+    body = (
+        "%x:_(s64) = COPY $x10\n%r:_(s64) = G_UDIV %x, %x\n$x10 = COPY %r\nPseudoRET implicit $x10"
+    )
+    module = api.loads(text_of(body, "$x10"), triple="riscv64")
+    api.run_passes(module, "legalizer,regbankselect,instruction-select,regalloc", verify=True)
+    assert "&__udivdi3" in api.dumps(module) and module["f"].frame.adjusts_stack
