@@ -72,6 +72,10 @@ def cast(selector: Selector, instr: Instruction) -> bool:
     return rc is not None and selector.constrain(instr.reg(0), rc) and _become(selector, "COPY")
 
 
+def whole_cast(selector: Selector, instr: Instruction) -> bool:
+    return selector.size(instr.reg(0)) == selector.size(instr.reg(1)) and cast(selector, instr)
+
+
 def keeps_lanes(selector: Selector, result: int, source: int) -> bool:
     """On a big-endian processor, a cast to other elements would have to reverse their order."""
     sizes = {each.element.size for each in map(selector.type, (result, source)) if each}
@@ -120,7 +124,7 @@ def truncate(selector: Selector, instr: Instruction) -> bool:
     if bank == "fpr":
         if value.is_scalar and value.size == 128:
             return extract_lane(selector, result, source, 0)
-        return instr.opcode.name == "G_PTRTOINT" and cast(selector, instr)
+        return instr.opcode.name == "G_PTRTOINT" and whole_cast(selector, instr)
     if value.is_vector or value.size > 64:
         return False
     if not (_constrain_by_type(selector, source) and _constrain_by_type(selector, result)):

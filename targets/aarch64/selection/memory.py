@@ -91,7 +91,8 @@ def store(selector: Selector, instr: Instruction) -> bool:
         low = use(value, part(selector, stored, bank))
         written = use(selector.compute(f"{bank}{stored}", "COPY", low))
     elif bank == "gpr" and address.form in ("ui", "i") and selector.constant(value) == 0:
-        written = zero(selector, value)
+        is_kept = _access(instr).is_atomic and selector.size(value) >= 32
+        written = written if is_kept else zero(selector, value)
     return selector.replace(_opcode("ST", name, address.form), written, *operands)
 
 
