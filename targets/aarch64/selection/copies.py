@@ -31,9 +31,9 @@ def copy(selector: Selector, instr: Instruction) -> bool:
     if wanted is None or given is None:
         return False
     if source.subreg and wanted.size < given.size:
-        source.set_reg(
-            selector.rewriter.before(instr).compute(wanted, "COPY", use(source.reg, source.subreg))
-        )
+        # llc copies the part twice, which shows in the registers' numbers.
+        piece = use(source.reg, source.subreg)
+        source.set_reg(selector.rewriter.before(instr).compute(wanted, "COPY", piece))
         source.subreg = 0
     elif wanted.size != given.size:
         resized = _resized(selector, instr, wanted, given)
