@@ -155,16 +155,22 @@ class Layout:
         storage = next((whole for whole in target.superregs(reg) if whole in sizes), 0)
         if not storage:
             return None
-        index = target.subreg_index_of(storage, reg)
+        parent, start = storage, span_of(storage, 0, 0)[0]
+        if self._semantics.has_true_offsets:
+            # An index may be inherited from a part, and then its offset counts from that part.
+            around = (each for each in target.superregs(reg) if target.is_subreg(storage, each))
+            parent = min(around, key=target.register_size, default=storage)
+            start = self.physical(parent)[0][0]
+        index = target.subreg_index_of(parent, reg)
         size = target.subreg_size(index)
-        offset = max(target.subreg_offset(index), 0)
-        return span_of(storage, offset, size if size > 0 else sizes[storage])
+        return start + max(target.subreg_offset(index), 0), size if size > 0 else sizes[storage]
 
     def _from_parts(self, reg: int) -> Place:
         """A tuple's elements in the order of their indices' names, then any bits of its own."""
         target = self._target
         parts = [part for part in target.subregs(reg) if part in self._storage_sizes]
-        if sum(len(target.units(part)) for part in parts) < len(target.units(reg)):
+        is_tiled = sum(len(target.units(part)) for part in parts) >= len(target.units(reg))
+        if not is_tiled:
             parts = [part for part in target.subregs(reg) if not target.is_artificial(part)]
         widest: dict[int, tuple[Span, int]] = {}
         for part in sorted(parts, key=lambda part: len(self.physical(part))):
@@ -177,7 +183,9 @@ class Layout:
             ordered.sort(key=lambda each: target.subreg_offset(each[1]))
         place = tuple(span for span, _ in ordered)
         rest = (target.register_size(reg) or _SIZE_WITHOUT_CLASS * (not place)) - width(place)
-        return (*place, span_of(reg, 0, rest)) if rest > 0 else place
+        # A tuple's class may be longer than its elements, for the sake of its spill slot.
+        is_padded = is_tiled and len(parts) > 1
+        return (*place, span_of(reg, 0, rest)) if rest > 0 and not is_padded else place
 
 
 def _natural(name: str) -> str:

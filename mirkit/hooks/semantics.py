@@ -198,9 +198,11 @@ class Semantics(Hooks):
         opcode = instr.opcode
         if opcode.has_delay_slot and instr.is_bundled:
             return "a delay slot"
+        description = self.target.description
         is_last = instr.next is None or instr.next.opcode.is_debug
-        # Nobody has checked the barriers of a target that is only sampled.
-        is_doubtful = not is_last and self.target.description.has_table("triples")
+        is_jump = description.records("jumps")[opcode.name] is not None
+        # Nobody has checked the other barriers of a target that is only sampled.
+        is_doubtful = not (is_last or is_jump) and description.has_table("triples")
         is_false = is_doubtful or opcode.name.startswith(self.false_barriers)
         is_barrier = opcode.is_barrier and opcode.is_terminator
         return "a barrier that control may pass" if is_barrier and is_false else ""

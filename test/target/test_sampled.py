@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import mirkit
+from mirkit.analysis.places import layout_of, locate, overlap
 from mirkit.hooks.branches import Branches
 from mirkit.hooks.commuting import Commuting
 from mirkit.hooks.registers import RegisterHooks, reserved_registers
@@ -191,3 +192,26 @@ def test_function_information(triple, given, printed):
         f"name: f\nmachineFunctionInfo:\n  {given}\nbody: |\n  bb.0 ():\n", triple=triple
     )
     assert f"machineFunctionInfo:\n  {printed}\n" in mirkit.dumps(module)
+
+
+SAMPLED = [each for each in built_in_architectures() if each.description.has_table("triples")]
+
+
+@pytest.mark.parametrize("architecture", SAMPLED, ids=lambda each: each.name)
+def test_the_validators_places_overlap_as_the_registers_do(architecture):
+    target = architecture.target(architecture.triples[0])
+    layout = layout_of(target)
+    registers = {
+        reg for rc in target.register_classes() if rc.is_allocatable for reg in rc.registers
+    }
+    for reg in registers:
+        place, name = layout.physical(reg), target.register_name(reg)
+        sharing = {other for other in registers if overlap(place, layout.physical(other))}
+        assert sharing == registers.intersection(target.aliases(reg)), name
+    for rc in target.register_classes():
+        for reg in rc.registers if rc.is_allocatable else ():
+            for part in registers.intersection(target.subregs(reg)):
+                index = target.subreg_index_of(reg, part)
+                spans = locate(layout.physical(part), layout.physical(reg))
+                is_common = target.subclass_with_subreg(rc, index) is rc
+                assert spans and (spans == layout.part(rc, index) or not is_common), (rc, index)
