@@ -35,11 +35,11 @@ ATTRIBUTE_OPTIONS = (
 
 # These steer parts of llc that come before or after machine passes, or only add checks.
 NO_EFFECT = (
+    Option("aarch64-neon-syntax", value="STYLE"),
     Option("aarch64-stack-hazard-size", value="BYTES"),
     Option("asm-verbose"),
     Option("debug-entry-values"),
     Option("debugify-and-strip-all-safe"),
-    Option("disable-gisel-legality-check"),
     Option("emit-call-site-info"),
     Option("enable-new-pm"),
     Option("filetype", value="TYPE"),
@@ -80,6 +80,7 @@ OPTIONS = (
     Option("lenient", "Read unknown opcodes, registers and targets as opaque."),
     Option("plugin", "Load the passes of this Python file, or a .rules file as a pass.", "FILE"),
     Option("rules", "Try these selection rules before the target's own.", "FILE"),
+    Option("disable-gisel-legality-check", "Select even what the legaliser would have changed."),
     Option("dialect", "Follow the conventions of an older LLVM.", "NAME"),
     Option("help", "Print this help."),
     Option("h", alias_of="help"),

@@ -110,7 +110,7 @@ class GenericBuilder:
         """The bits, if a `G_FCONSTANT` defines the register itself."""
         instr = self.definition(reg, "G_FCONSTANT")
         number = instr.operands[1] if instr else None
-        return number.bits if isinstance(number, FloatOperand) else None
+        return in_order(number.bits, self.size(reg)) if isinstance(number, FloatOperand) else None
 
     # Any instruction
 
@@ -266,7 +266,7 @@ class GenericBuilder:
         if ty.is_vector:
             return self.splat(result, self.fconstant_bits(ty.element, bits))
         name = {16: "half", 32: "float", 64: "double", 80: "x86_fp80", 128: "fp128"}[ty.size]
-        return self.op("G_FCONSTANT", result, FloatOperand(name, bits))
+        return self.op("G_FCONSTANT", result, FloatOperand(name, in_order(bits, ty.size)))
 
     def vscale(self, result: Result, factor: int) -> int:
         return self.op("G_VSCALE", result, IntOperand(self.size(result), factor))
@@ -442,6 +442,11 @@ class GenericBuilder:
 
     def store(self, value: int, address: int, memory: MemoryOperand) -> None:
         self.emit("G_STORE", (), (value, address)).memory_operands = (memory,)
+
+
+def in_order(bits: int, size: int) -> int:
+    """Between a number's bits and a `FloatOperand`'s, where an fp128 has its low half first."""
+    return bits >> 64 | unsigned(bits, 64) << 64 if size == 128 else bits
 
 
 def memory_part(memory: MemoryOperand, offset: int, ty: LowLevelType) -> MemoryOperand:

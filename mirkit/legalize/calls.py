@@ -43,6 +43,8 @@ class Caller:
 
     extends_early = False
     """Whether arguments are extended before any is copied to its register."""
+    quad_suffix = "l"
+    """What follows `sin` in the name of the function for 128 bits."""
     reads_results_inside = False
     """Whether results are copied before the call frame ends."""
 

@@ -26,6 +26,8 @@ class Legality(Hooks):
 
     module = "legality"
     stack_pointer = ""
+    falls_back_unoptimized = False
+    """Whether `-global-isel-abort` is 0 by default at -O0."""
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -144,3 +146,21 @@ def types_by_index(instr: Instruction) -> tuple[LowLevelType, ...]:
 def shared_opcodes(target: Target) -> range:
     """The numbers of the opcodes that need legalising: neither hints nor a target's own."""
     return range(target.opcode("G_ADD").number, target.opcode("G_UBFX").number + 1)
+
+
+def first_illegal(function: MachineFunction, context: Context) -> Instruction | None:
+    """What the legaliser would change or refuse. A target without a table has nothing illegal."""
+    legality, shared = (
+        function.target.hooks(Legality).under(context),
+        shared_opcodes(function.target),
+    )
+    for instr in function.instructions():
+        if instr.opcode.number in shared and instr.opcode.name not in INTRINSIC_CALLS:
+            action = legality.step_for(instr).action
+            if (
+                action is not Action.LEGAL
+                and action is not Action.CUSTOM
+                and legality.table.ladders
+            ):
+                return instr
+    return None

@@ -12,7 +12,6 @@ class go, and so do the types.
 
 from __future__ import annotations
 
-import re
 from functools import cache
 from typing import ClassVar, Final
 
@@ -21,20 +20,21 @@ from mirkit.analysis.order import postorder
 from mirkit.errors import MirkitError, Position, Unsupported
 from mirkit.hooks.selection import Selection
 from mirkit.ir import Instruction, MachineFunction, Property, effects, inline_asm, is_virtual
+from mirkit.legalize.legality import first_illegal
 from mirkit.pipeline import Context, Pass
 from mirkit.rewrite.pattern import Miss
 from mirkit.rewrite.rule import Rule
 from mirkit.rewrite.rule_set import RuleSet
 from mirkit.select import Selector
 from mirkit.select.dialect import apply_dialect, find_dialect
-from mirkit.syntax import print_instruction
+
+from .failure import FAILURE_OPTIONS, FailurePolicy, describe_failure
 
 _TRANSPARENT: Final = HINTS | {"G_CONSTANT_FOLD_BARRIER"}
-_REMARK_CATEGORY: Final = "gisel-select"
+
 _BASIC_RULES: Final = "mirkit.select.basics"
 _NEAREST_RULES: Final = 3
 _CHOICES: Final = {
-    "global-isel-abort": ("0", "1", "2"),
     "code-model": ("small", "medium", "large", "tiny", "kernel"),
     "relocation-model": ("static", "pic"),
 }
@@ -59,8 +59,9 @@ class InstructionSelect(Pass):
     options: ClassVar = {
         "rules": "A file of selection rules, which are tried before the target's own",
         "dialect": "Select by the conventions of another LLVM, such as llvm-12-dev",
-        "global-isel-abort": "1 stops at what cannot be selected; 0 and 2 mark it failedISel",
-        "pass-remarks-missed": "Report what cannot be selected, if this matches 'gisel-select'",
+        **FAILURE_OPTIONS,
+        "disable-gisel-legality-check": "Select even what the legaliser would have changed",
+        "amdgpu-global-isel-new-legality": "Check against AMDGPU's newer rules for memory",
         "code-model": "How far code and data may be: tiny, small, medium or large",
         "relocation-model": "pic for position-independent code, or static",
     }
@@ -76,8 +77,7 @@ class InstructionSelect(Pass):
                 raise Unsupported(f"mirkit cannot select with -{name}={given}")
             if given not in choices:
                 raise MirkitError(f"the option '-{name}' takes {', '.join(choices)}; not '{given}'")
-        self._aborts = self.context.option("global-isel-abort", "1") == "1"
-        self._remarks = _wants_remarks(self.context.option("pass-remarks-missed", ""))
+        self._policy = FailurePolicy(self, "gisel-select")
 
     def run(self, function: MachineFunction) -> None:
         if Property.FAILED_ISEL in function.properties:
@@ -89,6 +89,8 @@ class InstructionSelect(Pass):
         model = self.context.option("code-model", "small")
         if model not in selector.hooks.code_models:
             raise Unsupported(f"mirkit cannot select with -code-model={model}")
+        if not self._is_legal(function):
+            return
         selector.hooks.prepare(function)
         if self._select_function(selector, self._rules(selector)):
             self._finish(function)
@@ -135,7 +137,7 @@ class InstructionSelect(Pass):
             selector.root = instr
             outcome = rules.apply(selector)
             if not isinstance(outcome, Rule):
-                is_told = self._aborts or self.is_traced
+                is_told = self._policy.aborts or self.is_traced
                 notes = _nearest_rules(outcome + rules.unavailable(selector)) if is_told else []
                 entries = (selector.registers[each.reg] for each in instr.reg_operands)
                 if any(each.type and not (each.bank or each.reg_class) for each in entries):
@@ -173,22 +175,19 @@ class InstructionSelect(Pass):
         print(f"warning: {cause} (in function: {function.name})", file=self.context.stderr)
 
     def _fail(self, instr: Instruction, cause: str, notes: list[str]) -> None:
-        function, text = instr.function, print_instruction(instr, verbose=True)
-        message = f"{cause}: {text} (in function: {function.name})"
-        if self._aborts:
-            raise CannotSelect(message, instr.position(), notes)
-        function.properties.add(Property.FAILED_ISEL)
-        self.decide(function, "failed", "\n".join([message, *notes]), at=instr)
-        if self._remarks:
-            print(f"remark: <unknown>:0:0: {message}", file=self.context.stderr)
+        if self._policy.aborts:
+            raise CannotSelect(describe_failure(instr, cause), instr.position(), notes)
+        self._policy.fail(instr, cause, notes)
 
-
-def _wants_remarks(pattern: str) -> bool:
-    try:
-        return bool(pattern and re.search(pattern, _REMARK_CATEGORY))
-    except re.error as error:
-        message = f"the option '-pass-remarks-missed' takes a regular expression: {error}"
-        raise MirkitError(message) from None
+    def _is_legal(self, function: MachineFunction) -> bool:
+        """Rules of the user's own, and an older LLVM, may select more than today's legaliser."""
+        options = self.context.options
+        if self.context.option("disable-gisel-legality-check", False) or "dialect" in options:
+            return True
+        instr = None if "rules" in options else first_illegal(function, self.context)
+        if instr is not None:
+            self._policy.fail(instr, "instruction is not legal")
+        return instr is None
 
 
 def _nearest_rules(misses: list[tuple[Rule, Miss]]) -> list[str]:

@@ -37,6 +37,7 @@ def select(tmp_path):
             options["rules"] = tmp_path / "my.rules"
             text = rules if isinstance(rules, bytes) else f"version 1\n{rules}".encode()
             options["rules"].write_bytes(text)
+        options["disable-gisel-legality-check"] = True
         mirkit.run_passes(module, "instruction-select", options=options, verify=True)
         selected = [str(instr).replace(":gpr", "") for instr in module["f"].instructions()]
         return [text for text in selected[:-1] if "COPY $x1" not in text]

@@ -23,6 +23,7 @@ from functions import MACHINES, Machine, Writer
 import mirkit
 
 BATCH = 40
+BUDGET = 20_000  # Wrong code shows on the first inputs. Proving products takes far longer.
 os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # Or each crash takes seconds.
 
 
@@ -59,11 +60,11 @@ def by_mirkit(machine: Machine, text: str) -> mirkit.Module | str:
     return module
 
 
-def batches(target: str, seed: int) -> Iterator[tuple[Machine, list[str]]]:
+def batches(target: str, seed: int, only: str) -> Iterator[tuple[Machine, list[str]]]:
     rng, number = random.Random(seed), 0
     while True:
         machine = rng.choice(MACHINES[target])
-        yield machine, [Writer(rng, machine).function(f"f{number + n}") for n in range(BATCH)]
+        yield machine, [Writer(rng, machine, only).function(f"f{number + n}") for n in range(BATCH)]
         number += BATCH
 
 
@@ -71,6 +72,11 @@ def renumbered(text: str) -> list[str]:
     numbers: dict[str, int] = {}
     text = re.sub(r"%(\d+)", lambda found: f"%{numbers.setdefault(found[1], len(numbers))}", text)
     return text.splitlines()
+
+
+def _number(line: str) -> int:
+    defined = re.match(r" *%(\d+)", line)
+    return int(defined[1]) if defined else sys.maxsize
 
 
 def compared(machine: Machine, text: str, expected: str) -> tuple[str, str]:
@@ -85,12 +91,12 @@ def compared(machine: Machine, text: str, expected: str) -> tuple[str, str]:
         return "", ""
     if isinstance(result, str):
         return "refused", result
-    if got == body(expected).replace("disjoint G_OR", "G_OR") and "G_ROT" in text:
+    if "G_ROT" in text and got.replace("disjoint ", "") == body(expected).replace("disjoint ", ""):
         return "rotation without llc's wrong flag", ""
     sides = [renumbered(body(expected)), renumbered(got)]
     outcome = "other numbers" if sides[0] == sides[1] else "other code"
     if sides[0] == sides[1]:
-        sides = [body(expected).splitlines(), got.splitlines()]
+        sides = [sorted(each.splitlines(), key=_number) for each in (body(expected), got)]
     return outcome, "\n".join([*difflib.unified_diff(*sides, n=1, lineterm="")][3:15])
 
 
@@ -98,7 +104,7 @@ def validated(machine: Machine, text: str) -> tuple[str, str]:
     result = by_mirkit(machine, text)
     if isinstance(result, str):
         return ("", "") if result.startswith("unable to legalize") else ("refused", result)
-    [verdict] = mirkit.validate(load(machine, text), result)
+    [verdict] = mirkit.validate(load(machine, text), result, budget=BUDGET)
     return verdict.outcome.name.lower(), str(verdict)
 
 
@@ -108,12 +114,13 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--show", type=int, default=0, help="so many of the shortest failures")
+    parser.add_argument("-k", default="", help="a regular expression for the operations")
     parser.add_argument("--validate", action="store_true")
     parser.add_argument("--llc-binary", default="llc-22")
     args = parser.parse_args()
     tally: Counter[str] = Counter()
     failures = []
-    for machine, texts in batches(args.target, args.seed):
+    for machine, texts in batches(args.target, args.seed, args.k):
         expected = texts if args.validate else by_llc(args.llc_binary, machine, texts)
         for text, want in zip(texts, expected, strict=True):
             if want and tally.total() < args.count:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from typing import NamedTuple
 
 from mirkit.ir import LowLevelType, pointer, scalar, vector
@@ -79,19 +80,21 @@ _REAL = {
     "FPTOSI FPTOUI FPTOSI_SAT FPTOUI_SAT": "a=t",
     "SITOFP UITOFP": "t=a",
 }
+_FAMILIES = ({"SHAPES": ""}, ()), (_REAL, (16, 32, 32, 64, 64, 128)), (_INTEGER, ())
 _ORDERS = ("eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge")
 _REAL_ORDERS = ("oeq", "one", "olt", "oge", "ord", "ueq", "une", "ult", "uge", "uno")
 
 
 class Writer:
-    def __init__(self, rng: random.Random, machine: Machine) -> None:
-        self.rng, self.machine = rng, machine
+    def __init__(self, rng: random.Random, machine: Machine, only: str = "") -> None:
+        """`only` is a regular expression that the operations must match."""
+        self.rng, self.machine, self.only = rng, machine, only
         self.word = scalar(machine.word)
         self.lines: list[str] = []
         self.types: list[LowLevelType] = []
         self.values: list[int] = []
         self.outputs: list[int] = []
-        self.opcodes: list[str] = []
+
         size = 64 if machine.space else machine.word
         self.address = self.make(pointer(machine.space, size), f"COPY ${machine.address}")
         self.words = [self.make(self.word, f"COPY ${name}") for name in machine.registers]
@@ -139,11 +142,14 @@ class Writer:
         return reg if whole is ty else self.make(ty, "G_TRUNC", reg)
 
     def operation(self) -> list[int]:
-        rng, roll = self.rng, self.rng.random()
-        if roll < 0.15:
+        rng, name = self.rng, ""
+        while not (name and re.search(self.only, name)):
+            table, sizes = rng.choices(_FAMILIES, (3, 4, 13))[0]
+            name, form = rng.choice(
+                [(n, form) for names, form in table.items() for n in names.split()]
+            )
+        if not form:
             return [self.rearrangement()]
-        table, sizes = (_REAL, (16, 32, 32, 64, 64, 128)) if roll < 0.35 else (_INTEGER, ())
-        name, form = rng.choice([(n, form) for names, form in table.items() for n in names.split()])
         ty = self.any_type(sizes)
         if self.values and not sizes and rng.random() < 0.6:
             ty = self.types[self.values[-1]]
@@ -168,12 +174,12 @@ class Writer:
             text = "G_FREEZE"
         elif name == "SEXT_INREG":
             suffix = f", {rng.randrange(1, bits)}"
-        self.opcodes.append(text.split()[0])
+
         return self.make_all(results, text, *map(self.value, inputs), suffix=suffix)
 
     def rearrangement(self) -> int:
         rng, ty = self.rng, self.any_type()
-        self.opcodes.append("a rearrangement")
+
         x, roll = self.value(ty), rng.randrange(6)
         if not ty.is_vector:
             if roll < 2 or ty.size == 1:

@@ -160,14 +160,15 @@ def main() -> int:
         lines = [line_for(query) for query in asked]
         command = [probe(), args.triple, args.cpu, args.features]
         text = "".join(f"{line}\n" for line in lines)
-        answers = subprocess.run(command, input=text, capture_output=True, text=True).stdout
-        rows = zip(lines, answers.splitlines(), asked, strict=False)
+        printed = subprocess.run(command, input=text, capture_output=True, text=True).stdout
+        answers = printed.split("\n")[:-1]  # LLVM aborts on some scalable vectors.
+        rows = zip(lines, answers, asked, strict=False)
         differing = [
             f"  {line[len(name) + 1 :]}: llc {want}; mirkit {got}"
             for line, want, query in rows
             if (got := own_answer(legality, query)) != want
         ]
-        total, wrong = total + len(answers.splitlines()), wrong + len(differing)
+        total, wrong = total + len(answers), wrong + len(differing)
         if differing:
             shown = differing[:: -(-len(differing) // args.n)]
             report = "\n".join([f"{len(differing)} of {len(asked)} differ", *shown])

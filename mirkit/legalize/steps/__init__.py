@@ -26,6 +26,7 @@ from mirkit.ir import (
     PredicateOperand,
     ShuffleMaskOperand,
 )
+from mirkit.legalize.builder import in_order
 from mirkit.legalize.failures import Unable
 from mirkit.legalize.table import Action, Lowering, Step
 
@@ -112,7 +113,7 @@ def literal_of(instr: Instruction) -> int:
     """The signed value of a `G_CONSTANT` or a `G_VSCALE`, or the bits of a `G_FCONSTANT`."""
     operand = instr.operands[1]
     if isinstance(operand, FloatOperand):
-        return operand.bits
+        return in_order(operand.bits, 128 if operand.type == "fp128" else 0)
     if not isinstance(operand, IntOperand):
         raise Unable
     return operand.value

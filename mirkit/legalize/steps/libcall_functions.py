@@ -13,10 +13,10 @@ from mirkit.legalize.failures import require
 from mirkit.legalize.steps import calls, memory_type, predicate_of
 from mirkit.legalize.types import S32
 
-# What names have for each size: the compiler's integer and floating modes, and C's suffix.
+# What names have for each size: the compiler's integer and floating modes.
 _INTEGERS: Final = {32: "si", 64: "di", 128: "ti"}
 _FLOATS: Final = {16: "hf", 32: "sf", 64: "df", 80: "xf", 128: "tf"}
-_SUFFIXES: Final = {32: "f", 64: "", 80: "l", 128: "l"}
+
 _IR_FLOATS: Final = {16: "half", 32: "float", 64: "double", 80: "x86_fp80", 128: "fp128"}
 
 _INTEGER_NAMES: Final = {
@@ -43,6 +43,10 @@ _MATHEMATICS: Final = {
 def _part(names: dict[int, str], e: Editor, reg: int) -> str:
     require(e.size(reg) in names and not e.type(reg).is_vector)
     return names[e.size(reg)]
+
+
+def _suffix(e: Editor, reg: int) -> str:
+    return _part({32: "f", 64: "", 80: "l", 128: e.legality.caller(e).quad_suffix}, e, reg)
 
 
 def _call(
@@ -78,7 +82,7 @@ def _integer(e: Editor, instr: Instruction) -> None:
 @calls(" ".join(["G_FADD G_FSUB G_FMUL G_FDIV", *_MATHEMATICS]))
 def _floating(e: Editor, instr: Instruction) -> None:
     (result, *arguments), name = (Value(each, True) for each in regs(instr)), instr.opcode.name
-    suffix = _part(_SUFFIXES, e, result.reg)
+    suffix = _suffix(e, result.reg)
     soft = f"__{name[3:].lower()}{_part(_FLOATS, e, result.reg)}3"
     _call(
         e, _MATHEMATICS[name] + suffix if name in _MATHEMATICS else soft, result, arguments, instr
@@ -88,7 +92,7 @@ def _floating(e: Editor, instr: Instruction) -> None:
 @calls("G_FPOWI G_FLDEXP")
 def _with_exponent(e: Editor, instr: Instruction) -> None:
     result, x, exponent = regs(instr)
-    symbol = f"ldexp{_part(_SUFFIXES, e, x)}"
+    symbol = f"ldexp{_suffix(e, x)}"
     symbol = f"__powi{_part(_FLOATS, e, x)}2" if instr.opcode.name == "G_FPOWI" else symbol
     _call(e, symbol, Value(result, True), [Value(x, True), _signed(exponent)], instr)
 
@@ -96,7 +100,7 @@ def _with_exponent(e: Editor, instr: Instruction) -> None:
 @calls("G_LROUND G_LLROUND G_INTRINSIC_LRINT G_INTRINSIC_LLRINT")
 def _rounded(e: Editor, instr: Instruction) -> None:
     result, x = regs(instr)
-    symbol = instr.opcode.name.rpartition("_")[2].lower() + _part(_SUFFIXES, e, x)
+    symbol = instr.opcode.name.rpartition("_")[2].lower() + _suffix(e, x)
     _call(e, symbol, Value(result), [Value(x, True)], instr)
 
 
@@ -156,7 +160,7 @@ def _comparison(e: Editor, instr: Instruction) -> None:
 def _two_results(e: Editor, instr: Instruction) -> None:
     """Those that the function does not return come through the stack."""
     *results, x = regs(instr)
-    ty, symbol = e.type(x), instr.opcode.name[3:].lower() + _part(_SUFFIXES, e, x)
+    ty, symbol = e.type(x), instr.opcode.name[3:].lower() + _suffix(e, x)
     returned = Value(results.pop(0), True) if instr.opcode.name == "G_FMODF" else None
     slots = [e.stack_temporary(ty.size // 8) for _ in results]
     _call(e, symbol, returned, [Value(x, True), *(Value(address) for address, _ in slots)])

@@ -142,7 +142,8 @@ def _classify(e: Editor, instr: Instruction) -> None:
     def value_for(signs: str) -> int:
         return x if signs == "+" else magnitude
 
-    if signs := take(*FINITE):
+    if wanted & sum(FINITE) in (*FINITE, sum(FINITE)):
+        signs = take(*FINITE)
         found = e.or_(found, of_sign(compare("ult", value_for(signs), exponent), signs))
     if take(tiny := sum(ZERO + SUBNORMAL), tiny):
         found = e.or_(found, compare("eq", e.and_(x, exponent), zero))

@@ -14,7 +14,8 @@ def split_access(e: Editor, instr: Instruction, index: int, part: LowLevelType) 
     (value, address), memory = regs(instr), instr.memory_operands[0]
     ty = e.type(value)
     require(index == 0 and part.size % 8 == 0 and not memory.is_atomic)
-    require(ty.size == (memory_type(instr).size + 7) // 8 * 8)
+    stored = memory_type(instr)
+    require(ty.size == (stored.size if stored.is_vector else (stored.size + 7) // 8 * 8))
     kinds, is_load = part_types(ty, part), instr.opcode.may_load
     parts = [] if is_load else split(e, value, part)
     for place, kind in enumerate(kinds):

@@ -103,8 +103,11 @@ def _from_half(e: Editor, instr: Instruction, index: int, narrow: LowLevelType) 
     """Every finite half fits 17 bits. An infinity saturates, so it needs them all."""
     is_signed = "SI" in instr.opcode.name
     require(index == 0 and e.type(instr.reg(1)).element is S16)
-    require(narrow.element.size >= 16 + is_signed and not instr.opcode.name.endswith("SAT"))
-    e.convert_result(instr, narrow, "G_SEXT" if is_signed else "G_ZEXT")
+    require(narrow.element.size >= 16 + is_signed)
+    if instr.opcode.name.endswith("SAT"):
+        e.lower(instr)
+    else:
+        e.convert_result(instr, narrow, "G_SEXT" if is_signed else "G_ZEXT")
 
 
 @narrows("G_FLDEXP G_STRICT_FLDEXP")

@@ -145,8 +145,14 @@ def _extract(e: Editor, instr: Instruction, index: int, narrow: LowLevelType) ->
     elif len({e.type(each) for each in taken}) == 1:
         e.merge(result, taken)
     else:
-        unit = common_part(common_part(e.type(taken[0]), narrow), e.type(taken[-1]))
-        e.merge(result, [each for part in taken for each in pieces(e, part, unit)])
+        # llc merges them, though a merge's parts must be alike.
+        ty, offset = e.type(result), e.size(taken[0])
+        require(ty.is_scalar)
+        joined = e.zext(ty, taken[0])
+        for part in taken[1:]:
+            joined = e.or_(joined, e.shl(e.zext(ty, part), e.constant(narrow, offset)))
+            offset += e.size(part)
+        e.rename_definition(joined, result)
 
 
 @narrows("G_INSERT")

@@ -26,7 +26,8 @@ _ATOMIC: Final = " ".join(
 #   Results: t truncates, and r rounds. A dot leaves an operand alone.
 _RECIPES: Final[dict[str, tuple[str, ...]]] = {
     "G_ADD G_SUB G_MUL G_AND G_OR G_XOR G_SHUFFLE_VECTOR": ("ta",),
-    "G_FREEZE G_CONSTANT_FOLD_BARRIER G_SEXT_INREG G_IMPLICIT_DEF G_VECREDUCE_ADD": ("ta",),
+    "G_FREEZE G_CONSTANT_FOLD_BARRIER G_SEXT_INREG  G_IMPLICIT_DEF": ("ta",),
+    "G_VECREDUCE_ADD": ("ta", "ta"),
     "G_SDIV G_SREM G_SMIN G_SMAX G_ABS G_ABDS": ("ts",),
     "G_UDIV G_UREM G_ABDU": ("tz",),
     "G_UMIN G_UMAX": ("tu",),

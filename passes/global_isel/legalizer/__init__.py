@@ -22,9 +22,10 @@ from mirkit.errors import Unsupported
 from mirkit.ir import MachineFunction, Property
 from mirkit.legalize import Editor, Legality
 from mirkit.legalize.reuse import COMMON, CONSTANTS, Reuse
-from mirkit.passes.global_isel.failure import FAILURE_OPTIONS, FailurePolicy
-from mirkit.passes.global_isel.legalizer.driver import Driver
 from mirkit.pipeline import Context, Pass
+
+from ..failure import FAILURE_OPTIONS, FailurePolicy
+from .driver import Driver
 
 
 class Legalizer(Pass):
@@ -33,6 +34,7 @@ class Legalizer(Pass):
     name = "legalizer"
     options: ClassVar = {
         **FAILURE_OPTIONS,
+        "O": "At 0 only constants are reused, and less is known of a value's bits",
         "enable-cse-in-legalizer": "0 neither reuses equal instructions nor folds constants",
         "allow-ginsert-as-artifact": "0 legalises G_INSERT before it is combined with its users",
         "code-model": "How far code and data may be: tiny, small, medium or large",
@@ -64,5 +66,8 @@ class Legalizer(Pass):
             driver = Driver(editor, self, option("allow-ginsert-as-artifact", True))
             stack.enter_context(function.listening(driver))
             stuck = driver.run()
+        if "global-isel-abort" not in self.context.options:
+            falls_back = editor.legality.falls_back_unoptimized and option("O", "2") == "0"
+            self._policy.aborts = not falls_back
         if stuck is not None:
             self._policy.fail(stuck, "unable to legalize instruction")

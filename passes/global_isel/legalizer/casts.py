@@ -9,8 +9,9 @@ from mirkit.analysis.known_bits import known_bits
 from mirkit.analysis.sign_bits import sign_bits
 from mirkit.ir import Instruction, LowLevelType
 from mirkit.legalize.editor import regs
-from mirkit.passes.global_isel.legalizer.artifacts import EXTENSIONS, Artifacts
-from mirkit.passes.global_isel.legalizer.origins import Origins
+
+from .artifacts import EXTENSIONS, Artifacts
+from .origins import Origins
 
 
 def _extension(a: Artifacts, instr: Instruction) -> bool:

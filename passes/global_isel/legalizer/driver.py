@@ -5,19 +5,20 @@ from __future__ import annotations
 from typing import Final
 
 from mirkit.analysis.order import reverse_postorder
-from mirkit.errors import MirkitError, Unsupported
+from mirkit.errors import Unsupported
 from mirkit.ir import Instruction, Listener
 from mirkit.legalize import Action, Editor, Step, Unable
 from mirkit.legalize.failures import Lacking
 from mirkit.legalize.legality import INTRINSIC_CALLS, shared_opcodes, types_by_index
-from mirkit.passes.global_isel.legalizer.artifacts import ARTIFACTS, Artifacts, is_dead
-from mirkit.passes.global_isel.legalizer.casts import CAST_COMBINES
-from mirkit.passes.global_isel.legalizer.merges import MERGE_COMBINES
 from mirkit.pipeline import Pass
+
+from .artifacts import ARTIFACTS, Artifacts, is_dead
+from .casts import CAST_COMBINES
+from .merges import MERGE_COMBINES
 
 _COMBINES: Final = {**CAST_COMBINES, **MERGE_COMBINES}
 MAX_GENERATIONS: Final = 500
-"""An instruction that is this many steps from one of the input is taken to be going in circles."""
+"""An instruction this many steps from one of the input is going in circles. llc never ends."""
 _REASONS: Final = {
     Action.WIDEN: "widen type {index} to {type}",
     Action.NARROW: "narrow type {index} to {type}",
@@ -103,8 +104,7 @@ class Driver(Listener):
             return step.action is Action.LEGAL
         self._generation = self._generations.get(instr, 0) + 1
         if self._generation > MAX_GENERATIONS:
-            cause = f"is still not legal after {MAX_GENERATIONS} steps"
-            raise MirkitError(f"{_signature(instr)} {cause}", instr.position())
+            return False
         before = str(instr) if self._pass.is_traced else ""
         try:
             editor.take(step, instr)

@@ -10,8 +10,9 @@ from mirkit.legalize import Action
 from mirkit.legalize.editor import regs
 from mirkit.legalize.parts import groups
 from mirkit.legalize.types import covering, divided, elements
-from mirkit.passes.global_isel.legalizer.artifacts import CASTS, MERGES, Artifacts
-from mirkit.passes.global_isel.legalizer.origins import Origins
+
+from .artifacts import CASTS, MERGES, Artifacts
+from .origins import Origins
 
 
 def _split(a: Artifacts, instr: Instruction) -> bool:

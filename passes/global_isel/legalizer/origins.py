@@ -5,7 +5,8 @@ from __future__ import annotations
 from mirkit.ir import Instruction, LowLevelType, vector
 from mirkit.legalize import Editor
 from mirkit.legalize.editor import regs
-from mirkit.passes.global_isel.legalizer.artifacts import CASTS
+
+from .artifacts import CASTS
 
 
 class Origins:

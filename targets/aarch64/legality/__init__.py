@@ -6,12 +6,14 @@ from mirkit.ir import Instruction, LowLevelType, MachineFunction
 from mirkit.legalize import Editor, Legality, Table
 from mirkit.legalize.calls import Caller
 from mirkit.legalize.types import S32, S64, S128
-from mirkit.targets.aarch64.legality import floating, integers, intrinsics, memory, values
-from mirkit.targets.aarch64.legality.calls import AArch64Caller
+
+from . import floating, integers, intrinsics, memory, values
+from .calls import AArch64Caller
 
 
 class AArch64Legality(Legality):
     stack_pointer = "sp"
+    falls_back_unoptimized = True
 
     def describe(self, table: Table) -> None:
         if not (self.target.has_feature("neon") and self.target.has_feature("fp-armv8")):

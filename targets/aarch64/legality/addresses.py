@@ -8,7 +8,8 @@ from mirkit.legalize import Editor
 
 def global_value(e: Editor, instr: Instruction) -> bool:
     from mirkit.select import Selector  # Selection's account of globals is the only one.
-    from mirkit.targets.aarch64.selection import symbols
+
+    from ..selection import symbols
 
     selector, symbol = Selector(e.function, None, e.context), instr.operands[1]
     if symbols.code_model(selector) != "small" or not isinstance(symbol, SymbolOperand):

@@ -12,8 +12,9 @@ from mirkit.legalize.types import (
     with_bits,
 )
 from mirkit.target import Target
-from mirkit.targets.aarch64.legality import lowerings
-from mirkit.targets.aarch64.legality.shapes import (
+
+from . import lowerings
+from .shapes import (
     FLOAT_VECTORS,
     HALVES,
     LANES,
@@ -107,6 +108,7 @@ def _conversions(table: Table, has_halves: bool) -> None:
 
     for names in "G_FPTOSI G_FPTOUI", "G_FPTOSI_SAT G_FPTOUI_SAT":
         integers = table(names).legal((WORDS, scalars), vectors)
+        integers.legal((S16, S16), when=has_halves and names.endswith("SAT"))
         integers.scalarize(0, huge_lanes()).scalarize(1, huge_lanes(1))
         integers.narrow(lambda q: q[1] is S16 and q[0].size > 64, 0, S64)
         if names.endswith("SAT"):

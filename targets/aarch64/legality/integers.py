@@ -16,8 +16,9 @@ from mirkit.legalize.types import (
     with_count,
 )
 from mirkit.target import Target
-from mirkit.targets.aarch64.legality import lowerings
-from mirkit.targets.aarch64.legality.shapes import (
+
+from . import lowerings
+from .shapes import (
     FLOAT_VECTORS,
     LANES,
     P0,

@@ -12,7 +12,8 @@ from mirkit.legalize.parts import groups
 from mirkit.legalize.steps import predicate_of
 from mirkit.legalize.steps.lower_bits import funnel_by_shifts
 from mirkit.legalize.types import S8, S16, S32, S64, S128
-from mirkit.targets.aarch64.legality.shapes import V2S32, V2S64, V4S16, V4S32
+
+from .shapes import V2S32, V2S64, V4S16, V4S32
 
 
 def shift(e: Editor, instr: Instruction) -> bool:

@@ -19,7 +19,8 @@ from mirkit.legalize.types import (
     with_bits,
 )
 from mirkit.target import Target
-from mirkit.targets.aarch64.legality.shapes import (
+
+from .shapes import (
     LANES,
     P0,
     SCALABLE,
@@ -39,7 +40,7 @@ _WEAK = ("", "unordered", "monotonic")
 
 def describe(table: Table, target: Target) -> None:
     whole = access({*LANES, P0, S128, *VECTORS}, P0)
-    scalable = access(SCALABLE, P0) if target.has_feature("sve") else []
+    scalable = access(SCALABLE if target.has_feature("sve") else (), P0)
 
     def is_awkward(q: Query) -> bool:
         return q.memory.size % 8 != 0 or not is_power_of_two(q.memory.size)
@@ -181,10 +182,12 @@ def _exchange_pair(e: Editor, instr: Instruction) -> None:
         e.extract(high, old, 64)
     else:
         suffix = ("_MONOTONIC", "_ACQUIRE", "_RELEASE", "")[acquires + 2 * releases]
-        scratch = e.registers.create(e.target.register_class("gpr64"))
+        unused = e.registers.create(e.target.register_class("gpr64"))
+        scratch = e.registers.create(e.target.register_class("gpr32common"))
         swap = e.emit(
             f"CMP_SWAP_128{suffix}", [low, high, scratch], [address, *halves[0], *halves[1]]
         )
+        e.copy(unused, scratch)  # llc asks for the wrong class, and gets this copy.
     swap.memory_operands = instr.memory_operands
     select(e, swap)
     e.merge(result, [low, high])

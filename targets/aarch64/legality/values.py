@@ -12,13 +12,13 @@ from mirkit.legalize.types import (
     S64,
     S128,
     elements,
-    is_fixed_vector,
     is_power_of_two,
     with_bits,
 )
 from mirkit.target import Target
-from mirkit.targets.aarch64.legality import addresses, lowerings
-from mirkit.targets.aarch64.legality.shapes import (
+
+from . import addresses, lowerings
+from .shapes import (
     LANES,
     P0,
     SCALABLE,
@@ -36,6 +36,7 @@ from mirkit.targets.aarch64.legality.shapes import (
     VECTORS,
     WORDS,
     cut_to_register,
+    few_lanes,
     fit_register,
     huge_lanes,
     same,
@@ -161,9 +162,7 @@ def _elements(table: Table, target: Target) -> None:
     extract.unsupported(lambda q: q[0] is not q[1].element).at_least(2, S64)
     extract.custom(lowerings.element, (None, VECTORS | {V2P0, V2S16}))
     for count, ty in (2, S64), (4, S32), (8, S16), (16, S8):
-        extract.at_least(
-            0, ty, lambda q, n=count: is_fixed_vector(q[1]) and q[1].count <= n, elements=True
-        )
+        extract.at_least(0, ty, few_lanes(count, 1), elements=True)
     extract.at_least(0, S8, elements=True).count_to_power_of_two(1)
     cut_to_register(extract, (*LANES, P0), 1).scalarize(1, huge_lanes(1))
 

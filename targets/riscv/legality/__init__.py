@@ -6,9 +6,10 @@ from mirkit.ir import Instruction, LowLevelType
 from mirkit.legalize import Editor, Legality, Table
 from mirkit.legalize.calls import Caller
 from mirkit.legalize.types import S32, S64
-from mirkit.targets.riscv.legality import lowerings
-from mirkit.targets.riscv.legality.calls import RiscvCaller
-from mirkit.targets.riscv.legality.table import Description
+
+from . import lowerings
+from .calls import RiscvCaller
+from .table import Description
 
 
 class RiscvLegality(Legality):

@@ -19,8 +19,9 @@ from mirkit.legalize.editor import regs
 from mirkit.legalize.failures import require
 from mirkit.legalize.steps import literal_of
 from mirkit.legalize.types import S64
-from mirkit.targets.riscv.info import RISCVInfo
-from mirkit.targets.riscv.selection.sequences import build_integer
+
+from ..info import RISCVInfo
+from ..selection.sequences import build_integer
 
 
 def on_words(e: Editor, instr: Instruction) -> None:

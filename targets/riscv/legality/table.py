@@ -8,7 +8,8 @@ from mirkit.legalize.steps import lower_arithmetic
 from mirkit.legalize.table import ALWAYS, Case, access
 from mirkit.legalize.types import S1, S8, S16, S32, S64, S128, is_power_of_two
 from mirkit.target import Target
-from mirkit.targets.riscv.legality import lowerings, vectors
+
+from . import lowerings, vectors
 
 _LIBRARY = """G_FPOW G_FEXP G_FEXP2 G_FEXP10 G_FLOG G_FLOG2 G_FLOG10 G_FSIN G_FCOS G_FTAN
     G_FASIN G_FACOS G_FATAN G_FATAN2 G_FSINH G_FCOSH G_FTANH G_FMODF"""

@@ -7,12 +7,8 @@ from typing import Final
 
 from mirkit.description import RegisterClass
 from mirkit.hooks.selection import Selection
-from mirkit.ir import Instruction
 
 _VECTOR_CLASSES: Final = {128: "vrm2", 256: "vrm4", 512: "vrm8"}
-_WORD_OPERATIONS: Final = frozenset(
-    {"G_SLLW", "G_SRLW", "G_SRAW", "G_ROLW", "G_RORW", "G_DIVW", "G_DIVUW", "G_REMUW"}
-)
 
 
 class RISCVSelection(Selection):
@@ -30,9 +26,3 @@ class RISCVSelection(Selection):
         else:
             name = "vr" if size <= 64 else _VECTOR_CLASSES.get(size, "")
         return self.target.find_register_class(name)
-
-    def known_zeros(self, instr: Instruction) -> int:
-        return ~1 if instr.opcode.name in ("G_ICMP", "G_FCMP") else 0
-
-    def sign_bits(self, instr: Instruction) -> int:
-        return 33 if instr.opcode.name in _WORD_OPERATIONS else 1

@@ -6,8 +6,9 @@ from mirkit.ir import LowLevelType
 from mirkit.legalize import Editor, Legality, Table
 from mirkit.legalize.calls import Caller
 from mirkit.target import Target
-from mirkit.targets.x86.legality.calls import X86Caller
-from mirkit.targets.x86.legality.table import Description
+
+from .calls import X86Caller
+from .table import Description
 
 
 class X86Legality(Legality):

@@ -14,6 +14,7 @@ _INTEGERS = (("rdi", "edi"), ("rsi", "esi"), ("rdx", "edx"), ("rcx", "ecx"), ("r
 
 class X86Caller(Caller):
     reads_results_inside = True
+    quad_suffix = "f128"
 
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from mirkit.ir import Instruction, MemoryOperand
+from mirkit.ir import Instruction, IntrinsicOperand, MemoryOperand, flags
 from mirkit.legalize import Editor
 from mirkit.legalize.builder import loading, memory_part, storing
 from mirkit.legalize.editor import regs
-from mirkit.legalize.failures import Lacking, require
+from mirkit.legalize.failures import require
 from mirkit.legalize.steps import memory_type
 from mirkit.legalize.steps.lower_memory import literal_text, load_from_pool
 from mirkit.legalize.types import S8, S16, S32, S64, is_power_of_two, round_up
@@ -63,19 +63,43 @@ def integer_by_x87(e: Editor, instr: Instruction) -> None:
         e.load(result, address, loading(slot, ty))
 
 
-def _control_word(e: Editor) -> tuple[int, MemoryOperand, int]:
-    address, slot = e.stack_temporary(2)
+def _control_word(e: Editor, size: int) -> tuple[int, MemoryOperand, int]:
+    """A slot of `size` bytes, and the x87's control word, which has been stored there."""
+    address, slot = e.stack_temporary(size)
+    slot = slot._replace(base_alignment=2)
     e.emit("G_FNSTCW16", (), (address,)).memory_operands = (storing(slot, S16),)
     return address, slot, e.load(S16, address, loading(slot, S16))
 
 
 def get_rounding(e: Editor, instr: Instruction) -> None:
     """Bits 10 and 11 of the control word choose two bits of a small table."""
-    result, word = instr.reg(0), e.zext(S32, _control_word(e)[2])
-    place = e.trunc(S8, e.lshr(e.and_(word, e.constant(S32, 0xC00)), e.constant(S8, 9)))
+    result, word = instr.reg(0), e.zext(S32, _control_word(e, 2)[2])
+    place = e.and_(e.trunc(S8, e.lshr(word, e.constant(S8, 9))), e.constant(S8, 6))
+    e.zext(S32, place)  # llc builds it and never uses it, which shows in the numbers.
     mode = e.and_(e.lshr(e.constant(S32, 0x2D), place), e.constant(S32, 3))
     e.copy(result, e.resize("G_ZEXT", e.type(result), mode))
 
 
 def set_rounding(e: Editor, instr: Instruction) -> None:
-    raise Lacking("a lowering of it")
+    """The same two bits go into the control word, and three places higher into `mxcsr`."""
+    address, slot, word = _control_word(e, 4)
+    others = e.and_(word, e.constant(S16, ~0xC00))
+    twice = e.shl(e.resize("G_ZEXT", S32, instr.reg(0)), e.constant(S32, 1))
+    place = e.trunc(S8, e.add(twice, e.constant(S32, 4)))
+    bits = e.and_(e.shl(e.constant(S16, 0xC9), place), e.constant(S16, 0xC00))
+    has_sse = e.target.has_feature("sse")
+    higher = e.shl(e.zext(S32, bits), e.constant(S32, 3)) if has_sse else 0
+    e.store(e.or_(others, bits, flags=flags.DISJOINT), address, storing(slot, S16))
+    e.emit("G_FLDCW16", (), (address,)).memory_operands = (loading(slot, S16),)
+    if not has_sse:
+        return
+    slot = slot._replace(base_alignment=4)
+
+    def transfer(name: str, memory: MemoryOperand) -> None:
+        operands = IntrinsicOperand(f"llvm.x86.sse.{name}"), address
+        e.emit("G_INTRINSIC_W_SIDE_EFFECTS", (), operands).memory_operands = (memory,)
+
+    transfer("stmxcsr", storing(slot, S32))
+    others = e.and_(e.load(S32, address, loading(slot, S32)), e.constant(S32, ~0x6000))
+    e.store(e.or_(others, higher), address, storing(slot, S32))
+    transfer("ldmxcsr", loading(slot, S32))

@@ -7,7 +7,8 @@ from mirkit.legalize import Ladder, Query, Table
 from mirkit.legalize.table import Condition, access
 from mirkit.legalize.types import S1, S8, S16, S32, S64, S128
 from mirkit.target import Target
-from mirkit.targets.x86.legality import lowerings
+
+from . import lowerings
 
 S80 = scalar(80)
 LANES = (S8, S16, S32, S64)
@@ -108,20 +109,20 @@ class Description:
         for ty in LANES:
             built.clamp_count(0, vector(128 // ty.size, ty), vector(widest // ty.size, ty))
         built.count_to_power_of_two(0)
-        halves = [(256, 128, "avx"), (512, 128, "avx512f"), (512, 256, "avx512f")]
-        pairs = [
+        pairs = self._pairs([(256, 128, "avx"), (512, 128, "avx512f"), (512, 256, "avx512f")])
+        table("G_INSERT").legal(pairs)
+        table("G_EXTRACT").legal([pair[::-1] for pair in pairs])
+        joins = [(256, 128, "sse"), (512, 128, "avx"), (512, 256, "avx")]
+        table("G_CONCAT_VECTORS").legal(self._pairs(joins))
+
+    def _pairs(self, sizes: list[tuple[int, int, str]]) -> list[tuple[LowLevelType, LowLevelType]]:
+        """Vectors of a whole's and a part's size, where the processor has the feature."""
+        return [
             (vector(whole // ty.size, ty), vector(part // ty.size, ty))
-            for whole, part, feature in halves
+            for whole, part, feature in sizes
             for ty in LANES
             if self.has(feature)
         ]
-        table("G_INSERT").legal(pairs)
-        table("G_EXTRACT").legal([pair[::-1] for pair in pairs])
-        table("G_CONCAT_VECTORS").legal(
-            [(vector(256 // ty.size, ty), vector(128 // ty.size, ty)) for ty in LANES]
-            * self.has("sse"),
-            [(w, p) for w, p in pairs if w.size == 512],
-        )
 
     def _arithmetic(self) -> None:
         table, word, integers, where = self.table, self.word, self.integers, self._where
@@ -220,9 +221,7 @@ class Description:
         table("G_FSQRT").legal((sse | x87,))
         table("G_FCONSTANT").legal(({S32, S64} | long,))
         table("G_FADD G_FSUB G_FMUL G_FDIV").legal(({S32, S64} | vectors | long,))
-        table("G_FNEG").legal(S32, S64, when=self.has_x87 and not self.has("sse")).lower(
-            lambda q: q[0].is_scalar
-        )
+        table("G_FNEG").lower(lambda q: q[0].is_scalar)
         table("G_FABS").legal((long,)).legal(S64, when=self.has_x87 and not self.is_64).lower()
         compare = table("G_FCMP").legal(({S8} | sse | x87,)).clamp(0, S8, S8)
         compare.clamp(1, S32, S64 if self.has("sse2") else S32).widen_to_power_of_two(1)

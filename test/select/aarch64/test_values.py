@@ -122,5 +122,7 @@ def test_the_high_bits_of_an_extended_maximum_are_defined():
 )
 def test_what_has_no_rule_is_refused(line, cause):
     with pytest.raises(mirkit.MirkitError) as refusal:
-        mirkit.run_passes(module(line), "instruction-select")
+        mirkit.run_passes(
+            module(line), "instruction-select", options={"disable-gisel-legality-check": True}
+        )
     assert cause in str(refusal.value)
