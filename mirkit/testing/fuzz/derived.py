@@ -38,6 +38,7 @@ class _Deriver:
         # Only a description that is written by hand has opcodes that take any number.
         self._takes_numbers = bool(target.description.records("facts")["name"])
         self._model = MachineFunction("model", target)
+        self._reserved = reserved_registers(self._model)
         named = list(map(target.register_class, given.classes))
         usable = [rc for rc in named or target.register_classes() if self._is_usable(rc)]
         self._classes = named or [
@@ -62,9 +63,9 @@ class _Deriver:
             yield "calls", tuple(f"{call}{',' * (' ' in call)} csr" for call in calls)
 
     def _is_usable(self, rc: RegisterClass) -> bool:
-        spill, reserved = self._spill(rc), reserved_registers(self._model)
+        spill = self._spill(rc)
         is_whole = spill and not spill["within"] and "value" in spill["store"]
-        free = [reg for reg in rc.registers if reg not in reserved]
+        free = [reg for reg in rc.registers if reg not in self._reserved]
         return bool(is_whole) and len(free) >= _FEWEST_REGISTERS
 
     def _spill(self, rc: RegisterClass) -> Any:
@@ -94,6 +95,8 @@ class _Deriver:
 
     def _computes(self, opcode: Opcode) -> bool:
         acts = opcode.is_terminator or opcode.is_call or opcode.has_side_effects
+        # What it leaves in a reserved register is not dead, and may be read by another.
+        acts = acts or any(reg in self._reserved for reg in opcode.implicit_defs)
         is_spill = self._target.description.records("spill_opcodes")[opcode.name]
         return bool(opcode.operands) and not (acts or opcode.is_pseudo or is_spill)
 
@@ -103,8 +106,7 @@ class _Deriver:
     def _template(self, opcode: Opcode) -> str:
         """Empty for an opcode with an operand that no hole stands for."""
         holes = [self._hole(opcode, index) for index in range(len(opcode.operands))]
-        reserved = reserved_registers(self._model) if opcode.implicit_uses else ()
-        if not all(holes) or not all(reg in reserved for reg in opcode.implicit_uses):
+        if not all(holes) or not all(reg in self._reserved for reg in opcode.implicit_uses):
             return ""
         return self._line(opcode, holes)
 
