@@ -51,18 +51,31 @@ def to_long(e: Editor, instr: Instruction) -> None:
 
 
 def round_double(e: Editor, instr: Instruction) -> None:
-    (result, x), f = regs(instr), Floats(e, S64)
-    if instr.opcode.name == "G_INTRINSIC_TRUNC":
+    (result, x), name, f = regs(instr), instr.opcode.name, Floats(e, S64)
+    if name == "G_INTRINSIC_TRUNC":
         _truncate(e, result, x)
-    elif instr.opcode.name == "G_FCEIL":
-        whole, zero, one = f.op("G_INTRINSIC_TRUNC", x), f.number(0), f.number(1)
-        is_lowered = e.and_(f.test("ogt", x, zero), f.test("one", x, whole))
-        f.add(whole, f.select(is_lowered, one, zero), result)
+    elif name == "G_FFLOOR":
+        whole = f.op("G_INTRINSIC_TRUNC", x)
+        f.select(f.test("olt", x, whole), f.add(whole, f.number(-1)), whole, result)
     else:
-        # Adding 2^52 pushes the fraction out.
-        large = f.op("G_FCOPYSIGN", f.number(2**52), x)
-        rounded, limit = f.sub(f.add(x, large), large), f.number(2**52 - 0.5)
-        f.select(f.test("ogt", f.op("G_FABS", x), limit), x, rounded, result)
+        rounding = _ceiling if name == "G_FCEIL" else _nearest
+        if instr.flags & flags.NO_SIGNED_ZEROS:
+            rounding(f, x, result)
+        else:
+            f.op("G_FCOPYSIGN", rounding(f, x, 0), x, to=result)
+
+
+def _ceiling(f: Floats, x: int, to: int) -> int:
+    whole, zero, one = f.op("G_INTRINSIC_TRUNC", x), f.number(0), f.number(1)
+    is_lowered = f.e.and_(f.test("ogt", x, zero), f.test("one", x, whole))
+    return f.add(whole, f.select(is_lowered, one, zero), to)
+
+
+def _nearest(f: Floats, x: int, to: int) -> int:
+    """Adding 2^52 pushes the fraction out."""
+    large = f.op("G_FCOPYSIGN", f.number(2**52), x)
+    rounded, limit = f.sub(f.add(x, large), large), f.number(2**52 - 0.5)
+    return f.select(f.test("ogt", f.op("G_FABS", x), limit), x, rounded, to)
 
 
 def _truncate(e: Editor, result: int, x: int) -> None:
@@ -76,21 +89,3 @@ def _truncate(e: Editor, result: int, x: int) -> None:
     cleared, last = e.and_(x, e.not_(e.ashr(fraction, exponent))), e.constant(S32, 51)
     is_small, is_whole = e.icmp("slt", S1, exponent, zero), e.icmp("sgt", S1, exponent, last)
     e.select(is_whole, x, e.select(is_small, signed_zero, cleared), result)
-
-
-def floor_double(e: Editor, instr: Instruction) -> None:
-    """x less its fraction, which the hardware may round up to 1."""
-    (result, x), f = regs(instr), Floats.of(e, instr)
-    fraction, below_one = f.call("fract", x), f.number(1 - 2**-53)
-    fraction = f.extreme("G_FMINNUM", fraction, below_one)
-    if not instr.flags & flags.NO_NANS:
-        bare = _without_sign_changes(e, x)
-        fraction = f.select(f.test("ord", bare, bare), bare, fraction)
-    f.add(x, f.neg(fraction), result)
-
-
-def _without_sign_changes(e: Editor, x: int) -> int:
-    for name in ("G_FNEG", "G_FABS"):
-        if (source := e.source_definition(x, name)) is not None:
-            x = source.reg(1)
-    return x

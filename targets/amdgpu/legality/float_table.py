@@ -118,7 +118,7 @@ def _functions(table: Table, cpu: Processor) -> None:
     whole = table("G_INTRINSIC_TRUNC G_FCEIL G_INTRINSIC_ROUNDEVEN")
     whole.custom(conversions.round_double, S64, when=cpu.generation == 6).legal(*scalars)
     whole.clamp(0, cpu.least, S64).scalarize(0)
-    floor = table("G_FFLOOR").custom(conversions.floor_double, S64, when=cpu.generation == 6)
+    floor = table("G_FFLOOR").custom(conversions.round_double, S64, when=cpu.generation == 6)
     _one_by_one(floor.legal(*scalars), cpu)
 
 

@@ -6,6 +6,7 @@ import re
 from functools import cache
 from typing import Final
 
+from mirkit.errors import MirkitError
 from mirkit.ir import Instruction
 from mirkit.legalize.editor import Editor, regs
 from mirkit.legalize.failures import require
@@ -91,5 +92,10 @@ def _find(name: str) -> Lowering | None:
 
 
 def lower(e: Editor, instr: Instruction) -> bool | None:
-    lowering = _find(callee(instr))
-    return lowering(e, instr) if lowering else True
+    name = callee(instr)
+    lowering = _find(name)
+    try:
+        return lowering(e, instr) if lowering else True
+    except (IndexError, ValueError):
+        # The verifier does not count an intrinsic's operands.
+        raise MirkitError(f"these are not the operands of '{name}'", instr.position()) from None
