@@ -192,7 +192,7 @@ def _local_address(
     result, space, state = instr.reg(0), variable.address_space, info(e)
     fixed = attached_numbers(e, symbol.symbol, "absolute_symbol")
     is_module_entry = e.function.ir.calling_convention in (*ENTRY_POINTS, "amdgpu_gfx")
-    if not (is_module_entry or fixed or variable.name == "llvm.amdgcn.module.lds"):
+    if not (is_module_entry or variable.name == "llvm.amdgcn.module.lds"):
         warn(e, "local memory global used by non-kernel function")
         e.emit("G_TRAP", [])
         e.undef(result)

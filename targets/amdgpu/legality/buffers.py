@@ -135,7 +135,7 @@ def load(e: Editor, instr: Instruction) -> None:
     kind = "_FORMAT" + "_D16" * is_half if converts else ""
     kind = kind or (f"_U{_NARROW[stored.size]}" if stored.size in _NARROW else "")
     name = f"{family}_LOAD{kind}" + "_TFE" * len(status)
-    is_narrow = not ty.is_vector if is_half else stored.size < 32
+    is_narrow = not ty.is_vector if is_half else ty.size < 32
 
     def loaded(as_type: LowLevelType) -> int:
         place.emit(name, [reg := e.new(as_type)], [])

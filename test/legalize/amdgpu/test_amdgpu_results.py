@@ -26,7 +26,9 @@ def results(cpu, opcode, result, widths, rows):
         "%to:_(p1) = G_PTR_ADD %out, %offset",
     ]
     for n, width in enumerate(widths):
-        lines.append(f"%x{n}:_(s{width}) = G_LOAD %at{n} :: (load (s{width}), align 4, addrspace 1)")
+        lines.append(
+            f"%x{n}:_(s{width}) = G_LOAD %at{n} :: (load (s{width}), align 4, addrspace 1)"
+        )
     lines += [
         f"%r:_(s{result}) = {opcode} {', '.join(f'%x{n}' for n in range(len(widths)))}",
         f"G_STORE %r, %to :: (store (s{result}), align 4, addrspace 1)",
