@@ -80,8 +80,9 @@ class Finder:
     def _suite_of(self, path: str) -> tuple[Test.TestSuite, tuple[str, ...]]:
         path = os.path.abspath(path)
         root = self._root_for_defaults(path if os.path.isdir(path) else os.path.dirname(path))
-        if root is not None and root not in self._suites:
-            self._suites[root] = self._default_suite(root), ()
+        # lit looks a folder up by its real path.
+        if root is not None and (real := os.path.realpath(root)) not in self._suites:
+            self._suites[real] = self._default_suite(root), ()
         suite, inner_path = discovery.getTestSuite(path, self.lit_config, self._suites)
         return suite, inner_path
 
