@@ -106,6 +106,11 @@ class AmdgpuConvention(Convention):
             end = start + size
         return None
 
+    def has_open_layout(self, function: MachineFunction) -> bool:
+        """Whether selection chooses the order of the local variables, and may not choose ours."""
+        sized = [name for name, size in self._local_sizes(function).items() if size]
+        return len(sized) > 1 and not all(name.startswith("llvm.amdgcn.") for name in sized)
+
     def _local_sizes(self, function: MachineFunction) -> dict[str, int]:
         """In the order of their addresses: the module's, this kernel's, and at last the dynamic."""
         own = f"llvm.amdgcn.kernel.{function.name}.lds"

@@ -6,9 +6,10 @@ from mirkit.meaning import NoMeaning, Step, Table, constant, select
 from mirkit.meaning.generic.elements import element_width
 from mirkit.meaning.integers import lanewise, wide_product
 from mirkit.meaning.storage import Storage
+from mirkit.meaning.terms import TRUE
 
 from ..subtarget import wave_size
-from .convention import hidden_arguments
+from .convention import AmdgpuConvention, hidden_arguments
 from .integer import first_bit, leading_bit
 from .memory import ATOMICS, constant_buffer, update
 from .operations import OPERATIONS
@@ -171,6 +172,15 @@ def _space(step: Step, where: int) -> int:
     if type is None or type.is_vector or type.size > 64:
         raise NoMeaning("its pointers are not known")
     return type.address_space
+
+
+@TABLE.meaning("G_GLOBAL_VALUE")
+def _global(step: Step) -> None:
+    step.write(0, step.read(1, step.width(0)))
+    type = step.function.registers[step.register(0).reg].type
+    is_local = type is not None and type.address_space == LOCAL
+    if is_local and AmdgpuConvention(step.target).has_open_layout(step.function):
+        step.liberties.append(TRUE)
 
 
 @TABLE.meaning("G_ADDRSPACE_CAST")

@@ -49,3 +49,27 @@ def test_an_intrinsic_with_too_few_operands_is_named():
     with pytest.raises(mirkit.MirkitError, match=r"not the operands of 'fdiv\.fast'") as caught:
         legalized("%0:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.fdiv.fast)", "$vgpr0 = COPY %0")
     assert caught.value.position.line == 4
+
+
+def test_the_order_of_local_variables_is_not_refuted():
+    text = """--- |
+  @first = internal addrspace(3) global i32 poison
+  @second = internal addrspace(3) global i32 poison
+  @out = hidden addrspace(1) global i32 0
+  define amdgpu_kernel void @f() { ret void }
+...
+---
+name: f
+body: |
+  bb.0:
+    %0:_(p3) = G_GLOBAL_VALUE @first
+    %1:_(p3) = G_GLOBAL_VALUE @second
+    %2:_(p1) = G_GLOBAL_VALUE @out
+    G_STORE %0, %2 :: (store (p3), addrspace 1)
+    S_ENDPGM 0, implicit %1
+"""
+    before, after = (mirkit.loads(text, triple="amdgcn", cpu="gfx900") for _ in range(2))
+    mirkit.run_passes(after, ["legalizer"], verify=True)
+    assert str(after["f"].blocks[0].first) == "%0:_(p3) = G_CONSTANT i32 4"
+    [verdict] = mirkit.validate(before, after)
+    assert verdict.outcome.name == "UNDECIDED"
