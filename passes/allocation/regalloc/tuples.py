@@ -11,6 +11,7 @@ from typing import Final
 
 from mirkit.analysis import LiveIntervals
 from mirkit.analysis.slot_indexes import DEAD
+from mirkit.description import RegisterClass
 from mirkit.hooks.constraints import narrowed_by
 from mirkit.ir import Instruction, MachineFunction, RegOperand, define, effects, use
 
@@ -35,8 +36,17 @@ def parts_of(function: MachineFunction, reg: int, spare_share: float) -> list[in
         groups = [part for group in groups for part in (group & mask, group & ~mask) if part]
     covers = [target.covering_subregs(rc, group) for group in groups] if len(groups) > 1 else []
     indices = [index for cover in covers for index in cover or ()]
-    is_sound = all(covers) and all(target.subreg_size(each) >= _SMALLEST_PART for each in indices)
+    is_sound = all(covers) and all(_class_of_part(function, reg, each) for each in indices)
     return indices if is_sound else []
+
+
+def _class_of_part(function: MachineFunction, reg: int, index: int) -> RegisterClass | None:
+    """None for one that cannot be allocated or spilled by itself."""
+    target = function.target
+    rc = target.subreg_class(function.registers.class_of(reg), index)
+    return (
+        rc and target.allocatable_class(rc) if target.subreg_size(index) >= _SMALLEST_PART else None
+    )
 
 
 def _lowest(lanes: int, share: float, bits: int) -> int:
@@ -83,10 +93,9 @@ class _Parting:
         self._live = {instr: (live(slot), live(slot + DEAD)) for instr, slot in slots.items()}
 
     def apply(self) -> list[int]:
-        registers, target = self._function.registers, self._function.target
+        registers = self._function.registers
         for index in self._masks:
-            rc = target.subreg_class(registers.class_of(self.reg), index)
-            rc = rc and target.allocatable_class(rc)
+            rc = _class_of_part(self._function, self.reg, index)
             assert rc is not None
             self._parts[index] = registers.create_like(self.reg)
             registers.set_class(self._parts[index], rc)

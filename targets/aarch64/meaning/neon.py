@@ -14,6 +14,7 @@ from mirkit.meaning import Step, Table, Term, concat, constant, integers, select
 from mirkit.meaning.generic.arithmetic import BINARY
 from mirkit.meaning.generic.elements import element_width
 from mirkit.meaning.integers import lanewise, saturate
+from mirkit.meaning.terms import forget
 
 from .integer import LOGIC, UNARY
 from .lanes import across, low_or_high, narrowed, with_lane
@@ -166,7 +167,10 @@ def _pairwise_long(step: Step, signs: str, kind: str, spelt: str) -> None:
         2 * size, add, _widened(vector, size, signs), vector.width if kind == "P" else 2 * size
     )
     sums = lanewise(2 * size, add, *accumulator, sums) if accumulator else sums
-    step.write(0, sums.zext(step.width(0)))
+    width = step.width(0)
+    # The generic form is a vector only to keep it in its bank: just the first element is defined.
+    defined = element_width(step, 0) if kind == "V" and not spelt else width
+    step.write(0, forget(sums.zext(width), constant((1 << width) - (1 << defined), width)))
 
 
 @TABLE.meaning(rf"(?:G_)?([SU])({'|'.join(_LONG)})([LW])(?:{ARRANGEMENT}(?:_v\w+|(_indexed)))?")

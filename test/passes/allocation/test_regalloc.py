@@ -348,3 +348,10 @@ def test_a_vgpr_waits_in_an_agpr_and_not_in_memory():
     function.ir.attributes["amdgpu-num-vgpr"] = "9"
     assert allocated(function).spills == 0
     assert "$agpr0" in str(function)
+
+
+def test_a_register_whose_upper_half_has_no_class_is_spilled_whole():
+    values = [f"%{n}:sperc = EVLDD {8 * n}, $r1" for n in range(3)]
+    uses = [f"STW %{n}.sub_32, {8 * n}, $r1" for n in range(3)]
+    uses += [f"EVSTDD %{n}, {8 * n}, $r1" for n in range(3)]
+    assert allocated(function_of(*values, *uses, triple="powerpcspe"), limit=2).spills > 0

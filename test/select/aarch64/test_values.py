@@ -126,3 +126,12 @@ def test_what_has_no_rule_is_refused(line, cause):
             module(line), "instruction-select", options={"disable-gisel-legality-check": True}
         )
     assert cause in str(refusal.value)
+
+
+def test_a_sum_across_a_vector_defines_only_its_first_element():
+    body = """
+        %a:fpr(<2 x s32>) = COPY $d0
+        %sum:fpr(<2 x s64>) = G_SADDLV %a
+        $q0 = COPY %sum
+        RET_ReallyLR implicit $q0"""
+    assert "SADDLPv2i32_v1i64" in selected_and_proved(body)
