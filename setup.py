@@ -11,6 +11,7 @@ HOT = [
     "description",
     "filecheck",
     "ir",
+    "legalize/by_rules.py",
     "passes/allocation/coalescer",
     "passes/allocation/greedy",
     "rewrite",
@@ -20,6 +21,7 @@ HOT = [
     "targets/amdgpu/verifier",
     "verify/machine",
 ]
+OPEN = ["Analysis", "Listener"]
 INTERPRETED = [
     # A class and its bases must be all compiled or all interpreted, and plug-ins are interpreted.
     "allocation/allocator.py",
@@ -74,7 +76,8 @@ def compiled_modules() -> list:
     package = STAGE / "mirkit"
     for folder in ("mirkit", "passes", "targets"):
         shutil.copytree(folder, package if folder == "mirkit" else package / folder)
-    open_to_plugins(package / "ir/listener.py", "Listener")
+    for name in OPEN:
+        open_to_plugins(package / "ir/listener.py", name)
     chosen = sorted(sources(package, HOT) - sources(package, INTERPRETED))
     flags = ["--config-file=", "--ignore-missing-imports", f"--cache-dir={STAGE / 'cache'}"]
     # The shared library stays outside the package: mypyc derives each `__file__` from its folder.

@@ -34,7 +34,7 @@ def test_no_class_is_compiled_apart_from_its_bases():
         (kind, base)
         for kind in own_classes()
         for base in kind.__bases__
-        if base.__module__.startswith("mirkit.")
+        if base.__module__.startswith("mirkit.") and base.__name__ not in SETUP["OPEN"]
     ]
     assert any(is_compiled(kind) for kind, _ in pairs)
     assert [pair for pair in pairs if is_compiled(pair[0]) != is_compiled(pair[1])] == []
