@@ -37,6 +37,8 @@ class Editor(GenericBuilder):
         super().__init__(function, reuse)
         self.context = context or Context()
         self.legality = self.legality.under(self.context)
+        self.settles_promises = False
+        """Whether its owner calls `promises.settle` at the end."""
         self.revisit: Callable[[Instruction], None] = lambda instr: None
 
     # Steps

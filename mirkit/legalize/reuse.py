@@ -10,6 +10,7 @@ from collections.abc import Hashable, Sequence
 from typing import Final
 
 from mirkit.ir import Block, Instruction, Listener, MachineFunction, Operand, RegOperand
+from mirkit.legalize.promises import PLAIN_FLAGS
 
 CONSTANTS: Final = frozenset({"G_CONSTANT", "G_FCONSTANT", "G_IMPLICIT_DEF"})
 """What llc reuses at -O0."""
@@ -27,7 +28,7 @@ def expression(
 ) -> Hashable:
     """`results` says what kind of register each result is. An integer input is a register."""
     read = [each if isinstance(each, int) else (each.key(),) for each in inputs]
-    return block, name, flags, tuple(results), tuple(read)
+    return block, name, flags & PLAIN_FLAGS, tuple(results), tuple(read)
 
 
 class Reuse(Listener):

@@ -83,12 +83,8 @@ def _load_whole_bytes(e: Editor, instr: Instruction) -> None:
     elif name == "G_SEXTLOAD":
         e.sext_inreg(e.load(e.type(to), address, memory), stored.size, to)
     else:
-        e.op(
-            "G_ASSERT_ZEXT",
-            to,
-            e.load(e.type(to), address, memory),
-            ImmOperand(stored.size),
-        )
+        loaded = e.load(e.type(to), address, memory, name if e.size(to) > whole.size else "G_LOAD")
+        e.op("G_ASSERT_ZEXT", to, loaded, ImmOperand(stored.size))
     if to != result:
         e.trunc(result, to)
 

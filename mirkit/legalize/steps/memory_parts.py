@@ -15,7 +15,7 @@ def split_access(e: Editor, instr: Instruction, index: int, part: LowLevelType) 
     ty = e.type(value)
     require(index == 0 and part.size % 8 == 0 and not memory.is_atomic)
     stored = memory_type(instr)
-    require(ty.size == (stored.size if stored.is_vector else (stored.size + 7) // 8 * 8))
+    require(ty.size == (stored.size if ty.is_vector else (stored.size + 7) // 8 * 8))
     kinds, is_load = part_types(ty, part), instr.opcode.may_load
     parts = [] if is_load else split(e, value, part)
     for place, kind in enumerate(kinds):

@@ -7,6 +7,7 @@ from typing import Final
 from mirkit.ir import Instruction, LowLevelType, RegOperand
 from mirkit.legalize.editor import Editor
 from mirkit.legalize.failures import require
+from mirkit.legalize.promises import doubted
 from mirkit.legalize.steps import predicate_of, widens
 from mirkit.legalize.types import with_element
 
@@ -80,6 +81,8 @@ def _by_recipe(e: Editor, instr: Instruction, index: int, wide: LowLevelType) ->
     recipes = _BY_OPCODE[instr.opcode.name]
     require(index < len(recipes) and recipes[index])
     letters = recipes[index].ljust(len(instr.operands), recipes[index][-1])
+    if "a" in letters and e.settles_promises:
+        instr.flags = doubted(instr.flags, e.type(instr.reg(0)).element.size)
     for wants_results in (False, True):
         for place, (letter, operand) in enumerate(zip(letters, instr.operands, strict=False)):
             if (

@@ -21,6 +21,7 @@ from typing import ClassVar
 from mirkit.errors import Unsupported
 from mirkit.ir import MachineFunction, Property
 from mirkit.legalize import Editor, Legality
+from mirkit.legalize.promises import settle
 from mirkit.legalize.reuse import COMMON, CONSTANTS, Reuse
 from mirkit.pipeline import Context, Pass
 
@@ -65,6 +66,8 @@ class Legalizer(Pass):
             editor = Editor(function, reuse, self.context)
             driver = Driver(editor, self, option("allow-ginsert-as-artifact", True))
             stack.enter_context(function.listening(driver))
+            editor.settles_promises = True
+            stack.callback(settle, function)
             stuck = driver.run()
         if "global-isel-abort" not in self.context.options:
             falls_back = editor.legality.falls_back_unoptimized and option("O", "2") == "0"

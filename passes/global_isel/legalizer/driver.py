@@ -61,7 +61,7 @@ class Driver(Listener):
         if opcode.number in self._shared_opcodes:
             is_artifact = opcode.name in self._artifact_opcodes
             (self._to_combine if is_artifact else self._to_legalize)[instr] = None
-            self._generations[instr] = self._generation
+            self._generations.setdefault(instr, self._generation)
 
     def run(self) -> Instruction | None:
         """The instruction that cannot be legalised, if there is one."""
@@ -102,7 +102,7 @@ class Driver(Listener):
             step = editor.legality.step_for(instr)
         if step.action is Action.LEGAL or step.action is Action.UNSUPPORTED:
             return step.action is Action.LEGAL
-        self._generation = self._generations.get(instr, 0) + 1
+        self._generation = self._generations[instr] = self._generations.get(instr, 0) + 1
         if self._generation > MAX_GENERATIONS:
             return False
         before = str(instr) if self._pass.is_traced else ""

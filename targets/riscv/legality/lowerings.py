@@ -17,6 +17,7 @@ from mirkit.legalize import Editor
 from mirkit.legalize.builder import loading, storing
 from mirkit.legalize.editor import regs
 from mirkit.legalize.failures import require
+from mirkit.legalize.promises import doubted
 from mirkit.legalize.steps import literal_of
 from mirkit.legalize.types import S64
 
@@ -28,14 +29,16 @@ def on_words(e: Editor, instr: Instruction) -> None:
     """A 32-bit operation on RV64, by the instruction that extends its result."""
     result, *inputs = regs(instr)
     name = instr.opcode.name
+
     if name in _SHIFT_EXTENSIONS and e.known_constant(inputs[1]) is not None:
+        instr.flags = doubted(instr.flags, 32)
         e.convert_input(instr, 1, _SHIFT_EXTENSIONS[name], S64)
         e.convert_input(instr, 2, "G_ZEXT", S64)
         e.convert_result(instr, S64)
         return
     inputs = [e.anyext(S64, each) for each in inputs]
     if name in ("G_ADD", "G_SUB"):
-        e.trunc(result, e.sext_inreg(e.like(name, *inputs, flags=instr.flags), 32))
+        e.trunc(result, e.sext_inreg(e.like(name, *inputs, flags=doubted(instr.flags, 32)), 32))
         return
     for place, each in enumerate(inputs, 1):
         e.set_input(instr, place, each)

@@ -28,6 +28,9 @@ def verdict_on(text, **target):
     [
         ("riscv64", "%d:_(s64) = G_ROTL %x, %x"),
         ("riscv64", "%d:_(s64) = G_BSWAP %x"),
+        ("riscv64", "%a:_(s32) = G_TRUNC %x; %b:_(s32) = nuw nsw G_ADD %a, %a; %d:_(s64) = G_SEXT %b"),
+        ("aarch64", "%a:_(s8) = G_TRUNC %x; %b:_(s8) = nsw G_MUL %a, %a; %d:_(s64) = G_SEXT %b"),
+        ("riscv64", "%d:_(s64) = G_ZEXTLOAD %p :: (load (s1))"),
         ("riscv64", "%a:_(s24) = G_TRUNC %x; %b:_(s24) = G_BITREVERSE %a; %d:_(s64) = G_ZEXT %b"),
         ("riscv64", "%a:_(s13) = G_TRUNC %x; %b:_(s13) = G_BITREVERSE %a; %d:_(s64) = G_ZEXT %b"),
         ("x86_64", "%a:_(s24) = G_TRUNC %x; G_STORE %a, %p :: (store (s24)); %d:_(s64) = COPY %x"),
