@@ -21,6 +21,7 @@ from mirkit.description import Description
 from mirkit.errors import MirkitError
 from mirkit.target import Architecture, Target
 from mirkit.target.choices import decide, processor_traits, unversioned
+from mirkit.target.features import resolve_features
 from mirkit.target.triple import Triple
 
 _ROUNDS: Final = 5
@@ -119,14 +120,20 @@ class Sampler:
         cases = [Case(triple, cpu) for triple in triples for cpu in unnamed]
         cases += [Case(word, cpu) for word in words for cpu in named[:_MOST_PROCESSORS]]
         found = {cases[n][:2]: answer for n, answer in self._run(cases)["processors"].items()}
+        bare = Description(self._tables)
+        implied = {cpu: resolve_features(bare, cpu, cpu, []) for cpu in named}
         table = self._tables["triples"]
         for triple in (each for each in triples if (each, "") in found):
             word, alone = triple.partition("-")[0], found[triple, ""]
             whole = {c: found[triple, c]["features"] for c in unnamed if (triple, c) in found}
             own = {"cpu": alone["cpu"], "features": whole}
             if triple == word:
-                others = (found[word, cpu]["features"] for cpu in named if (word, cpu) in found)
-                always = sorted(set(alone["features"]).intersection(*others))
+                fitting = [cpu for cpu in named if (word, cpu) in found]
+                shared = set(alone["features"]).intersection(
+                    *(found[word, cpu]["features"] for cpu in fitting)
+                )
+                # What each of those has by itself is not the triple's doing.
+                always = sorted(f for f in shared if any(f not in implied[c] for c in fitting))
                 table[word] = own | {"traits": alone["traits"], "always": always}
             elif word in table and whole != table[word]["features"]:
                 table[f"{word} {unversioned(Triple(triple).system)}"] = table[word] | own

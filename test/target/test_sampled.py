@@ -91,6 +91,12 @@ def test_reserved_and_saved_registers(triple, stack_pointer, frame_pointer, save
     assert frame_pointer in reserved(function)
 
 
+@pytest.mark.parametrize(("features", "unused"), [("", "d0_64"), ("+fp64", "d0")])
+def test_mips_has_one_kind_of_double(features, unused):
+    names = reserved(load("mips", cpu="mips32r5", features=features))
+    assert names & {"d0", "d0_64"} == {unused}
+
+
 def test_features_reserve_registers():
     plain, limited = (load("armv7", features=f) for f in ("+neon", "+reserve-r9,-d32"))
     assert {"r9", "d16", "q8"} <= reserved(limited) - reserved(plain)
