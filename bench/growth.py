@@ -1,8 +1,9 @@
 """How each pass's time and memory grow when its input is ten times as large.
 
 Four shapes of SSA function go through the passes in llc's order, and the result through each
-allocator. `regalloc` leaves SSA form itself, so it takes the first function. A time includes the
-analyses that the pass asks for; memory is the peak that it adds.
+allocator. `regalloc` leaves SSA form itself, so it takes the first function, as the scheduler
+does. Two shapes of generic function go through GlobalISel's passes. A time includes the analyses
+that the pass asks for; memory is the peak that it adds.
 """
 
 import argparse
@@ -28,6 +29,7 @@ OUT_OF_SSA = [
     "register-coalescer",
     "rename-independent-subregs",
 ]
+GLOBAL_ISEL = ["legalizer", "regbankselect", "instruction-select"]
 ALLOCATORS = [
     "regallocfast",
     "regallocbasic,virtregrewriter",
@@ -40,6 +42,7 @@ ENTRY = [
     "%p:gr64 = COPY $rdi",
     "%v0:gr64 = MOV64rm %p, 1, $noreg, 0, $noreg",
 ]
+GENERIC_ENTRY = [*ENTRY[:2], "%p:_(p0) = COPY $rdi", "%v0:_(s64) = G_LOAD %p :: (load (s64))"]
 FLAGS = "implicit-def dead $eflags"
 
 
@@ -88,12 +91,29 @@ def one_wide_phi(size: int) -> Iterator[str]:
     yield store("%all")
 
 
+def odd_widths(size: int) -> Iterator[str]:
+    """Each product is widened."""
+    for n in range(size // 4):
+        yield from (f"%t{n}:_(s24) = G_TRUNC %v{n}", f"%m{n}:_(s24) = G_MUL %t{n}, %t{n}")
+        yield from (f"%w{n}:_(s64) = G_ZEXT %m{n}", f"%v{n + 1}:_(s64) = G_XOR %w{n}, %v{n}")
+    yield f"G_STORE %v{size // 4}, %p :: (store (s64))"
+
+
+def generic_blocks(size: int) -> Iterator[str]:
+    for n in range(size // 4):
+        yield from (f"%c{n}:_(s1) = G_TRUNC %v{n}", f"G_BRCOND %c{n}, %bb.{2 * n + 2}")
+        yield from (f"bb.{2 * n + 1}:", f"%t{n}:_(s64) = G_XOR %v{n}, %v0", f"bb.{2 * n + 2}:")
+        yield f"%v{n + 1}:_(s64) = G_PHI %v{n}, %bb.{2 * n}, %t{n}, %bb.{2 * n + 1}"
+    yield f"G_STORE %v{size // 4}, %p :: (store (s64))"
+
+
 Shape = Callable[[int], Iterator[str]]
 SHAPES: list[Shape] = [one_long_block, many_blocks, many_copies, one_wide_phi]
+GENERIC_SHAPES: list[Shape] = [odd_widths, generic_blocks]
 
 
 def function_of(shape: Shape, size: int) -> mirkit.MachineFunction:
-    lines = [*ENTRY, *shape(size), "RET 0"]
+    lines = [*(GENERIC_ENTRY if shape in GENERIC_SHAPES else ENTRY), *shape(size), "RET 0"]
     body = "".join(f"  {line}\n" if line.startswith("bb.") else f"    {line}\n" for line in lines)
     return mirkit.loads(f"name: f\ntracksRegLiveness: true\nbody: |\n{body}", triple="x86_64")["f"]
 
@@ -120,15 +140,16 @@ def measure(chosen: list[str]) -> float:
     worst = 0.0
     gc.disable()
     print(f"{'shape':<16}{'passes':<32}{'seconds':>14}{'time':>7}{'memory':>8}")
-    for shape in SHAPES:
+    for shape in SHAPES + GENERIC_SHAPES:
         functions = [function_of(shape, size) for size in (SMALL, 10 * SMALL)]
-        for passes in "regalloc", *OUT_OF_SSA, *ALLOCATORS:
+        selected = "regalloc", "occupancy-scheduler", *OUT_OF_SSA, *ALLOCATORS
+        for passes in GLOBAL_ISEL if shape in GENERIC_SHAPES else selected:
             if not chosen or set(chosen) & set(passes.split(",")):
                 (short, few), (long, many) = (cost(function, passes) for function in functions)
                 worst = max(worst, long / short, many / few)
                 row = f"{shape.__name__.replace('_', ' '):<16}{passes:<32}{short:7.3f}{long:7.3f}"
                 print(f"{row}{long / short:6.1f}x{many / few:7.1f}x", flush=True)
-            for function in functions if passes in OUT_OF_SSA else ():
+            for function in functions if passes in OUT_OF_SSA + GLOBAL_ISEL else ():
                 mirkit.run_passes(function, passes)
     gc.enable()
     return worst
