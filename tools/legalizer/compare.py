@@ -39,7 +39,7 @@ def by_llc(llc: str, machine: Machine, texts: list[str]) -> list[str]:
     """A document for each, or nothing where llc fails, crashes or never ends."""
     options = [f"-mtriple={machine.triple}", f"-mcpu={machine.cpu}", f"-mattr={machine.features}"]
     command = [llc, *options, "-x", "mir", "-run-pass=legalizer", "-global-isel-abort=0"]
-    limited = ["sh", "-c", 'ulimit -t 2; ulimit -c 0; exec "$@"', "-", *command]
+    limited = ["sh", "-c", 'ulimit -t 1; ulimit -c 0; exec "$@"', "-", *command]
     done = subprocess.run(limited, input="".join(texts), capture_output=True, text=True)
     if done.returncode == 0:
         documents = re.findall(r"^---\nname:.*?^\.\.\.\n", done.stdout, re.M | re.S)
@@ -115,12 +115,15 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--show", type=int, default=0, help="so many of the shortest failures")
     parser.add_argument("-k", default="", help="a regular expression for the operations")
+    parser.add_argument("--skip-circles", action="store_true", help="on which llc never ends")
     parser.add_argument("--validate", action="store_true")
     parser.add_argument("--llc-binary", default="llc-22")
     args = parser.parse_args()
     tally: Counter[str] = Counter()
     failures = []
     for machine, texts in batches(args.target, args.seed, args.k):
+        if args.skip_circles:
+            texts = [text for text in texts if "in circles" not in str(by_mirkit(machine, text))]
         expected = texts if args.validate else by_llc(args.llc_binary, machine, texts)
         for text, want in zip(texts, expected, strict=True):
             if want and tally.total() < args.count:

@@ -73,4 +73,5 @@ class Legalizer(Pass):
             falls_back = editor.legality.falls_back_unoptimized and option("O", "2") == "0"
             self._policy.aborts = not falls_back
         if stuck is not None:
-            self._policy.fail(stuck, "unable to legalize instruction")
+            why = ", whose steps go in circles" * driver.is_circling
+            self._policy.fail(stuck, f"unable to legalize instruction{why}")

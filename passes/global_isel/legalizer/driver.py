@@ -44,6 +44,7 @@ class Driver(Listener):
         self._to_combine: dict[Instruction, None] = {}
         self._generations: dict[Instruction, int] = {}
         self._generation = 0
+        self.is_circling = False
         editor.revisit = self._revisit
 
     def inserted(self, instr: Instruction) -> None:
@@ -104,6 +105,7 @@ class Driver(Listener):
             return step.action is Action.LEGAL
         self._generation = self._generations[instr] = self._generations.get(instr, 0) + 1
         if self._generation > MAX_GENERATIONS:
+            self.is_circling = True
             return False
         before = str(instr) if self._pass.is_traced else ""
         try:

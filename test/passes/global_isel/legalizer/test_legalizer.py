@@ -51,7 +51,7 @@ def test_what_only_mirkit_lacks_is_unsupported_in_every_mode():
 def test_steps_that_undo_each_other_end():
     body = """%0:_(p0) = COPY $x0; %1:_(s32) = COPY $w1; %2:_(<3 x s32>) = G_BUILD_VECTOR %1, %1, %1
         %3:_(<6 x s32>) = G_CONCAT_VECTORS %2, %2; G_STORE %3, %0 :: (store (<6 x s32>))"""
-    with pytest.raises(mirkit.MirkitError, match="unable to legalize"):
+    with pytest.raises(mirkit.MirkitError, match="whose steps go in circles"):
         opcodes(body, "aarch64")
 
 
