@@ -105,7 +105,8 @@ def test_debug_gives_reasons(mirkit, write):
     assert "repaired: %y is on sgpr, but G_ADD reads it on vgpr" in ran.err
 
 
-def test_explain_starts_from_the_ir_translator(mirkit, write):
+def test_explain_starts_from_the_ir_translator(mirkit, write, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "160")
     write("f.mir", WIDE)
     ran = mirkit("explain", "f.mir", *GPU, "--line", "9", "--line", "10")
     assert ran.status == 0, ran.err
