@@ -9,9 +9,13 @@ from __future__ import annotations
 from itertools import islice
 from typing import Final
 
+from mirkit.analysis.slot_indexes import DEAD
+from mirkit.description import ALL_LANES
+
 from .coloring import Coloring
-from .graph import Affinity, Node
+from .graph import Affinity, Graph, Node
 from .packing import affordable_orders, allow_effort, color_in_order, size_of
+from .timeline import unit_sets
 
 _DEPTH: Final = 2
 _LONGEST_CHAIN: Final = 24
@@ -38,6 +42,26 @@ def remove_copies(coloring: Coloring, nodes: list[Node]) -> None:
             if coloring.saved > most:
                 best, most = {node: node.color for node in nodes}, coloring.saved
         coloring.restore(best)
+
+
+def keep_defining_copies(graph: Graph) -> None:
+    """A copy that would vanish becomes a KILL, if it is all that defines some lanes."""
+    intervals, target = graph.timeline.intervals, graph.target
+    registers = graph.timeline.function.registers
+    for reg, node in graph.nodes.items():
+        for source in registers.uses(reg) if intervals[reg].subranges else ():
+            copy, result = source.instr, source.instr.reg_operands[0]
+            if not copy.opcode.is_copy or copy.is_bundled or result.reg not in graph.nodes:
+                continue
+            there = target.subreg(graph.nodes[result.reg].color, result.subreg)
+            if there != target.subreg(node.color, source.subreg):
+                continue
+            slot, other = intervals.indexes[copy], intervals[result.reg]
+            lanes = other.lanes_at(slot + DEAD) if other.subranges else ALL_LANES
+            wanted = unit_sets(target, lanes)[graph.nodes[result.reg].color]
+            held = unit_sets(target, intervals[reg].lanes_at(slot))[node.color]
+            if wanted & unit_sets(target)[there] & ~held:
+                copy.set_opcode(target.opcode("KILL"))
 
 
 def _is_anchored(node: Node) -> bool:

@@ -19,7 +19,7 @@ from .callee_saved import spare_saved_registers
 from .ceiling import Ceiling
 from .coloring import Coloring
 from .conflicts import make_room
-from .copies import remove_copies
+from .copies import keep_defining_copies, remove_copies
 from .costs import Costs
 from .crowding import overfull_pools
 from .eviction import choose_evictions
@@ -265,4 +265,5 @@ class Rounds:
         matrix = self._function.analysis(InterferenceMatrix)
         for node in sorted(graph.nodes.values(), key=lambda node: node.start):
             matrix.assign(graph.timeline.intervals[node.reg], node.color)
+        keep_defining_copies(graph)
         rewrite(self._function, keeps_virtuals=bool(self._only))

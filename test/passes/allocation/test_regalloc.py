@@ -355,3 +355,13 @@ def test_a_register_whose_upper_half_has_no_class_is_spilled_whole():
     uses = [f"STW %{n}.sub_32, {8 * n}, $r1" for n in range(3)]
     uses += [f"EVSTDD %{n}, {8 * n}, $r1" for n in range(3)]
     assert allocated(function_of(*values, *uses, triple="powerpcspe"), limit=2).spills > 0
+
+
+def test_a_copy_that_vanishes_still_defines_the_lanes_that_its_source_lacks():
+    function = function_of(
+        "undef %0.sub1:vreg_64 = V_MOV_B32_e32 1, implicit $exec",
+        "%1:vreg_64 = COPY %0",
+        "DS_WRITE_B32_gfx9 %1.sub1, %1.sub0, 0, 0, implicit $exec",
+        **GPU,
+    )
+    assert allocated(function, "regalloc<prepared>").copies == 0
