@@ -69,7 +69,7 @@ class LiveVariables:
 def _last_mentions(block: Block) -> dict[int, Instruction]:
     """The last instruction that reads or defines each virtual register. Clears its kill flags."""
     mentions: dict[int, Instruction] = {}
-    for instr in block:
+    for instr in block.listed():
         if instr.is_inside_bundle or instr.opcode.is_debug:
             continue
         for operand in instr.reg_operands[:1] if instr.opcode.is_phi else instr.reg_operands:

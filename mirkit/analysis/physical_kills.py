@@ -26,7 +26,7 @@ class PhysicalKills:
 
     def mark(self, block: Block) -> None:
         self._last_def, self._last_use, self._places = {}, {}, {}
-        for instr in block:
+        for instr in block.listed():
             if not (instr.is_inside_bundle or instr.opcode.is_debug):
                 self._places[instr] = len(self._places)
                 self._visit(instr)

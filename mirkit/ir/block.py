@@ -197,11 +197,18 @@ class Block:
                 cursor.upcoming = None if cursor.is_forward else self.last
 
     def phis(self) -> list[Instruction]:
-        found = []
-        for instr in self:
-            if not instr.opcode.is_phi:
-                break
+        found, instr = [], self.first
+        while instr is not None and instr.opcode.is_phi:
             found.append(instr)
+            instr = instr.next
+        return found
+
+    def listed(self) -> list[Instruction]:
+        """The instructions as they stand. This is quicker than a loop that must allow for edits."""
+        found, instr = [], self.first
+        while instr is not None:
+            found.append(instr)
+            instr = instr.next
         return found
 
     def first_non_phi(self) -> Instruction | None:
@@ -212,8 +219,11 @@ class Block:
         found = None
         instr = self.last
         while instr is not None:
-            head = instr.bundle_head()
-            if any(member.opcode.is_terminator for member in head.bundle()):
+            head, ends_block = instr, instr.opcode.is_terminator
+            while head.is_inside_bundle and head.prev is not None:
+                head = head.prev
+                ends_block |= head.opcode.is_terminator
+            if ends_block:
                 found = head
             elif not head.opcode.is_debug:
                 break

@@ -87,8 +87,8 @@ def _check_input(step: Pass, function: MachineFunction) -> None:
         if needed not in function.properties:
             lack = _LACKS.get(needed, f"lacks the property {needed.value}")
             raise MirkitError(f"{refusal} {lack}", place)
-    if not step.takes_generic:
-        for instr in function.instructions():
+    for block in () if step.takes_generic else function.blocks:
+        for instr in block.listed():
             if instr.opcode.is_generic:
                 message = f"{refusal} has generic instructions: run 'instruction-select' first"
                 raise MirkitError(message, instr.position())

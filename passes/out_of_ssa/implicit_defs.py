@@ -24,11 +24,14 @@ class ProcessImplicitDefs(Pass):
 
     def run(self, function: MachineFunction) -> None:
         for block in function.blocks:
-            pending = {instr: None for instr in block if instr.opcode.name == "IMPLICIT_DEF"}
+            pending = {}
+            for instr in block.listed():
+                if instr.opcode.name == "IMPLICIT_DEF":
+                    pending[instr] = True
             while pending:
                 instr, _ = pending.popitem()
                 if is_virtual(instr.reg(0)):
-                    pending.update(dict.fromkeys(_undefine_virtual(instr)))
+                    pending.update(dict.fromkeys(_undefine_virtual(instr), True))
                 else:
                     _undefine_physical(instr)
 
