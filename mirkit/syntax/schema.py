@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
 from mirkit.errors import MirkitError
@@ -202,9 +203,13 @@ def _inline(value: Any, column: int) -> str:
 def _scalar(value: object) -> str:
     if not isinstance(value, str):
         return str(value).lower()
-    if isinstance(value, Plain) or (
-        _NEEDS_NO_QUOTES.fullmatch(value) and not _LOOKS_TYPED.fullmatch(value)
-    ):
+    return value if isinstance(value, Plain) else _text(value)
+
+
+@lru_cache(maxsize=1024)
+def _text(value: str) -> str:
+    """Every function's header has the same keys."""
+    if _NEEDS_NO_QUOTES.fullmatch(value) and not _LOOKS_TYPED.fullmatch(value):
         return value
     if value.isascii() and value.replace("\t", "").isprintable():
         return "'" + value.replace("'", "''") + "'"

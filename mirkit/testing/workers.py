@@ -80,7 +80,7 @@ def _fork(work: Callable[[int], object], workers: dict[Connection, int]) -> Conn
             channel.close()
         # Passes make many small objects and little garbage; frequent collections only cost time.
         gc.freeze()
-        gc.set_threshold(100_000)
+        gc.set_threshold(700_000)
         while True:
             theirs.send(work(theirs.recv()))
     except (EOFError, ConnectionError):
