@@ -7,6 +7,7 @@ occupancy, and that caps the registers. Attributes may ask for a higher one, or 
 """
 
 from collections.abc import Mapping
+from functools import cache
 
 from mirkit.errors import MirkitError
 from mirkit.ir import MachineFunction
@@ -154,6 +155,9 @@ class ProcessorLimits:
         return min(max(_divide_up(resident, self.execution_units), 1), self.max_waves)
 
 
+_processor_limits = cache(ProcessorLimits)
+
+
 class FunctionLimits:
     """What a function's attributes and calling convention leave it.
 
@@ -166,7 +170,7 @@ class FunctionLimits:
         self._function = function
         self._attributes: Mapping[str, str] = function.ir.attributes
         self.dynamic_vgpr_block = self._dynamic_vgpr_block()
-        self.processor = ProcessorLimits(function.target, self.dynamic_vgpr_block)
+        self.processor = _processor_limits(function.target, self.dynamic_vgpr_block)
         self.work_group_sizes, self.has_work_group_sizes = self._work_group_sizes()
         self.waves, self.work_group_waves = self._waves()
         self._special_sgprs = special_sgprs(function.target, True, self._initializes_flat_scratch())
