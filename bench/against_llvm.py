@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 from random import Random
+from time import perf_counter
 
 import growth
 import harness
@@ -64,23 +65,24 @@ def lowered(folder: Path, stop: str) -> Path:
     return path
 
 
-def usage(command: list[str]) -> tuple[float, int]:
-    """Processor seconds, and peak memory in KiB."""
-    process = subprocess.Popen(command)
+def usage(command: list[str]) -> tuple[float, int, float]:
+    """Processor seconds, peak memory in KiB, and seconds of the clock."""
+    start, process = perf_counter(), subprocess.Popen(command)
     _, status, used = os.wait4(process.pid, 0)
     process.returncode = status
     if status:
         sys.exit(f"failed: {' '.join(command)}")
-    return used.ru_utime + used.ru_stime, used.ru_maxrss
+    return used.ru_utime + used.ru_stime, used.ru_maxrss, perf_counter() - start
 
 
 def compare(title: str, passes: str, path: Path, runs: int = RUNS) -> None:
     args = [*TARGET, f"-run-pass={passes}", "-o", os.devnull, str(path)]
     ours, theirs = [*harness.MIRKIT, "llc", *args], ["llc-22", *args]
-    rounds = [(*usage(ours), *usage(theirs)) for _ in range(runs)]
-    time, memory, their_time, their_memory = map(min, zip(*rounds, strict=True))
+    rounds = [(*usage([*ours, "-j1"])[:2], *usage(theirs), usage(ours)[2]) for _ in range(runs)]
+    time, memory, their_time, their_memory, their_wall, wall = map(min, zip(*rounds, strict=True))
     row = f"{title:<26}{time:6.2f} s against {their_time:5.2f} s: {time / their_time:4.1f}x"
-    print(f"{row}; {memory >> 10} MiB: {memory / their_memory:.1f}x", flush=True)
+    row += f"; {memory >> 10} MiB: {memory / their_memory:.1f}x"
+    print(f"{row}; wall time on all cores: {wall / their_wall:.1f}x", flush=True)
 
 
 def main() -> None:
