@@ -87,7 +87,7 @@ class Planner:
         if stretch.before is None and not self._may_reload_at_end(stretch):
             return UNCUTTABLE
         is_late = stretch.before is None or effects.is_terminator(stretch.before)
-        if is_late and _follows_terminator(stretch):
+        if is_late and stretch.follows_terminator():
             return UNCUTTABLE
         if self._spans_only_spill_code(stretch):
             return UNCUTTABLE
@@ -220,11 +220,11 @@ class Planner:
 
         def cost(stretch: Stretch) -> int:
             if stretch.after is not None:
-                fits = stretch.is_defined and not _follows_terminator(stretch)
+                fits = stretch.is_defined and not stretch.follows_terminator()
             else:
                 fits = emptied.isdisjoint(stretch.predecessors)
                 if self.mode is Mode.BLUNT:
-                    fits = any(map(_follows_terminator, stretch.predecessors))
+                    fits = any(map(Stretch.follows_terminator, stretch.predecessors))
             return self._access_cost(stretch) if fits else UNCUTTABLE
 
         return cheapest_cut(reloads, preceding, self._is_new, cost)
@@ -235,10 +235,6 @@ def reload_point(stretch: Stretch) -> Instruction | None:
     before = stretch.before
     is_late = before is None or effects.is_terminator(before)
     return stretch.block.first_terminator() if is_late else before
-
-
-def _follows_terminator(stretch: Stretch) -> bool:
-    return stretch.after is not None and effects.is_terminator(stretch.after)
 
 
 def _successors(stretch: Stretch) -> list[Stretch]:

@@ -13,7 +13,7 @@ from mirkit.allocation.copies import after_bundle
 from mirkit.allocation.insertion import InsertionPoints
 from mirkit.description import RegisterClass
 from mirkit.hooks.registers import RegisterHooks
-from mirkit.ir import Block, Instruction, MachineFunction, define, effects, use
+from mirkit.ir import Block, Instruction, MachineFunction, define, use
 
 from .planning import Plan, reload_point
 from .stretches import Stretch
@@ -33,7 +33,7 @@ def departures(function: MachineFunction, reg: int, plan: Plan) -> list[Place]:
     for stretch in plan.vacated:
         outside = [each for each in stretch.predecessors if each not in vacated]
         if stretch.after is not None:
-            if effects.is_terminator(stretch.after):
+            if stretch.follows_terminator():
                 return []
             places[stretch.block, after_bundle(stretch.after)] = None
         elif len(outside) == len(stretch.predecessors):
@@ -48,8 +48,7 @@ def departures(function: MachineFunction, reg: int, plan: Plan) -> list[Place]:
 def _ends_plainly(stretch: Stretch) -> bool:
     blocks = stretch.block.successors
     leaves_early = any(block.is_landing_pad or block.is_inline_asm_target for block in blocks)
-    is_written_last = any(effects.is_terminator(each) for each in filter(None, [stretch.after]))
-    return not leaves_early and not is_written_last
+    return not leaves_early and not stretch.follows_terminator()
 
 
 def relay(function: MachineFunction, reg: int, plan: Plan, places: Collection[Place]) -> int:

@@ -12,7 +12,7 @@ from itertools import pairwise
 from mirkit.allocation.copies import bundles_naming
 from mirkit.analysis import Value
 from mirkit.analysis.slot_indexes import DEAD
-from mirkit.ir import Block, Instruction
+from mirkit.ir import Block, Instruction, effects
 
 from .timeline import POINTS, Timeline
 
@@ -58,6 +58,10 @@ class Stretch:
         self.successors: list[Stretch] = []
         self.predecessors: list[Stretch] = []
         self.sequel: Stretch | None = None
+
+    def follows_terminator(self) -> bool:
+        """Then no code can go at its start."""
+        return self.after is not None and effects.is_terminator(self.after)
 
 
 def stretches_of(timeline: Timeline, reg: int) -> list[Stretch]:
