@@ -11,14 +11,15 @@ import gc
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator
+
+import shapes
 
 import mirkit
 from mirkit.ir.clone import clone
 
 SMALL = 1_000
 RUNS = 3
-MOST_GROWTH = 15
+MOST_GROWTH = 13
 OUT_OF_SSA = [
     "dead-mi-elimination",
     "detect-dead-lanes",
@@ -35,87 +36,9 @@ ALLOCATORS = [
     "regallocbasic,virtregrewriter",
     "greedy,virtregrewriter",
     "linear-scan,virtregrewriter",
+    "regalloc",
 ]
-ENTRY = [
-    "bb.0:",
-    "liveins: $rdi",
-    "%p:gr64 = COPY $rdi",
-    "%v0:gr64 = MOV64rm %p, 1, $noreg, 0, $noreg",
-]
-GENERIC_ENTRY = [*ENTRY[:2], "%p:_(p0) = COPY $rdi", "%v0:_(s64) = G_LOAD %p :: (load (s64))"]
-FLAGS = "implicit-def dead $eflags"
-
-
-def store(reg: str) -> str:
-    return f"MOV64mr %p, 1, $noreg, 0, $noreg, {reg}"
-
-
-def one_long_block(size: int) -> Iterator[str]:
-    for n in range(size // 3):
-        yield f"%c{n}:gr64 = COPY %v{n}"
-        yield f"%v{n + 1}:gr64 = XOR64ri32 %c{n}, {n}, {FLAGS}"
-        yield store(f"%v{n + n % 2}")
-
-
-def many_blocks(size: int) -> Iterator[str]:
-    for n in range(size // 5):
-        yield from (
-            f"CMP64ri32 %v{n}, 7, implicit-def $eflags",
-            f"JCC_1 %bb.{2 * n + 2}, 4, implicit $eflags",
-        )
-        yield from (
-            f"bb.{2 * n + 1}:",
-            f"%t{n}:gr64 = XOR64ri32 %v{n}, {n}, {FLAGS}",
-            f"bb.{2 * n + 2}:",
-        )
-        yield f"%v{n + 1}:gr64 = PHI %v{n}, %bb.{2 * n}, %t{n}, %bb.{2 * n + 1}"
-        yield store(f"%v{n + 1}")
-
-
-def many_copies(size: int) -> Iterator[str]:
-    for n in range(size // 2):
-        yield from (f"%c{n}:gr64 = COPY %v0", store(f"%c{n}"))
-
-
-def one_wide_phi(size: int) -> Iterator[str]:
-    last = size // 3
-    for n in range(last):
-        yield f"%v{n + 1}:gr64 = MOV64rm %p, 1, $noreg, {8 * n}, $noreg"
-        if n + 1 < last:
-            yield from (
-                f"CMP64ri32 %v{n + 1}, 7, implicit-def $eflags",
-                f"JCC_1 %bb.{last}, 4, implicit $eflags",
-            )
-        yield f"bb.{n + 1}:"
-    yield "%all:gr64 = PHI " + ", ".join(f"%v{n + 1}, %bb.{n}" for n in range(last))
-    yield store("%all")
-
-
-def odd_widths(size: int) -> Iterator[str]:
-    """Each product is widened."""
-    for n in range(size // 4):
-        yield from (f"%t{n}:_(s24) = G_TRUNC %v{n}", f"%m{n}:_(s24) = G_MUL %t{n}, %t{n}")
-        yield from (f"%w{n}:_(s64) = G_ZEXT %m{n}", f"%v{n + 1}:_(s64) = G_XOR %w{n}, %v{n}")
-    yield f"G_STORE %v{size // 4}, %p :: (store (s64))"
-
-
-def generic_blocks(size: int) -> Iterator[str]:
-    for n in range(size // 4):
-        yield from (f"%c{n}:_(s1) = G_TRUNC %v{n}", f"G_BRCOND %c{n}, %bb.{2 * n + 2}")
-        yield from (f"bb.{2 * n + 1}:", f"%t{n}:_(s64) = G_XOR %v{n}, %v0", f"bb.{2 * n + 2}:")
-        yield f"%v{n + 1}:_(s64) = G_PHI %v{n}, %bb.{2 * n}, %t{n}, %bb.{2 * n + 1}"
-    yield f"G_STORE %v{size // 4}, %p :: (store (s64))"
-
-
-Shape = Callable[[int], Iterator[str]]
-SHAPES: list[Shape] = [one_long_block, many_blocks, many_copies, one_wide_phi]
-GENERIC_SHAPES: list[Shape] = [odd_widths, generic_blocks]
-
-
-def function_of(shape: Shape, size: int) -> mirkit.MachineFunction:
-    lines = [*(GENERIC_ENTRY if shape in GENERIC_SHAPES else ENTRY), *shape(size), "RET 0"]
-    body = "".join(f"  {line}\n" if line.startswith("bb.") else f"    {line}\n" for line in lines)
-    return mirkit.loads(f"name: f\ntracksRegLiveness: true\nbody: |\n{body}", triple="x86_64")["f"]
+AFTER_SELECTION = ["regalloc", "occupancy-scheduler", *OUT_OF_SSA, *ALLOCATORS]
 
 
 def cost(function: mirkit.MachineFunction, passes: str) -> tuple[float, int]:
@@ -135,19 +58,21 @@ def cost(function: mirkit.MachineFunction, passes: str) -> tuple[float, int]:
     return min(times), peak
 
 
-def measure(chosen: list[str]) -> float:
-    """Print a row for each shape and pass, and return the worst growth."""
+def measure(names: list[str]) -> float:
+    """Print a row for each shape and pass, or for those named, and return the worst growth."""
     worst = 0.0
     gc.disable()
     print(f"{'shape':<16}{'passes':<32}{'seconds':>14}{'time':>7}{'memory':>8}")
-    for shape in SHAPES + GENERIC_SHAPES:
-        functions = [function_of(shape, size) for size in (SMALL, 10 * SMALL)]
-        selected = "regalloc", "occupancy-scheduler", *OUT_OF_SSA, *ALLOCATORS
-        for passes in GLOBAL_ISEL if shape in GENERIC_SHAPES else selected:
-            if not chosen or set(chosen) & set(passes.split(",")):
+    every_shape = shapes.SELECTED + shapes.GENERIC
+    chosen = set(names) - {shape.__name__ for shape in every_shape}
+    for shape in [shape for shape in every_shape if shape.__name__ in names] or every_shape:
+        texts = (shapes.text_of(shape, size) for size in (SMALL, 10 * SMALL))
+        functions = [mirkit.loads(text, triple=shapes.TRIPLE)["f"] for text in texts]
+        for passes in GLOBAL_ISEL if shape in shapes.GENERIC else AFTER_SELECTION:
+            if not chosen or chosen & set(passes.split(",")):
                 (short, few), (long, many) = (cost(function, passes) for function in functions)
                 worst = max(worst, long / short, many / few)
-                row = f"{shape.__name__.replace('_', ' '):<16}{passes:<32}{short:7.3f}{long:7.3f}"
+                row = f"{shape.__name__:<16}{passes:<32}{short:7.3f}{long:7.3f}"
                 print(f"{row}{long / short:6.1f}x{many / few:7.1f}x", flush=True)
             for function in functions if passes in OUT_OF_SSA + GLOBAL_ISEL else ():
                 mirkit.run_passes(function, passes)
@@ -157,6 +82,6 @@ def measure(chosen: list[str]) -> float:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("passes", nargs="*", help="only these")
-    if measure(parser.parse_args().passes) > MOST_GROWTH:
+    parser.add_argument("names", nargs="*", help="only these passes, and only these shapes")
+    if measure(parser.parse_args().names) > MOST_GROWTH:
         sys.exit(f"something grows by more than {MOST_GROWTH} times")
