@@ -11,8 +11,8 @@ from mirkit.cli.llc_options import ATTRIBUTE_OPTIONS, TARGET_OPTIONS
 from mirkit.cli.llvm_options import Arguments, Option, help_text, parse_arguments
 from mirkit.errors import MirkitError
 from mirkit.execute.comparison import Side, difference, run_both, shown
+from mirkit.execute.faults import OutOfSteps
 from mirkit.execute.inputs import Inputs, signature_of
-from mirkit.execute.machine import OutOfSteps
 from mirkit.execute.runner import MAX_STEPS, Execution
 from mirkit.execute.values import parse_argument, parse_number, spell_buffer
 from mirkit.invocation import Invocation

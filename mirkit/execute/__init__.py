@@ -8,7 +8,7 @@
 Every bit is tracked as defined or not, so that what hardware would hide is reported.
 """
 
-from mirkit.execute.memory import Fault
+from mirkit.execute.faults import Fault
 from mirkit.execute.runner import Execution
 
 __all__ = ["Execution", "Fault"]

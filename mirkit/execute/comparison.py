@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mirkit.execute.faults import Fault
 from mirkit.execute.inputs import Inputs
 from mirkit.execute.machine import Watcher, Wave
-from mirkit.execute.memory import Fault, Region, digits
+from mirkit.execute.memory import Region, digits
 from mirkit.execute.program import Operation
 from mirkit.execute.runner import MAX_STEPS, Execution, Runner
 from mirkit.execute.values import decode

@@ -15,7 +15,8 @@ from itertools import accumulate, count
 from typing import Any, cast
 
 from mirkit.errors import Unsupported
-from mirkit.execute.memory import Fault, Memory
+from mirkit.execute.faults import Fault
+from mirkit.execute.memory import Memory
 from mirkit.ir import Instruction
 from mirkit.meaning.numbers import NAMES, formulas
 from mirkit.meaning.step import Step

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from mirkit.execute.compiler import Bits, Registers, blank
-from mirkit.execute.memory import Fault, Memory, Region
+from mirkit.execute.faults import Fault
+from mirkit.execute.memory import Memory, Region
 from mirkit.execute.program import Operation, Routine
 from mirkit.ir import StackObject
 

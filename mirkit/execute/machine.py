@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mirkit.errors import MirkitError, Unsupported
+from mirkit.errors import Unsupported
 from mirkit.execute.compiler import Bits, Code, Registers
+from mirkit.execute.faults import Fault, OutOfSteps
 from mirkit.execute.frames import Activation
 from mirkit.execute.image import Image
-from mirkit.execute.memory import Fault, Memory, Region, Regions
+from mirkit.execute.memory import Memory, Region, Regions
 from mirkit.execute.program import Operation, Routine
 from mirkit.ir import Block, Instruction, MachineFunction
 from mirkit.meaning.step import Exit
@@ -18,10 +19,6 @@ from mirkit.meaning.table import Table
 # A block is worth compiling as a whole once it has run so many times.
 _OFTEN = 100
 _DEEPEST_CALL = 10_000
-
-
-class OutOfSteps(MirkitError):
-    pass
 
 
 class Watcher:

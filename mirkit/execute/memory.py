@@ -7,19 +7,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mirkit.errors import MirkitError
-from mirkit.ir import Instruction
+from mirkit.execute.faults import Fault
 
 _NEAR = 1 << 12
 _LONGEST_FILL = 1 << 28
-
-
-class Fault(MirkitError):
-    """The program did something wrong. `lane` is the thread of the wave that did, if just one."""
-
-    def __init__(self, message: str, lane: int | None = None) -> None:
-        super().__init__(message)
-        self.lane = lane
-        self.instr: Instruction | None = None
 
 
 class Access(NamedTuple):

@@ -10,10 +10,11 @@ from zlib import crc32
 from mirkit.analysis.spills import spill_accesses
 from mirkit.errors import MirkitError, Unsupported
 from mirkit.execute.compiler import Bits
+from mirkit.execute.faults import Fault
 from mirkit.execute.image import GAP
 from mirkit.execute.inputs import Inputs, backed_regions, completed, signature_of
 from mirkit.execute.machine import Machine, Watcher, Wave
-from mirkit.execute.memory import Fault, Region, digits
+from mirkit.execute.memory import Region, digits
 from mirkit.execute.values import Argument, bits_of, decode, encode
 from mirkit.ir import Instruction, MachineFunction, Property, is_physical
 from mirkit.ir.data_layout import IRType

@@ -7,8 +7,9 @@ from typing import TextIO
 
 from mirkit.errors import MirkitError
 from mirkit.execute.compiler import Bits, Code, lanes
+from mirkit.execute.faults import Fault
 from mirkit.execute.machine import Watcher, Wave
-from mirkit.execute.memory import Fault, digits
+from mirkit.execute.memory import digits
 from mirkit.execute.program import Operation
 from mirkit.ir import Block, Instruction, RegOperand, is_virtual
 from mirkit.meaning.lifter import Meanings

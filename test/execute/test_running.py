@@ -9,7 +9,7 @@ import pytest
 import mirkit
 from mirkit.errors import Unsupported
 from mirkit.execute import Fault
-from mirkit.execute.machine import OutOfSteps
+from mirkit.execute.faults import OutOfSteps
 
 
 def module(body, signature="", *, triple="riscv64", cpu="", header="", ir=""):

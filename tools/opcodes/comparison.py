@@ -17,7 +17,8 @@ from mirkit.description import Opcode
 from mirkit.description.opcodes import MEMORY_OPERAND
 from mirkit.errors import Unsupported
 from mirkit.execute.compiler import compile_step
-from mirkit.execute.memory import Fault, Memory, Region, Regions
+from mirkit.execute.faults import Fault
+from mirkit.execute.memory import Memory, Region, Regions
 from mirkit.meaning import floating
 from mirkit.meaning.lifter import Meanings, lifter_for
 

@@ -6,8 +6,8 @@ import re
 from functools import partial
 
 from mirkit.execute.compiler import Code
+from mirkit.execute.faults import Fault
 from mirkit.execute.machine import Watcher, Wave
-from mirkit.execute.memory import Fault
 from mirkit.execute.program import Operation
 from mirkit.ir import MachineFunction
 from mirkit.meaning import floating
