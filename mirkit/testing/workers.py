@@ -5,18 +5,44 @@ A worker that dies costs one job and is replaced, where a `multiprocessing` pool
 
 import gc
 import os
+import pickle
 import signal
 import sys
-import traceback
 from collections.abc import Callable, Generator, Sequence
-from multiprocessing.connection import Connection, Pipe, wait
-from typing import TypeVar
+from contextlib import suppress
+from select import select
+from typing import Any, TypeVar
 
 from mirkit.invocation import stop_on
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 _STOPS = signal.SIGTERM, signal.SIGINT
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 2_000_000
+
+
+class _Channel:
+    """One side of two pipes. `multiprocessing` has such a class, but is slow to import."""
+
+    def __init__(self, reading: int, writing: int) -> None:
+        self._input, self._output = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+        self.closed = False
+
+    def fileno(self) -> int:
+        return self._input.fileno()
+
+    def send(self, message: object) -> None:
+        pickle.dump(message, self._output)
+        self._output.flush()
+
+    def recv(self) -> Any:
+        return pickle.load(self._input)
+
+    def close(self) -> None:
+        self.closed = True
+        self._input.close()
+        with suppress(BrokenPipeError):
+            self._output.close()
 
 
 def in_workers(
@@ -30,10 +56,10 @@ def in_workers(
     Closing the generator stops the workers, and waits until they have cleaned up.
     """
     waiting = list(reversed(range(len(jobs))))
-    workers: dict[Connection, int] = {}
-    running: dict[Connection, int] = {}
+    workers: dict[_Channel, int] = {}
+    running: dict[_Channel, int] = {}
 
-    def assign(channel: Connection) -> None:
+    def assign(channel: _Channel) -> None:
         running[channel] = waiting.pop()
         channel.send(running[channel])
 
@@ -41,12 +67,11 @@ def in_workers(
         while waiting or running:
             while waiting and len(running) < count:
                 assign(_fork(lambda index: work(jobs[index]), workers))
-            ready = wait(list(running))[0]
-            channel = next(each for each in running if each is ready)
+            channel = select(list(running), [], [])[0][0]
             job = jobs[running.pop(channel)]
             try:
                 result = channel.recv()
-            except (EOFError, ConnectionError):
+            except (EOFError, pickle.UnpicklingError):
                 result = None
             if waiting and result is not None and not spoils_worker(result):
                 assign(channel)
@@ -62,8 +87,9 @@ def in_workers(
             os.waitpid(process, 0)
 
 
-def _fork(work: Callable[[int], object], workers: dict[Connection, int]) -> Connection:
-    ours, theirs = Pipe()
+def _fork(work: Callable[[int], object], workers: dict[_Channel, int]) -> _Channel:
+    jobs, results = os.pipe(), os.pipe()
+    ours, theirs = _Channel(results[0], jobs[1]), _Channel(jobs[0], results[1])
     sys.stdout.flush()
     # A signal waits until the worker can clean up, and until the caller knows of the worker.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
@@ -78,14 +104,18 @@ def _fork(work: Callable[[int], object], workers: dict[Connection, int]) -> Conn
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         for channel in ours, *workers:
             channel.close()
-        # Passes make many small objects and little garbage; frequent collections only cost time.
+        # What a job makes lives until its end. It is freed then, while it is still in the cache.
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         gc.freeze()
-        gc.set_threshold(700_000)
+        job = theirs.recv()
         while True:
-            theirs.send(work(theirs.recv()))
+            theirs.send(work(job))
+            job = theirs.recv()
+            gc.collect()
+            gc.freeze()
     except (EOFError, ConnectionError):
         pass
     except Exception:
-        traceback.print_exc()
+        sys.excepthook(*sys.exc_info())
     finally:
         os._exit(0)
