@@ -6,7 +6,7 @@ holds one byte of UTF-8 in each character; `to_bytes` and `to_text` convert at i
 
 import re
 from bisect import bisect_right
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from mirkit.errors import clip_line, clip_words
@@ -64,13 +64,19 @@ class CheckFileError(Exception):
         return self.location.annotate("error", self.message, color)
 
 
+@lru_cache(maxsize=4)
+def _canonical(text: str, strict: bool) -> str:
+    """Each RUN line of a test reads the same check file."""
+    data = to_bytes(text).replace("\r\n", "\n")
+    return data if strict else _BLANKS.sub(" ", data.replace("\t", " "))
+
+
 class Source:
     """A named text, with Unix line ends and, unless `strict`, each run of blanks as one space."""
 
     def __init__(self, name: str, text: str, strict: bool) -> None:
         self.name = name
-        data = to_bytes(text).replace("\r\n", "\n")
-        self.text = data if strict else _BLANKS.sub(" ", data.replace("\t", " "))
+        self.text = _canonical(text, strict)
 
     @cached_property
     def line_starts(self) -> list[int]:
