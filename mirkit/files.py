@@ -2,15 +2,16 @@
 
 import contextlib
 import os
+from typing import AnyStr
 
 from mirkit.errors import MirkitError
 
 MAX_SIZE = 1 << 27
-"""The most characters that an input may have."""
+"""The most bytes, or characters, that an input may have."""
 _UTF16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")
 
 
-def check_size(text: str, name: str | os.PathLike[str]) -> str:
+def check_size(text: AnyStr, name: str | os.PathLike[str]) -> AnyStr:
     if len(text) > MAX_SIZE:
         raise MirkitError(f"{name} is larger than the limit of {MAX_SIZE >> 20} MiB")
     return text
@@ -32,8 +33,8 @@ def read_text(path: str | os.PathLike[str]) -> str:
 def read_data(path: str | os.PathLike[str]) -> str:
     """The same, for a file that need not be text."""
     try:
-        with open(path, encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-            return check_size(file.read(MAX_SIZE + 1), path)
+        with open(path, "rb") as file:
+            return check_size(file.read(MAX_SIZE + 1), path).decode("utf-8-sig", "surrogateescape")
     except OSError as error:
         raise MirkitError(f"cannot read '{path}': {error.strerror}") from None
 

@@ -15,6 +15,7 @@ from mirkit.pipeline import Context, Observer, PassManager, Registry
 from mirkit.pipeline.observers import EVERY_PASS, Printing, Timing, Verification, format_decision
 from mirkit.pipeline.ranges import BOUNDS, passes_in_range
 from mirkit.syntax import parse_module, print_module
+from mirkit.syntax.documents import Outline
 from mirkit.target.registry import NoTarget
 from mirkit.target.triple import host_triple
 from mirkit.verify.machine import BadMachineCode, check_input
@@ -39,7 +40,7 @@ Example:
 
 
 def read_module(
-    call: Invocation, text: str, path: str, arguments: Arguments, default_triple: str = ""
+    call: Invocation, text: str | Outline, path: str, arguments: Arguments, default_triple: str = ""
 ) -> Module:
     """Parse a file for the target that llc's options name."""
     module = parse_module(
@@ -99,7 +100,7 @@ class Compilation:
         )
         return [*observers, Printing(self.call.stderr, before, after)]
 
-    def run(self, text: str) -> Module:
+    def run(self, text: str | Outline) -> Module:
         """Read and verify the input's text, and run the passes on it."""
         if (self.arguments.value("x") or ("ir" if self.path.endswith(".ll") else "mir")) != "mir":
             raise Unsupported(_NOT_MIR)
@@ -142,7 +143,7 @@ class Compilation:
         cores = (os.cpu_count() or 1) if self.call.stdout is sys.stdout else 1
         return asked or min(cores, size // _CHARACTERS_WORTH_A_PROCESS)
 
-    def _read(self, text: str, default_triple: str = "") -> Module:
+    def _read(self, text: str | Outline, default_triple: str = "") -> Module:
         module = read_module(self.call, text, self.path, self.arguments, default_triple)
         self._report(module.liberties)
         return module
@@ -186,8 +187,8 @@ class _StandIn(Compilation):
     note = ""
     """What an error is followed by."""
 
-    def _read(self, text: str, default_triple: str = "") -> Module:
-        if reads_ir(self.arguments) and text.strip() and not is_mir(text):
+    def _read(self, text: str | Outline, default_triple: str = "") -> Module:
+        if reads_ir(self.arguments) and isinstance(text, str) and text.strip() and not is_mir(text):
             raise Unsupported(_NOT_MIR)
         self._report(option_liberties(self.arguments, self._registry))
         try:

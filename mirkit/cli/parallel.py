@@ -10,10 +10,11 @@ from __future__ import annotations
 import gc
 import io
 import re
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from mirkit.syntax.documents import split_file
+from mirkit.syntax.documents import Outline, Span, split_file
 from mirkit.syntax.printer import printed_documents
 from mirkit.syntax.source import SourceFile
 from mirkit.tally import Tally
@@ -22,14 +23,14 @@ from mirkit.testing.workers import in_workers
 if TYPE_CHECKING:
     from mirkit.cli.llc import Compilation
 
-_NAME: Final = r"name: +([-\w.$]+|'[^']*'|\"[^\"\\]*\") *"
+_NAME: Final = re.compile(r"""^name:(?: +([-\w.$]+|'[^'\n]*'|"[^"\\\n]*") *$)?""", re.MULTILINE)
 
 
 class _Share(NamedTuple):
-    """`documents` has the IR and then every function, and `own` the places of those that it ran."""
+    """`functions` has the text of those that it ran, by their places in the output."""
 
-    documents: list[str]
-    own: list[int]
+    ir: str
+    functions: dict[int, str]
     triple: str
     messages: str
     tally: Tally
@@ -37,12 +38,12 @@ class _Share(NamedTuple):
 
 def in_parallel(compilation: Compilation, text: str, count: int) -> tuple[str, str] | None:
     """The output and its triple. None if the file is to be run in this process."""
-    source = SourceFile(compilation.path, text)
-    groups = _groups(split_file(source)[1], count)
-    names = {span: _name_line(source, span) for group in groups for span in group}
-    if len(groups) < 2 or not all(names.values()):
+    outline = split_file(SourceFile(compilation.path, text))
+    groups = _groups(outline.spans, count)
+    names = dict(_name_lines(outline))
+    if len(groups) < 2 or len(names) < len(outline.spans):
         return None
-    work, shares = partial(_run_share, compilation, source, names), []
+    work, shares = partial(_run_share, compilation, outline, names), []
     for _, share in in_workers(work, groups, count):
         if share is None:
             return None
@@ -50,56 +51,54 @@ def in_parallel(compilation: Compilation, text: str, count: int) -> tuple[str, s
     return _merged(compilation, shares)
 
 
-def _groups(spans: list[range], count: int) -> list[set[range]]:
-    """Each function goes to the group with the fewest lines so far, the longest first."""
-    groups: list[set[range]] = [set() for _ in spans[:count]]
+def _groups(spans: list[Span], count: int) -> list[set[Span]]:
+    """Each function goes to the group with the least text so far, the longest first."""
+    groups: list[set[Span]] = [set() for _ in spans[:count]]
     sizes = [0] * len(groups)
-    for span in sorted(spans, key=len, reverse=True):
+    for span in sorted(spans, key=lambda span: span.start - span.end):
         number = sizes.index(min(sizes))
         groups[number].add(span)
-        sizes[number] += len(span)
+        sizes[number] += span.end - span.start
     return groups
 
 
-def _name_line(source: SourceFile, span: range) -> str:
-    lines = source.lines[span.start - 1 : span.stop - 1]
-    first = next((line for line in lines if line.startswith("name:")), "")
-    return first if re.fullmatch(_NAME, first) else ""
+def _name_lines(outline: Outline) -> Iterator[tuple[Span, Span]]:
+    """Each document with the line of its name, if that can stand alone."""
+    text = outline.source.text
+    for span in outline.spans:
+        if (name := _NAME.search(text, span.start, span.end)) and name[1]:
+            yield span, span.from_offset(text, name.start())._replace(end=name.end())
 
 
 def _run_share(
-    compilation: Compilation, source: SourceFile, names: dict[range, str], own: set[range]
+    compilation: Compilation, outline: Outline, names: dict[Span, Span], own: set[Span]
 ) -> _Share | None:
     """This is in a process of its own, which ends soon."""
     gc.disable()
-    lines: list[str] = []
-    owned: set[int] = set()
-    end = 0
-    for span in sorted(names, key=lambda span: span.start):
-        lines += source.lines[end : span.start - 1]
-        end, start = span.stop - 1, len(lines) + 1
-        lines += source.lines[span.start - 1 : end] if span in own else [names[span]]
-        owned.update(range(start, len(lines) + 1) if span in own else ())
+    spans = [span if span in own else names[span] for span in outline.spans]
     messages, tally = io.StringIO(), Tally()
     compilation.call = compilation.call._replace(stderr=messages, tally=tally)
     compilation.context.stderr = messages
     try:
-        module = compilation.run("\n".join(lines + source.lines[end:]))
+        module = compilation.run(outline._replace(spans=spans))
     except Exception:
         return None
-    documents = printed_documents(module, compilation.arguments.flag("simplify-mir"))
-    places = [place for place, function in enumerate(module, 1) if function.line in owned]
-    return _Share(documents, places, module.functions[0].target.triple, messages.getvalue(), tally)
+    others = {name.line for span, name in names.items() if span not in own}
+    ran = {place: each for place, each in enumerate(module) if each.line not in others}
+    simplify = compilation.arguments.flag("simplify-mir")
+    ir, *texts = printed_documents(module, list(ran.values()), simplify)
+    triple = module.functions[0].target.triple
+    return _Share(ir, dict(zip(ran, texts, strict=True)), triple, messages.getvalue(), tally)
 
 
 def _merged(compilation: Compilation, shares: list[_Share]) -> tuple[str, str] | None:
     first, tally = shares[0], Tally()
+    functions: dict[int, str] = {}
     for share in shares:
-        if (share.documents[0], share.messages) != (first.documents[0], first.messages):
+        if (share.ir, share.messages) != (first.ir, first.messages):
             return None
         tally.add(share.tally)
-        for place in share.own:
-            first.documents[place] = share.documents[place]
+        functions |= share.functions
     if tally.has_gaps:
         return None
     call = compilation.call
@@ -108,4 +107,4 @@ def _merged(compilation: Compilation, shares: list[_Share]) -> tuple[str, str] |
         call.tally.add(tally)
     elif compilation.arguments.flag("validate"):
         print(f"validation: {tally}", file=call.stderr)
-    return "".join(first.documents), first.triple
+    return "".join([first.ir, *(functions[place] for place in sorted(functions))]), first.triple

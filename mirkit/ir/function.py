@@ -43,6 +43,8 @@ class Property(Enum):
     FAILED_REGALLOC = "FailedRegAlloc"
     TRACKS_DEBUG_USER_VALUES = "TracksDebugUserValues"
 
+    __hash__ = object.__hash__  # `Enum`'s is written in Python, and passes ask all the time.
+
 
 class Substitution(NamedTuple):
     """Debug instructions that name one operand, by its instruction's number, now mean another."""

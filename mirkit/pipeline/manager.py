@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from mirkit.errors import MirkitError, Unsupported
+from mirkit.errors import MirkitError, Position, Unsupported
 from mirkit.ir import MachineFunction, Property
 from mirkit.pipeline.passes import Pass
 from mirkit.pipeline.plugin_failures import blaming_plugin
@@ -76,17 +76,19 @@ class PassManager:
 
 
 def _check_input(step: Pass, function: MachineFunction) -> None:
+    def place() -> Position | None:
+        return function.source.locate(function.line) if function.source and function.line else None
+
     refusal = f"'{step.name}' cannot run on '{function.name}', which"
-    place = function.source.locate(function.line) if function.source and function.line else None
     if function.opaque_names:
         names = ", ".join(function.opaque_names[:5])
-        raise Unsupported(f"{refusal} uses names that mirkit does not know: {names}", place)
+        raise Unsupported(f"{refusal} uses names that mirkit does not know: {names}", place())
     if step.targets and function.target.name not in step.targets:
-        raise MirkitError(f"{refusal} is not for {' or '.join(step.targets)}", place)
+        raise MirkitError(f"{refusal} is not for {' or '.join(step.targets)}", place())
     for needed in step.requires:
         if needed not in function.properties:
             lack = _LACKS.get(needed, f"lacks the property {needed.value}")
-            raise MirkitError(f"{refusal} {lack}", place)
+            raise MirkitError(f"{refusal} {lack}", place())
     for block in () if step.takes_generic else function.blocks:
         for instr in block.listed():
             if instr.opcode.is_generic:

@@ -15,15 +15,15 @@ from mirkit.syntax.source import SourceFile
 MAX_DEPTH: Final = 64
 
 _MARKER: Final = re.compile(r"\n(?:---|\.\.\.)(?!\S)")
+_OPENING: Final = re.compile(r"(?:---|\.\.\.)(?!\S)(.*)\n?")
+_CONTENT: Final = re.compile(r"(?:\s++|#.*+)*+(.+)\n?")
 _BODY_KEY: Final = re.compile(r"( *)body\s*:\s*\|[-+\d]*\s*(#.*)?$")
-_REGISTER_START: Final = "  - { id: "
+_MARGIN: Final = re.compile(r"\n(?! )")
+_REGISTER_ID: Final = re.compile(r"\n  - \{ id: ([0-9]{1,9}), ")
+# llc wraps a long one.
 _REGISTER_REST: Final = re.compile(
-    r"class: (\w+)(?:, +preferred-register: '([$%\w]*)')?(?:, +flags: \[  \])? \} *"
+    r"class: (\w+)(?:,[ \n]+preferred-register: '([$%\w]*)')?(?:,[ \n]+flags: \[  \])? \} *"
 )
-
-
-Declaration = tuple[int, str, str, str]
-"""A register's line, id, class and hint."""
 
 
 class Item:
@@ -41,88 +41,112 @@ class Item:
         self.key: Item | None = None
 
 
+class Declarations(NamedTuple):
+    """The registers that were taken out as lines. `details` has each one's class and hint."""
+
+    first_line: int
+    ids: list[str]
+    details: list[tuple[str, str]]
+
+
+NO_DECLARATIONS: Final = Declarations(0, [], [])
+
+
 class Document(NamedTuple):
-    """`registers` are those that were taken out as lines. `body` has numbered lines."""
+    """`body` has numbered lines."""
 
     source: SourceFile
     header: Item
-    registers: list[Declaration]
+    declarations: Declarations
     body: list[tuple[int, str]]
 
 
-def split_file(source: SourceFile) -> tuple[str, list[range]]:
-    """The IR module's text, and the lines of each function's document."""
-    lines = source.lines
-    marks = list(_marker_lines(source.text))
-    ir_text = ""
-    spans: list[range] = []
-    for start, end in zip([0, *marks], [*marks, len(lines) + 1], strict=True):
-        span = range(start + 1, end)
-        first = next((n for n in span if _has_content(lines[n - 1])), None)
-        opener = lines[start - 1][3:].strip() if start else ""
-        is_bare = first is not None and lines[first - 1].strip() == "|"
+class Span(NamedTuple):
+    """Whole lines of a file: the number of the first, and their offsets."""
+
+    line: int
+    start: int
+    end: int
+
+    def from_offset(self, text: str, start: int) -> Span:
+        return Span(self.line + text.count("\n", self.start, start), start, self.end)
+
+
+class Outline(NamedTuple):
+    """A file with its IR module's text, and each function's document."""
+
+    source: SourceFile
+    ir_text: str
+    spans: list[Span]
+
+
+def split_file(source: SourceFile) -> Outline:
+    text, ir_text = source.text, ""
+    spans: list[Span] = []
+    for whole in _between_markers(text):
+        marker = _OPENING.match(text, whole.start, whole.end)
+        opener = marker[1].strip() if marker else ""
+        span = whole.from_offset(text, marker.end()) if marker else whole
+        first = _first_content(text, span)
+        is_bare = first is not None and first[1].strip() == "|"
         if (is_bare or opener.startswith("|")) and not (spans or ir_text):
-            ir_text, stop = _read_literal(
-                lines, range(first + 1, end) if first and is_bare else span
-            )
-            span = range(stop, end)
-        elif _has_content(opener) and not opener.startswith("|"):
-            span = range(start, end)
-        if any(_has_content(lines[n - 1]) for n in span):
+            start = first.end() if first and is_bare else span.start
+            ir_text, stop = _read_literal(text, start, span.end)
+            span = span.from_offset(text, stop)
+        elif opener[:1] not in ("", "#", "|"):
+            span = whole
+        if _first_content(text, span):
             spans.append(span)
-    return ir_text, spans
+    return Outline(source, ir_text, spans)
 
 
-def _marker_lines(text: str) -> Iterator[int]:
-    """The numbers of the lines that start or end a document."""
-    if text.startswith(("---", "...")) and not text[3:4].strip():
-        yield 1
-    line, counted = 1, 0
+def _between_markers(text: str) -> Iterator[Span]:
+    """Each but perhaps the first starts with a line that starts or ends a document."""
+    rest = Span(1, 0, len(text))
     for match in _MARKER.finditer(text):
-        line += text.count("\n", counted, match.end())
-        counted = match.end()
-        yield line
+        yield Span(rest.line, rest.start, match.start())
+        rest = rest.from_offset(text, match.start() + 1)
+    yield rest
 
 
-def _has_content(line: str) -> bool:
-    return line.lstrip()[:1] not in ("", "#")
+def _first_content(text: str, span: Span) -> re.Match[str] | None:
+    """The first line that is neither blank nor a comment."""
+    return _CONTENT.match(text, span.start, span.end)
 
 
-def _read_literal(lines: list[str], span: range) -> tuple[str, int]:
-    """The IR without its indentation, and the number of the line after it.
+def _read_literal(whole: str, start: int, end: int) -> tuple[str, int]:
+    """The IR without its indentation, and the offset after it.
 
     A key at the margin ends it and starts a document, even without a `---`.
     """
-    text = "\n".join(["", *lines[span.start - 1 : span.stop - 1]])
-    stop = span.stop
+    text = f"\n{whole[start:end]}"
     if (key := text.find("\nname:")) >= 0 and not re.search(r"\n[^\s#]", text[:key]):
-        text = text[:key]
-        stop = span.start + text.count("\n")
+        text, end = text[:key], start + key
     text = re.sub(r"\n#.*", "", text)
     first = re.search(r"\n([ \t]*)\S", text)
-    return (text.replace(f"\n{first[1]}", "\n").strip("\n") + "\n" if first else ""), stop
+    return (text.replace(f"\n{first[1]}", "\n").strip("\n") + "\n" if first else ""), end
 
 
-def read_document(source: SourceFile, span: range) -> Document:
-    header = source.lines[span.start - 1 : span.stop - 1]
+def read_document(source: SourceFile, span: Span) -> Document:
+    header = source.text[span.start : span.end].split("\n")
     body: list[tuple[int, str]] = []
-    registers: list[Declaration] = []
+    registers = NO_DECLARATIONS
     place = 0
     while place < len(header):
         line = header[place]
         place += 1
         if line.rstrip() == "registers:":
-            registers, end = _register_lines(header, place, span.start)
+            registers, end = _register_lines(header, place, span.line)
             header[place:end] = [""] * (end - place)
             place = end
         elif "fwdArgRegs" in line and line.rstrip().endswith(":") and "{" in line:
             _bracket_list(header, place)
         elif "body" in line and (key := _BODY_KEY.match(line)):
             end = _end_of_body(header, place, len(key[1]))
-            body = list(enumerate(header[place:end], span.start + place))
+            body = list(enumerate(header[place:end], span.line + place))
             header[place - 1 : end] = [f"{key[1]}body: ''"] + [""] * (end - place)
             place = end
-    root = _compose(source, "\n".join(header).rstrip("\n"), span.start)
+    root = _compose(source, "\n".join(header).rstrip("\n"), span.line)
     if isinstance(root.value, dict) and "body" in root.value and not body:
         body = _lines_of(source, root.value["body"])
     return Document(source, root, registers, body)
@@ -144,27 +168,21 @@ def _lines_of(source: SourceFile, body: Item) -> list[tuple[int, str]]:
     return lines
 
 
-def _register_lines(
-    header: list[str], place: int, first_line: int
-) -> tuple[list[Declaration], int]:
+def _register_lines(header: list[str], place: int, first_line: int) -> tuple[Declarations, int]:
     """The plain declarations from this place on, and the place after them."""
-    found: list[Declaration] = []
-    known: dict[str, tuple[str, str]] = {}
-    while place < len(header):
-        start, _, rest = header[place].partition(", ")
-        number, end = start.removeprefix(_REGISTER_START), place + 1
-        if not (number.isdecimal() and number.isascii() and len(number) < min(len(start), 10)):
-            break
-        if "}" not in rest and end < len(header):  # llc wraps a long one.
-            rest, end = rest + header[end], end + 1
-        if rest not in known:
-            if (match := _REGISTER_REST.fullmatch(rest)) is None:
-                break
-            known[rest] = match[1], match[2] or ""
-        kind, hint = known[rest]
-        found.append((first_line + place, number, kind, hint))
-        place = end
-    return found, place
+    text = "\n".join(["", *header[place:]])
+    section = text[: end.start()] if (end := _MARGIN.search(text)) else text
+    before, *pieces = _REGISTER_ID.split(section)
+    ids, rests = pieces[::2], pieces[1::2]
+    # Few of them differ, and each is looked at once.
+    matches = {rest: _REGISTER_REST.fullmatch(rest) for rest in set(rests)}
+    known = {rest: (match[1], match[2] or "") for rest, match in matches.items() if match}
+    lines = section.count("\n")
+    if before or len(known) < len(matches):
+        count = 0 if before else next(n for n, rest in enumerate(rests) if rest not in known)
+        ids, rests = ids[:count], rests[:count]
+        lines = count + "".join(rests).count("\n")
+    return Declarations(first_line + place, ids, [known[rest] for rest in rests]), place + lines
 
 
 def _bracket_list(header: list[str], start: int) -> None:

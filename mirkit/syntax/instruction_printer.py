@@ -38,7 +38,7 @@ class InstructionPrinter:
         self._verbose = verbose
         self._names: dict[int, str] = {}
         self._has_types = False
-        """Whether one of the registers in `_names` has a type."""
+        """Whether a register of the current instruction has a type."""
         self._spells_immediates = Lazy(self._has_special_immediates)
         self._objects: dict[ir.StackObject, str] = {}
 
@@ -47,7 +47,7 @@ class InstructionPrinter:
         texts: list[str] = []
         defs = 0
         is_leading = True
-        shows_ties = self._verbose
+        shows_ties, self._has_types = self._verbose, False
         for operand in instr.operands:
             if isinstance(operand, RegOperand):
                 is_leading = is_leading and operand.is_def and not operand.is_implicit
@@ -109,8 +109,8 @@ class InstructionPrinter:
             entry = self._entries[reg]
             if text is None:
                 text = self._names[reg] = f"%{entry.name or reg - FIRST_VIRTUAL}"
-                if entry.type is not None:
-                    self._has_types = True
+            if entry.type is not None:
+                self._has_types = True
             if operand.subreg:
                 text = f"{text}.{self._registers.subreg_name(operand.subreg)}"
             if is_leading or not entry.defs or self._verbose:

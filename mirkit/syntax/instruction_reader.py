@@ -14,7 +14,7 @@ import re
 from typing import Final
 
 from mirkit.description.lazy import Lazy
-from mirkit.ir import Instruction, Operand, RegisterEntry, RegOperand
+from mirkit.ir import Instruction, Operand, RegisterEntry
 from mirkit.syntax.access_reader import AccessReader
 from mirkit.syntax.lalr import Node
 from mirkit.syntax.lines import Fault, parse_instruction_quickly, parse_line, parse_piece
@@ -134,17 +134,16 @@ class InstructionReader:
     ) -> Instruction:
         scope = self._scope
         virtuals = scope.virtuals
-        for index, reg, rest, annotation in template.registers:
-            if reg < 0:
-                reg = virtuals.get(names[~reg]) or scope.virtual(names[~reg])
-            operands[index] = RegOperand(reg, *rest)
-            if annotation is not None:
+        for place in template.registers:
+            operand = operands[place.index] = place.model.copy()
+            if place.name < 0:
+                continue
+            name = names[place.name]
+            reg = operand.reg = virtuals.get(name) or scope.virtual(name)
+            if (annotation := place.annotation) is not None:
                 entry = scope.entries[reg]
-                if (
-                    annotation.type
-                    or entry.reg_class is None
-                    or annotation.kind is not entry.reg_class
-                ):
+                kind = annotation.kind
+                if annotation.type or kind is None or kind is not entry.reg_class:
                     self._apply(annotation, entry)
         instr = Instruction(template.opcode, operands, template.flags, number)
         if template.has_more:

@@ -14,15 +14,15 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Final
 
-from mirkit.syntax.names import NODE_REFERENCE, renumbered
+from mirkit.syntax.names import LINES_WITHOUT_NODES, NODE_REFERENCE, renumbered
 
 _MAX_NESTING: Final = 64
 _OPAQUE: Final = r'"[^"\n]*"|;.*'
 _IN_PLACE: Final = r"!DI(?:Expression|ArgList)\([^()]*\)"
 _PLAIN: Final = rf'"[^"\n]*"|{_IN_PLACE}|!(?![{{A-Z])'
-# A node with no other written inside it. Lines without a `!` are passed over at once.
+# A node with no other written inside it.
 _INNERMOST: Final = re.compile(
-    r"(?:\n[^!\n]*+(?=\n))++|"
+    rf"{LINES_WITHOUT_NODES}|"
     rf"{_OPAQUE}|\n[ \t]*![^\s\d][^\s=]*[ \t]*=[ \t]*!\{{|{_IN_PLACE}|((?:distinct )?"
     rf'(?:!\{{(?:[^{{}}"!;]++|{_PLAIN})*+\}}|![A-Z]\w*\((?:[^()"!;]++|{_PLAIN})*+\)))'
 )
@@ -58,7 +58,8 @@ def _under(node: str) -> list[str]:
 
 
 def _roots(ir_text: str) -> list[str]:
-    lines = [line.lstrip() for line in ir_text.split("\n") if "!" in line]
+    shorter = re.sub(LINES_WITHOUT_NODES, "", ir_text)
+    lines = [line.lstrip() for line in shorter.split("\n") if "!" in line]
     lines.sort(key=lambda line: {"@": 0, "!": 1}.get(line[0], 2))
     return [
         name

@@ -9,7 +9,9 @@ from typing import Final
 
 from mirkit.ir import FloatOperand
 
-NODE_REFERENCE: Final = re.compile(r'"[^"\n]*"|`[^`\n]*`|(!#?[0-9]+)')
+LINES_WITHOUT_NODES: Final = r"\n[^!]*(?=\n)"
+"""Most lines have no `!`. A pattern that starts with this passes over them at once."""
+NODE_REFERENCE: Final = re.compile(rf'{LINES_WITHOUT_NODES}|"[^"\n]*"|`[^`\n]*`|(!#?[0-9]+)')
 _PLAIN: Final = re.compile(r"[-A-Za-z_.][-A-Za-z0-9_.]*|[0-9]+")
 _ESCAPE: Final = re.compile(rb"\\([0-9a-fA-F]{2}|\\)")
 # The types whose constants are written as their own bits: a letter, and a number of digits.
@@ -50,8 +52,7 @@ def renumbered(text: str, names: Mapping[str, str]) -> str:
     def renamed(match: re.Match[str]) -> str:
         return names.get(match[1], match[0])
 
-    lines = text.split("\n")
-    return "\n".join([NODE_REFERENCE.sub(renamed, each) if "!" in each else each for each in lines])
+    return NODE_REFERENCE.sub(renamed, text)
 
 
 def _bytes(name: str) -> bytes:

@@ -25,11 +25,13 @@ _BLOCK_ATTRIBUTES: Final = (
 
 
 def print_module(module: Module, *, simplify: bool = False) -> str:
-    return "".join(printed_documents(module, simplify))
+    return "".join(printed_documents(module, module.functions, simplify))
 
 
-def printed_documents(module: Module, simplify: bool) -> list[str]:
-    """The IR, and then each function."""
+def printed_documents(
+    module: Module, functions: list[MachineFunction], simplify: bool
+) -> list[str]:
+    """The IR, and then each of these functions."""
     ir_text, numbers = printed_ir(module), None
     room = max((len(function.machine_metadata_nodes) for function in module), default=0)
     if room or "!" in ir_text:
@@ -37,7 +39,7 @@ def printed_documents(module: Module, simplify: bool) -> list[str]:
 
         numbers = MetadataNumbers(ir_text, room)
         ir_text = numbers.ir_text
-    documents = [_document(function, simplify, numbers) for function in module]
+    documents = [_document(function, simplify, numbers) for function in functions]
     ir_text = ir_text.removesuffix("\n").replace("\n", "\n  ")
     return [f"--- |\n  {ir_text}\n...\n", *documents]
 
@@ -98,7 +100,7 @@ def _add_block(lines: list[str], block: Block, printer: InstructionPrinter, simp
         )
         lists.append(f"    liveins: {', '.join(live_ins)}")
     lines += [*lists, "  "] if lists and block.first else lists
-    for instr in block:
+    for instr in block.listed():
         text = printer.instruction(instr)
         continues = instr.next is not None and instr.next.is_inside_bundle
         if instr.is_inside_bundle:

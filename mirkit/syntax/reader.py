@@ -7,7 +7,14 @@ from mirkit.files import check_size
 from mirkit.hooks.syntax import SyntaxHooks
 from mirkit.ir import Frame, Instruction, MachineFunction, Module, Property
 from mirkit.syntax.body_reader import BodyReader
-from mirkit.syntax.documents import Document, Item, read_document, split_file
+from mirkit.syntax.documents import (
+    NO_DECLARATIONS,
+    Document,
+    Item,
+    Outline,
+    read_document,
+    split_file,
+)
 from mirkit.syntax.header.declarations import read_declarations
 from mirkit.syntax.header.fields import Fields
 from mirkit.syntax.header.flags import settle_flags
@@ -27,7 +34,7 @@ from mirkit.target.registry import find_target_in_file, opaque_target
 
 
 def parse_module(
-    text: str,
+    text: str | Outline,
     filename: str = "<string>",
     *,
     triple: str = "",
@@ -44,9 +51,9 @@ def parse_module(
     If `lenient`, the names that mirkit does not know are kept as opaque ones. A dump does not
     tell which llc wrote it, so it gets the upgrades of an older one, which leave today's alone.
     """
-    check_size(text, filename)
-    source = SourceFile(filename, text)
-    ir_text, documents = _read_documents(source)
+    if isinstance(text, str):
+        text = split_file(SourceFile(filename, check_size(text, filename)))
+    source, ir_text, documents = text.source, text.ir_text, _read_documents(text)
     ir = IRModule(ir_text)
     triple = triple or ir.triple
     unknown: list[str] = []
@@ -67,23 +74,22 @@ def parse_module(
     return module
 
 
-def _read_documents(source: SourceFile) -> tuple[str, list[Document]]:
-    """The IR's text and the functions' documents. If the file is no MIR, the error says why."""
-    error = None
+def _read_documents(outline: Outline) -> list[Document]:
+    """If the file is no MIR, the error says why."""
+    source, error = outline.source, None
     try:
-        ir_text, spans = split_file(source)
-        documents = [read_document(source, span) for span in spans]
+        documents = [read_document(source, span) for span in outline.spans]
         for document in documents:
             ItemReader(source).mapping(document.header, "name")
-        if ir_text or documents:
-            return ir_text, documents
+        if outline.ir_text or documents:
+            return documents
     except MirkitError as caught:
         error = caught
     from mirkit.syntax.misfits import misfit
 
     if error := misfit(source) or error:
         raise error
-    return "", []
+    return []
 
 
 class _ModuleReader:
@@ -117,7 +123,7 @@ class _ModuleReader:
 
     def _empty(self, name: str) -> MachineFunction:
         header = Item({"name": Item(name, 0, 0)}, 0, 0)
-        function = self._read_function(Document(self._source, header, [], []))
+        function = self._read_function(Document(self._source, header, NO_DECLARATIONS, []))
         function.properties = {Property.IS_SSA, Property.TRACKS_LIVENESS}
         function.frame = Frame(function)
         function.alignment = function.target.hooks(SyntaxHooks).function_alignment()

@@ -28,6 +28,7 @@ _LOOKS_TYPED: Final = re.compile(
 _QUOTES: Final = ("'", '"')
 _BRACKET: Final = re.compile(r"[\[{] *(?=\S)")
 _WRAP_COLUMN: Final = 70
+_SIMPLE: Final = frozenset((bool, int, str))
 
 
 class Optional(NamedTuple):
@@ -147,8 +148,7 @@ def arranged(values: Mapping[str, Any], schema: Schema, simplify: bool) -> dict[
         value = values.get(key, default)
         if type(default) is dict:
             value = arranged(value, default, simplify)
-        is_default = value == default or value == {}
-        if not (isinstance(value, Optional) or (simplify and is_default)):
+        if not (type(value) is Optional or (simplify and value in (default, {}))):
             found[key] = value
     return found | {key: value for key, value in values.items() if key not in schema}
 
@@ -156,15 +156,24 @@ def arranged(values: Mapping[str, Any], schema: Schema, simplify: bool) -> dict[
 def write_mapping(values: Mapping[str, Any], indent: str = "") -> list[str]:
     lines: list[str] = []
     for key, value in values.items():
-        head = f"{indent}{_scalar(key)}:"
-        if value and type(value) is dict:
-            lines += [head, *write_mapping(value, f"{indent}  ")]
+        if type(value) in _SIMPLE:
+            lines.append(_simple_line(indent, key, value))
+        elif value and type(value) is dict:
+            lines += [f"{indent}{_scalar(key)}:", *write_mapping(value, f"{indent}  ")]
         elif value and type(value) is list:
-            lines += [head, *_write_list(value, f"{indent}  ")]
+            lines += [f"{indent}{_scalar(key)}:", *_write_list(value, f"{indent}  ")]
         else:
-            head = f"{head:<{len(indent) + 16}} "
-            lines.append(head + _inline(value, len(head)))
+            lines.append(_line(indent, key, value))
     return lines
+
+
+def _line(indent: str, key: str, value: Any) -> str:
+    head = f"{indent}{_scalar(key) + ':':<16} "
+    return head + _inline(value, len(head))
+
+
+# Most lines of a header are those of the function before.
+_simple_line = lru_cache(maxsize=1024, typed=True)(_line)
 
 
 def _write_list(values: Iterable[Any], indent: str) -> list[str]:

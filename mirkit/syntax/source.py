@@ -12,13 +12,20 @@ from mirkit.syntax.lines import Fault, parse_piece
 class SourceFile:
     """The text as it would be if it had been saved cleanly: no BOM, CR or no-break spaces."""
 
-    __slots__ = ("lines", "name", "text")
+    __slots__ = ("_lines", "name", "text")
 
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         text = text.removeprefix("\ufeff").replace("\u00a0", " ")
         self.text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-        self.lines = self.text.split("\n")
+        self._lines: list[str] = []
+
+    @property
+    def lines(self) -> list[str]:
+        """A good file is read without them."""
+        if not self._lines:
+            self._lines = self.text.split("\n")
+        return self._lines
 
     def position(self, line: int, offset: int) -> Position:
         text = self.lines[min(line, len(self.lines)) - 1]

@@ -26,9 +26,6 @@ OPEN_VALUE: Final = "0000000000"
 
 _LOCATION_FIELDS: Final = ("line", "column", "scope", "inlinedAt", "isImplicitCode")
 
-# `RegOperand`'s arguments after the register.
-_Rest = tuple[int, bool, bool, bool, bool, bool, bool, bool, bool, bool]
-
 
 class RegisterAnnotation:
     """The class or bank and the type that an operand gives its register, as in `%0:gpr(s32)`.
@@ -46,11 +43,22 @@ class RegisterAnnotation:
         self.type: LowLevelType | None = None
 
 
+class RegisterPlace:
+    """A register operand at `index`. `name` is its place among the template's names, or -1."""
+
+    __slots__ = ("annotation", "index", "model", "name")
+
+    def __init__(self, index: int, model: RegOperand, annotation: RegisterAnnotation | None):
+        self.index = index
+        self.model = model
+        self.name = max(model.reg - FIRST_VIRTUAL, -1)
+        self.annotation = annotation
+
+
 class Template:
     """`names` are those of its virtual registers, and `ties` are pairs of operand indices.
 
-    `registers` has, in the order of the text, each register operand's index, its register or else
-    the complement of its place in `names`, its other fields, and its annotation.
+    `registers` are in the order of the text.
 
     Unless it `is_whole`, the tree is only the start of a line, whose other operands are unknown.
     """
@@ -174,7 +182,7 @@ class Template:
                         return f"{'implicit-def' if is_def else 'implicit'} {name}"
         return ""
 
-    def _arrange(self) -> list[tuple[int, int, _Rest, RegisterAnnotation | None]]:
+    def _arrange(self) -> list[RegisterPlace]:
         """Put explicit operands first, and give them the constraints that the opcode declares."""
         written = self.operands
         order = list(range(len(written)))
@@ -190,12 +198,7 @@ class Template:
                 if isinstance(partner, RegOperand) and not operand.is_def:
                     self.ties.append((info.tied_to, index))
         return [
-            (
-                places[old],
-                _register_or_place(operand),
-                _rest(operand),
-                self._annotations.get(operand),
-            )
+            RegisterPlace(places[old], operand, self._annotations.get(operand))
             for old, operand in enumerate(written)
             if isinstance(operand, RegOperand)
         ]
@@ -219,15 +222,6 @@ class Template:
 
 def _is_implicit(operand: Operand) -> bool:
     return isinstance(operand, RegOperand) and operand.is_implicit
-
-
-def _register_or_place(operand: RegOperand) -> int:
-    return ~(operand.reg - FIRST_VIRTUAL) if operand.reg >= FIRST_VIRTUAL else operand.reg
-
-
-def _rest(o: RegOperand) -> _Rest:
-    liveness = o.is_kill, o.is_dead, o.is_undef, o.is_early_clobber
-    return o.subreg, o.is_def, o.is_implicit, *liveness, o.is_renamable, o.is_internal, o.is_debug
 
 
 def _end_of(node: Node) -> int:

@@ -35,7 +35,7 @@ class Vocabulary:
         self._former_flags = target.hooks(SyntaxHooks).former_flags if is_older else {}
         sizes = re.findall(r"(?:^|-)p(\d{0,8}):(\d{1,8})", data_layout)
         self._pointer_sizes = {int(space or 0): int(size) for space, size in sizes}
-        self._kinds: dict[str, RegisterClass | RegisterBank] = {}
+        self.kinds: dict[str, RegisterClass | RegisterBank] = {}
         self._opaque_names = opaque_names
         self._opaque_numbers = {name: FIRST_OPAQUE + n for n, name in enumerate(opaque_names or ())}
 
@@ -81,7 +81,7 @@ class Vocabulary:
         self, name: str, at: int, complaint: str
     ) -> RegisterClass | RegisterBank | None:
         """None for `_`."""
-        found = self._kinds.get(name)
+        found = self.kinds.get(name)
         if found is None and name != "_":
             target = self.target
             found = target.find_register_class(name) or target.find_register_bank(name)
@@ -90,7 +90,7 @@ class Vocabulary:
                 found = RegisterClass(0, record, (0, 0, 0))
             if found is None:
                 raise _unknown(complaint, name, target.register_class_names, at)
-            self._kinds[name] = found
+            self.kinds[name] = found
         return found
 
     def mask(self, name: str) -> RegisterMask | None:

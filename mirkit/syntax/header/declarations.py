@@ -6,11 +6,13 @@ import re
 from typing import Final
 
 from mirkit.description import RegisterClass
+from mirkit.errors import MirkitError
 from mirkit.syntax.documents import Item
 from mirkit.syntax.header import keys, records
 from mirkit.syntax.header.fields import Fields
 from mirkit.syntax.lines import Fault
 from mirkit.syntax.scope import Scope
+from mirkit.syntax.source import SourceFile
 
 # A fault in a register's declaration has one of these in place of an offset.
 _ID, _CLASS, _HINT = range(3)
@@ -48,16 +50,21 @@ def _read_plain_keys(fields: Fields) -> None:
 
 
 def _read_registers(fields: Fields) -> None:
-    source, scope = fields.source, fields.scope
+    scope, declarations = fields.scope, fields.document.declarations
     declared: set[int] = set()
-    for line, name, kind, hint in fields.document.registers:
+    registers, kinds, virtuals = fields.function.registers, scope.vocabulary.kinds, scope.virtuals
+    for place, name in enumerate(declarations.ids):
+        kind, hint = declarations.details[place]
+        known = kinds.get(kind)
+        # Nearly all are a new number and a class.
+        if isinstance(known, RegisterClass) and not (hint or name[0] == "0" or name in virtuals):
+            declared.add(reg := registers.create(known))
+            virtuals[name], registers.entries[reg].spelling = reg, f"%{name}"
+            continue
         try:
             _declare(scope, name, kind, hint, declared)
         except Fault as fault:
-            start = _FIELD_STARTS[fault.at]
-            line += start not in source.lines[line - 1]
-            offset = source.lines[line - 1].index(start) + len(start)
-            raise source.error(fault.message, line, offset) from None
+            raise _located(fault, fields.source, declarations.first_line, place) from None
     for entry in fields.entries("registers", "id", "class"):
         items = entry["id"], entry["class"], entry.get("preferred-register", Item("", 0, 0))
         name, kind, hint = str(fields.unsigned(items[0])), *map(fields.text, items[1:])
@@ -74,13 +81,22 @@ def _read_registers(fields: Fields) -> None:
             scope.function.registers[reg].flags += (flag,)
 
 
+def _located(fault: Fault, source: SourceFile, first_line: int, place: int) -> MirkitError:
+    """The fault of the declaration at this place, among those from `first_line` on."""
+    numbers = range(first_line, len(source.lines) + 1)
+    line = [n for n in numbers if _FIELD_STARTS[_ID] in source.lines[n - 1]][place]
+    start = _FIELD_STARTS[fault.at]
+    line = next(n for n in range(line, numbers.stop) if start in source.lines[n - 1])
+    return source.error(fault.message, line, source.lines[line - 1].index(start) + len(start))
+
+
 def _declare(scope: Scope, name: str, kind_name: str, hint: str, declared: set[int]) -> int:
     reg = scope.virtual(name)
     if reg in declared:
         raise Fault(f"redefinition of virtual register '%{name}'", _ID)
     declared.add(reg)
-    entry = scope.entries[reg]
-    kind = scope.vocabulary.class_or_bank(
+    entry, vocabulary = scope.entries[reg], scope.vocabulary
+    kind = vocabulary.class_or_bank(
         kind_name, _CLASS, "use of undefined register class or register bank"
     )
     if isinstance(kind, RegisterClass):
@@ -95,7 +111,7 @@ def _declare(scope: Scope, name: str, kind_name: str, hint: str, declared: set[i
         if hint[0] == "%":
             entry.hints = (scope.virtual(hint[1:]),)
         else:
-            entry.hints = (scope.vocabulary.register(hint[1:], _HINT),)
+            entry.hints = (vocabulary.register(hint[1:], _HINT),)
     return reg
 
 

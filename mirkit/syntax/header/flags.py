@@ -10,7 +10,7 @@ from mirkit.syntax.header.fields import Fields
 
 def settle_flags(fields: Fields) -> None:
     function, registers = fields.function, fields.function.registers
-    opcodes = {instr.opcode for block in function.blocks for instr in block}
+    opcodes = {instr.opcode for block in function.blocks for instr in block.listed()}
     facts = (
         ("noPhis", not any(o.is_phi for o in opcodes), "NoPhi, but contains at least one PHI"),
         ("isSSA", _is_ssa(registers), "IsSSA, but is not valid SSA"),

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from mirkit.hooks.syntax import SyntaxHooks
@@ -11,9 +12,6 @@ from mirkit.syntax.header import keys, records
 from mirkit.syntax.instruction_printer import InstructionPrinter, class_name
 from mirkit.syntax.names import renumbered
 from mirkit.syntax.schema import Flow, FlowList, Plain, Schema, arranged, write_mapping
-
-# Up to here `preferred-register` leaves room on its line for `flags`.
-_SHORT_REGISTER_LINE = 68
 
 
 class HeaderPrinter:
@@ -40,7 +38,7 @@ class HeaderPrinter:
             for k, v in function.other.items()
             if k not in keys.FLAGS and k not in keys.STRUCTURES
         }
-        registers = list(self._registers())
+        registers = self._registers()
         if registers or not self._simplify:
             registers.insert(0, "registers:" if registers else "registers:       []")
         return [*write_mapping(top), *registers, *write_mapping(self._structures() | unknown)]
@@ -53,25 +51,17 @@ class HeaderPrinter:
             k: v for k, v in flags.items() if v or not self._simplify or k in keys.COMPUTED_FLAGS
         }
 
-    def _registers(self) -> Iterator[str]:
-        registers = self._function.registers
-        for reg in registers.virtuals():
-            entry = registers.entries[reg]
+    def _registers(self) -> list[str]:
+        registers, lines = self._function.registers, []
+        for number in range(registers.virtual_count):
+            entry = registers.entries[FIRST_VIRTUAL + number]
             if entry.name:
                 continue
+            digits, kind = str(number), class_name(entry)
             hint = registers.name(entry.hints[0]) if entry.hints and entry.hints[0] else ""
-            line = f"  - {{ id: {reg - FIRST_VIRTUAL}, class: {class_name(entry)}"
-            full = f"{line}, preferred-register: '{hint}'"
-            if self._simplify and not (hint or entry.flags):
-                yield f"{line} }}"
-            elif not (self._simplify or entry.flags) and len(full) <= _SHORT_REGISTER_LINE:
-                yield f"{full}, flags: [  ] }}"
-            else:
-                values = {"preferred-register": hint, "flags": FlowList(entry.flags)}
-                head = {"id": reg - FIRST_VIRTUAL, "class": class_name(entry)}
-                yield write_mapping(
-                    {"registers": [Flow(head | self._flow(values, keys.REGISTER))]}
-                )[1]
+            before, after = _around_hint(len(digits), kind, len(hint), entry.flags, self._simplify)
+            lines.append(f"  - {{ id: {digits}{before}{hint}{after}")
+        return lines
 
     def _flow(self, values: dict[str, Any], schema: Schema) -> Flow:
         return Flow(arranged(values, schema, self._simplify))
@@ -167,3 +157,15 @@ class HeaderPrinter:
         entries = [{"id": n, "blocks": FlowList(map(str, table))} for n, table in enumerate(tables)]
         kind = Plain(self._function.jump_table_kind or "block-address")
         return {"kind": kind, "entries": entries} if tables else None
+
+
+@lru_cache(maxsize=1024)
+def _around_hint(
+    id_length: int, kind: str, hint_length: int, flags: tuple[str, ...], simplify: bool
+) -> tuple[str, str]:
+    """A register's declaration after its id, which llc wraps by these lengths."""
+    head, hint = {"id": 10 ** (id_length - 1), "class": kind}, "%" * hint_length
+    values = {"preferred-register": hint, "flags": FlowList(flags)}
+    line = write_mapping({"registers": [Flow(head | arranged(values, keys.REGISTER, simplify))]})[1]
+    pieces = line[line.index(",") :].split("%")
+    return pieces[0], pieces[-1] if hint else ""

@@ -27,7 +27,7 @@ _ALL_EFFECTS = 0x3F
 
 
 def _copy(instr: Instruction, found: Findings) -> None:
-    result, source = instr.operands[:2]
+    result, source = instr.operands[0], instr.operands[1]
     if not (isinstance(result, RegOperand) and isinstance(source, RegOperand)):
         return
     entries = found.function.registers.entries

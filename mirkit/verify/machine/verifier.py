@@ -45,7 +45,7 @@ class _Verifier:
 
     def run(self, analyses: bool) -> list[Problem]:
         function, found = self.function, self.found
-        opcodes = {instr.opcode for block in function.blocks for instr in block}
+        opcodes = {instr.opcode for block in function.blocks for instr in block.listed()}
         control_flow.check_edges(function, found)
         if any(problem.title.endswith("part of the function.") for problem in found.problems):
             return found.problems
@@ -105,7 +105,7 @@ class _Verifier:
         liveness.enter(block)
         terminator: Instruction | None = None
         follows_non_phi = False
-        for instr in block:
+        for instr in block.listed():
             opcode, following = instr.opcode, instr.next
             ends_bundle = following is None or not following.is_inside_bundle
             if instr.is_inside_bundle:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import Final
 
 from mirkit.description import Opcode, RegisterClass
 from mirkit.description.opcodes import IMMEDIATE_OPERAND, REGISTER_OPERAND
@@ -22,7 +23,7 @@ from mirkit.target import Target
 from .. import encoding
 from ..encoding import AGPR, SGPR, VGPR, class_of, files_of
 
-_IMMEDIATE_ONLY = frozenset({IMMEDIATE_OPERAND, *encoding.WIDE_LITERAL_OPERANDS})
+_IMMEDIATE_ONLY: Final = frozenset({IMMEDIATE_OPERAND, *encoding.WIDE_LITERAL_OPERANDS})
 _NOT_AN_IMMEDIATE = "Expected immediate, but got non-immediate"
 _ILLEGAL_IMMEDIATE = "Illegal immediate value for operand."
 _NOT_INLINE = "Expected inline constant for operand."
@@ -39,7 +40,7 @@ def copy_direction(instr: Instruction) -> str | None:
     function = instr.function
     if Property.IS_SSA in function.properties or len(instr.reg_operands) < 2:
         return None
-    result, source = instr.reg_operands[:2]
+    result, source = instr.reg_operands[0], instr.reg_operands[1]
     if files_of(function, result.reg) == SGPR and files_of(function, source.reg) in (VGPR, AGPR):
         return "illegal copy from vector register to SGPR"
     return None
@@ -64,7 +65,7 @@ class OperandKinds:
     def __init__(self, target: Target, opcode: Opcode) -> None:
         self.target = target
         self.declared = [
-            (info.type, target.operand_class(opcode, index))
+            (index, info.type, target.operand_class(opcode, index))
             for index, info in enumerate(opcode.operands)
         ]
         is_split_later = opcode.name in ("AV_MOV_B64_IMM_PSEUDO", "V_MOV_B64_PSEUDO")
@@ -73,7 +74,9 @@ class OperandKinds:
         )
 
     def check(self, instr: Instruction) -> str | None:
-        for operand, (kind, rc) in zip(instr.operands, self.declared, strict=False):
+        operands = instr.operands
+        for index, kind, rc in self.declared:
+            operand = operands[index]
             if not isinstance(operand, RegOperand):
                 if kind in _IMMEDIATE_ONLY and isinstance(operand, ImmOperand):
                     continue
