@@ -6,7 +6,12 @@ FLOORS := .venv/floors
 .PHONY: demo test test-floors lint clean
 
 demo: $(READY)
+	@printf '\n1. A pass: the coalescer removes two copies, and its result is checked and proved.\n\n'
 	$(BIN)/mirkit run-pass register-coalescer examples/pair.mir -simplify-mir --validate --check
+	@printf '\n2. A proof: (a & b) + ((a ^ b) >> 1) is the average of a and b, for all inputs.\n\n'
+	$(BIN)/mirkit validate -mtriple=riscv64 examples/average.mir examples/average-right.mir
+	@printf '\n3. A refutation: (a + b) >> 1 is not. mirkit gives an input, and exits with 1.\n\n'
+	$(BIN)/mirkit validate -mtriple=riscv64 examples/average.mir examples/average-wrong.mir; test $$? = 1
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto

@@ -155,7 +155,7 @@ def test_explains_why_allocation_is_impossible(mirkit, allocator):
     assert ran.status == 1
     assert f"{allocator} runs out of registers at line" in ran.out
     assert "needs 5 lanes at once" in ran.out
-    assert "gpri32 peak at 13 at line 17, 9 over the limit of 4." in ran.out
+    assert "gpri32 peak at 13 at line 19, 9 over the limit of 4." in ran.out
 
 
 def test_fits_a_narrow_terminal(mirkit, write, monkeypatch):
