@@ -1,4 +1,4 @@
-"""The miscompiles of llc 22 that docs/limits.md lists. Each comment says what is right."""
+"""The miscompiles of llc 22 that docs/llc-differences.md lists. Each comment says what is right."""
 
 import subprocess
 

@@ -12,7 +12,7 @@ It settles one aim at a time, and the later steps never give back what the earli
 4. It lowers the highest VGPR toward the peak pressure (`ceiling`).
 5. It recolours below that ceiling to remove copies (`copies`).
 
-docs/regalloc.md has the figures.
+docs/allocation.md has the figures.
 """
 
 from collections.abc import Iterator
