@@ -93,10 +93,13 @@ class LiveIntervals(Analysis):
 
     def local_block(self, live: LiveRange) -> Block | None:
         """The block that holds the whole range, if it is neither live in nor live out."""
-        if not live.segments or live.start & 3 == 0 or live.end & 3 == 0:
+        if not live.segments:
             return None
-        block = self.indexes.block_at(live.start)
-        return block if live.end < self.indexes.ends[block] else None
+        start, end = live.segments[0].start, live.segments[-1].end
+        if start & 3 == 0 or end & 3 == 0:
+            return None
+        block = self.indexes.block_at(start)
+        return block if end < self.indexes.ends[block] else None
 
     def masks_across(self, live: LiveRange) -> set[RegisterMask]:
         """The register masks of the calls that the range is live across, or read during."""

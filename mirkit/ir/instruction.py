@@ -261,17 +261,26 @@ def build(opcode: Opcode, *operands: Operand | int, at: Instruction | None = Non
 
     An integer is an immediate. `at` lends its debug location and its line in the file.
     """
-    given = [ImmOperand(operand) if isinstance(operand, int) else operand for operand in operands]
-    complete = [operand for operand in given if not _is_implicit(operand)]
+    complete: list[Operand] = []
+    implicit: list[Operand] = []
+    for given in operands:
+        if isinstance(given, int):
+            complete.append(ImmOperand(given))
+        elif isinstance(given, RegOperand) and given.is_implicit:
+            implicit.append(given)
+        else:
+            complete.append(given)
     for operand, info in zip(complete, opcode.operands, strict=False):
-        if isinstance(operand, RegOperand):
+        if (info.is_early_clobber or info.tied_to >= 0) and isinstance(operand, RegOperand):
             operand.is_early_clobber |= info.is_early_clobber
             partner = complete[info.tied_to] if info.tied_to >= 0 else None
             if isinstance(partner, RegOperand) and not operand.is_def:
                 operand.tie(partner)
-    complete += [RegOperand(reg, 0, True, True) for reg in opcode.implicit_defs]
-    complete += [RegOperand(reg, 0, False, True) for reg in opcode.implicit_uses]
-    complete += [operand for operand in given if _is_implicit(operand)]
+    for reg in opcode.implicit_defs:
+        complete.append(RegOperand(reg, 0, True, True))
+    for reg in opcode.implicit_uses:
+        complete.append(RegOperand(reg, 0, False, True))
+    complete += implicit
     instr = Instruction(opcode, complete)
     if at is not None:
         instr.debug_location = at.debug_location

@@ -126,9 +126,22 @@ class RegOperand(Operand):
         return not (self.is_undef or self.is_internal) and (not self.is_def or self.subreg != 0)
 
     def set_reg(self, reg: int) -> None:
-        if reg != self.reg:
-            self.is_renamable = False
-            self._relink(reg, self.is_def)
+        if reg == self.reg:
+            return
+        self.is_renamable = False
+        instr = self.instr
+        if instr.is_placed and not instr.block.function.operand_listeners:
+            # The common case, without a call: it moves to the same list of another entry.
+            entries = instr.block.function.registers.entries
+            old, new = entries[self.reg], entries.get(reg)
+            if new is not None and not old.debug_uses:
+                self.reg = reg
+                if self.is_def:
+                    new.defs[self] = old.defs.pop(self)
+                else:
+                    new.uses[self] = old.uses.pop(self)
+                return
+        self._relink(reg, self.is_def)
 
     def set_is_def(self, is_def: bool) -> None:
         if is_def != self.is_def:
