@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import heapq
+import math
 from collections.abc import Iterable, Mapping
+from heapq import heappop, heappush
 from typing import ClassVar
 
 from mirkit.allocation.assignment import Assignment, SlotUses
@@ -32,19 +33,6 @@ ALLOCATION_ANALYSES = (
 """What an allocator hands on to `virtregrewriter` and `stack-slot-coloring`."""
 
 
-class _Turn:
-    """Equal priorities stay equal, and so come out of the heap in the same order as in llc."""
-
-    __slots__ = ("priority", "reg")
-
-    def __init__(self, priority: float, reg: int) -> None:
-        self.priority = priority
-        self.reg = reg
-
-    def __lt__(self, other: _Turn) -> bool:
-        return self.priority > other.priority
-
-
 class Allocator(Pass):
     """Takes intervals from a queue by `priority`, and has `allocate` deal with each.
 
@@ -60,7 +48,7 @@ class Allocator(Pass):
     takes_generic = False
 
     state: AllocationState
-    _queue: list[_Turn]
+    _queue: list[tuple[float, float, int]]
     _hoister: StoreHoister
 
     # What an allocator writes
@@ -81,12 +69,16 @@ class Allocator(Pass):
     # What it calls
 
     def enqueue(self, interval: LiveInterval) -> None:
-        if interval.reg not in self.state.assignment.physical and self.is_mine(interval.reg):
-            heapq.heappush(self._queue, _Turn(self.priority(interval), interval.reg))
+        reg = interval.reg
+        if reg not in self.state.assignment.physical and self.is_mine(reg):
+            # Each new NaN is neither equal to another nor less. So the register breaks no tie,
+            # and equal priorities come out of the heap in the same order as in llc.
+            heappush(self._queue, (-self.priority(interval), -math.nan, reg))
 
     def assign(self, interval: LiveInterval, physical: int, why: str = "it is free") -> None:
         self.state.matrix.assign(interval, physical)
-        self.report_assigned(interval, physical, why)
+        if self.context.listeners:
+            self.report_assigned(interval, physical, why)
 
     def evict(self, victim: LiveInterval, winner: LiveInterval) -> None:
         """Take the victim's register away. It must then be queued or spilled."""
@@ -120,9 +112,11 @@ class Allocator(Pass):
         return parts
 
     def enqueue_new(self, regs: Iterable[int]) -> None:
+        entries, intervals = self.state.registers.entries, self.state.intervals
         for reg in regs:
-            if not self.state.registers.is_unreferenced(reg):
-                self.enqueue(self.state.intervals[reg])
+            entry = entries[reg]
+            if entry.defs or entry.uses:
+                self.enqueue(intervals[reg])
 
     def failure(self, interval: LiveInterval) -> MirkitError:
         """The error to raise when an interval can have no register and cannot be spilled."""
@@ -142,7 +136,7 @@ class Allocator(Pass):
 
     def is_mine(self, reg: int) -> bool:
         """Whether the filter in `name<filter>`, if any, leaves the register to this pass."""
-        if not self.is_partial:
+        if not (self.parameter and self.is_partial):
             return True
         return self.state.hooks.passes_filter(self.parameter, self.state.function, reg)
 
@@ -159,9 +153,11 @@ class Allocator(Pass):
         for reg in regs:
             state.weights.update(state.intervals[reg])
         self.enqueue_new(regs)
+        entries, assigned = state.registers.entries, state.assignment.physical
         while self._queue:
-            reg = heapq.heappop(self._queue).reg
-            if not state.registers.is_unreferenced(reg) and reg not in state.assignment.physical:
+            reg = heappop(self._queue)[2]
+            entry = entries[reg]
+            if (entry.defs or entry.uses) and reg not in assigned:
                 state.matrix.intervals_changed()
                 self.allocate(state.intervals[reg])
         self.improve()

@@ -51,7 +51,7 @@ class Assignment:
 
     def note_part(self, part: int, reg: int) -> None:
         """Record that the new register `part` takes over some of `reg`."""
-        self._originals[part] = self.original(reg)
+        self._originals[part] = self._originals.get(reg, reg)
 
     def detach(self, reg: int) -> None:
         """Make it an original, because it no longer holds a whole value of its own one."""
@@ -63,7 +63,7 @@ class Assignment:
 
     def preferred(self, reg: int) -> int:
         """The physical register that its first hint stands for at present, or 0."""
-        hints = self._registers[reg].hints
+        hints = self._registers.entries[reg].hints
         return self.resolve(hints[0]) if hints else 0
 
     def is_in_preferred(self, reg: int) -> bool:

@@ -18,8 +18,8 @@ def full_copy(instr: Instruction, hooks: AllocationHooks) -> tuple[int, int] | N
 
 def copy_partner(instr: Instruction, reg: int, hooks: AllocationHooks) -> int:
     """The register that a lone copy moves `reg` to or from, lane for lane; or 0."""
-    pair = None if instr.is_bundled else hooks.copy_operands(instr)
-    if pair is None or pair[0].subreg != pair[1].subreg:
+    pair = hooks.copy_operands(instr)
+    if pair is None or instr.is_bundled or pair[0].subreg != pair[1].subreg:
         return 0
     destination, source = pair[0].reg, pair[1].reg
     return source if destination == reg else destination if source == reg else 0
@@ -27,13 +27,32 @@ def copy_partner(instr: Instruction, reg: int, hooks: AllocationHooks) -> int:
 
 def operands_naming(instr: Instruction, reg: int) -> list[RegOperand]:
     """In the whole of the instruction's bundle."""
-    members = instr.bundle_head().bundle()
-    return [operand for member in members for operand in member.reg_operands if operand.reg == reg]
+    found = []
+    member: Instruction | None = instr.bundle_head() if instr.is_inside_bundle else instr
+    while member is not None:
+        for operand in member.reg_operands:
+            if operand.reg == reg:
+                found.append(operand)
+        member = member.next
+        if member is not None and not member.is_inside_bundle:
+            break
+    return found
+
+
+def any_reads(operands: list[RegOperand]) -> bool:
+    for operand in operands:  # noqa: SIM110, since a generator takes twice as long
+        if operand.reads:
+            return True
+    return False
 
 
 def bundles_naming(instr_operands: list[RegOperand]) -> list[Instruction]:
     """The operands' instructions, or the heads of their bundles, each once."""
-    return list({operand.instr.bundle_head(): None for operand in instr_operands})
+    found: dict[Instruction, None] = {}
+    for operand in instr_operands:
+        instr = operand.instr
+        found[instr.bundle_head() if instr.is_inside_bundle else instr] = None
+    return list(found)
 
 
 def constrained_class(instr: Instruction, reg: int, rc: RegisterClass) -> RegisterClass | None:

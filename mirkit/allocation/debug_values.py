@@ -46,13 +46,15 @@ class DebugValues:
         self._indexes = self._intervals.indexes
         self._notes: dict[Hashable, list[_Note]] = {}
         self._parts: dict[int, list[int]] = {}
+        slots = self._indexes.slots
         for block in function.blocks:
-            slot = self._indexes.starts[block]
+            above = None
             for instr in block:
-                if instr in self._indexes:
-                    slot = self._indexes[instr] + REGISTER
+                if instr in slots:
+                    above = instr
                 elif instr.opcode.is_debug:
-                    self._take(instr, block, slot)
+                    start = self._indexes.starts[block]
+                    self._take(instr, block, start if above is None else slots[above] + REGISTER)
 
     def _take(self, instr: Instruction, block: Block, slot: int) -> None:
         instr.erase()

@@ -46,16 +46,19 @@ class RangeEdit(IntervalRewriter):
 
     def finish(self) -> None:
         """Give each new register the widest class that it can have, a weight and hints."""
+        state = self.state
         for reg in self.new:
-            widen_class(self.function, reg)
-            self.state.weights.update(self.intervals[reg])
+            rc = state.registers.class_of(reg)
+            if state.orders.widest[rc] is not rc:
+                widen_class(self.function, reg)
+            state.weights.update(self.intervals[reg])
 
     def replace(self, old: Instruction, folded: Instruction) -> None:
         """Put `folded`, which is in the block already, in the place of `old`."""
         super().replace(old, folded)
         slot = self.indexes[folded] + REGISTER
-        for operand in old.defs():
-            if is_physical(operand.reg) and not folded.defines(operand.reg):
+        for operand in old.reg_operands:
+            if operand.is_def and is_physical(operand.reg) and not folded.defines(operand.reg):
                 self.intervals.units.remove_def(operand.reg, slot)
         if old.debug_number:
             self._forward_debug_number(old, folded)

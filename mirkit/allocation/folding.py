@@ -23,17 +23,19 @@ def fold_into_slot(
     instr: Instruction, operands: list[RegOperand], slot: StackObject
 ) -> Instruction | None:
     """`operands` are all those of `instr` that name the register."""
-    target = instr.function.target
+    target = instr.block.function.target
+    folding = target.hooks(Folding)
     if instr.opcode.name in stack_maps.OPCODES:
-        access = target.hooks(Folding).slot_access(operands, slot)
-        return _record_slot(instr, operands, slot, (access,))
-    chosen = _foldable(instr, operands)
+        return _record_slot(instr, operands, slot, (folding.slot_access(operands, slot),))
+    chosen = _foldable(instr, operands, folding)
     if not chosen:
         return None
-    folded = target.hooks(Folding).fold_slot(instr, chosen, slot)
+    folded = folding.fold_slot(instr, chosen, slot)
     if folded is None and len(chosen) == 1 and target.hooks(AllocationHooks).copy_operands(instr):
         folded = _fold_copy(instr, chosen[0], slot)
-    if folded is not None and instr.opcode.is_copy:
+    if folded is None:
+        return None
+    if instr.opcode.is_copy:
         for operand in folded.explicit_defs():
             operand.is_dead = instr.reg_operands[0].is_dead
     return _without_implicit(folded, operands[0].reg)
@@ -47,10 +49,11 @@ def fold_load(
         if source is None or any(operand.is_def for operand in operands):
             return None
         return _record_slot(instr, operands, source[1], load.memory_operands)
-    chosen = _foldable(instr, operands)
+    folding = instr.function.target.hooks(Folding)
+    chosen = _foldable(instr, operands, folding)
     if not chosen or any(operand.is_def for operand in chosen):
         return None
-    folded = instr.function.target.hooks(Folding).fold_load(instr, chosen, load)
+    folded = folding.fold_load(instr, chosen, load)
     return _without_implicit(folded, operands[0].reg)
 
 
@@ -79,20 +82,19 @@ def _record_slot(
     return instr.insert_before(folded)
 
 
-def _foldable(instr: Instruction, operands: list[RegOperand]) -> list[RegOperand]:
-    explicit = [
-        operand
-        for operand in operands
-        if not operand.is_implicit and (operand.is_def or operand.reads or operand.tied)
-    ]
-    folds_subregs = instr.function.target.hooks(Folding).folds_subregs
-    if instr.is_bundled or (not folds_subregs and any(operand.subreg for operand in explicit)):
-        return []
-    return [operand for operand in explicit if operand.is_def or operand.tied is None]
+def _foldable(instr: Instruction, operands: list[RegOperand], folding: Folding) -> list[RegOperand]:
+    chosen = []
+    for operand in operands:
+        if not operand.is_implicit and (operand.is_def or operand.tied or operand.reads):
+            if operand.subreg and not folding.folds_subregs:
+                return []
+            if operand.is_def or operand.tied is None:
+                chosen.append(operand)
+    return [] if instr.is_bundled else chosen
 
 
 def _fold_copy(copy: Instruction, operand: RegOperand, slot: StackObject) -> Instruction | None:
-    function = copy.function
+    function = copy.block.function
     rc = function.target.hooks(Folding).copy_class(copy, operand)
     if rc is None:
         return None

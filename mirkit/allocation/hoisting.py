@@ -14,7 +14,6 @@ from mirkit.allocation.edit import disarm
 from mirkit.allocation.state import AllocationState
 from mirkit.analysis import Dominators, LiveRange, Value
 from mirkit.analysis.slot_indexes import REGISTER
-from mirkit.hooks.spills import Spills
 from mirkit.ir import Block, Instruction, StackObject, probability
 
 # One store in place of several also saves space, which is worth a tenth more executions.
@@ -25,37 +24,41 @@ class StoreHoister:
     def __init__(self, state: AllocationState) -> None:
         self._state = state
         self._originals: dict[StackObject, tuple[int, LiveRange]] = {}
-        self._groups: dict[tuple[StackObject, Value], list[Instruction]] = {}
-        self._group_of: dict[Instruction, list[Instruction]] = {}
+        self._groups: dict[tuple[StackObject, Value], dict[Instruction, None]] = {}
+        self._group_of: dict[Instruction, dict[Instruction, None]] = {}
         self._siblings: dict[int, list[int]] = {}
 
     def note(self, store: Instruction, slot: StackObject, original: int) -> None:
         """`store` saves a part of `original`."""
-        if slot not in self._originals:
+        known = self._originals.get(slot)
+        if known is None:
             # The original's own interval is emptied once it is spilled.
-            self._originals[slot] = original, LiveRange()
-            self._originals[slot][1].assign(self._state.intervals[original])
-        value = self._originals[slot][1].value_at(self._state.indexes[store] + REGISTER)
-        if value is not None:
-            self._group_of[store] = self._groups.setdefault((slot, value), [])
-            self._group_of[store].append(store)
+            known = self._originals[slot] = original, LiveRange()
+            known[1].assign(self._state.intervals[original])
+        segment = known[1].segment_at(self._state.indexes[store] + REGISTER)
+        if segment is not None:
+            group = self._group_of[store] = self._groups.setdefault((slot, segment.value), {})
+            group[store] = None
 
     def forget(self, store: Instruction) -> None:
         if store in self._group_of:
-            self._group_of.pop(store).remove(store)
+            del self._group_of.pop(store)[store]
 
     def run(self) -> None:
         state = self._state
         if not self._groups:
             return
         for reg in state.live_registers():
-            if reg != state.assignment.original(reg):
-                self._siblings.setdefault(state.assignment.original(reg), []).append(reg)
+            original = state.assignment.original(reg)
+            if reg != original:
+                self._siblings.setdefault(original, []).append(reg)
         for (slot, value), stores in self._groups.items():
             self._merge(slot, value, [store for store in stores if store.is_placed])
 
     def _merge(self, slot: StackObject, value: Value, stores: list[Instruction]) -> None:
         state = self._state
+        if len(stores) == 1 and stores[0].block is state.indexes.block_at(value.slot):
+            return
         kept, hoisted = self._plan(slot, value, stores)
         redundant = [store for store in stores if kept.get(store.block) is not store]
         if not redundant:
@@ -67,7 +70,7 @@ class StoreHoister:
                 state.points.last_instruction(original, block),
                 state.registers.class_of(reg),
             )
-            state.target.hooks(Spills).store(block, before, reg, False, slot, rc)
+            state.spills.store(block, before, reg, False, slot, rc)
         remove_dead_code(state, [disarm(store) for store in redundant])
 
     def _plan(

@@ -7,13 +7,12 @@ use the dead part of a tuple.
 
 from __future__ import annotations
 
-import sys
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from mirkit.allocation.assignment import Assignment
+from mirkit.allocation.tenancy import Tenancies, Tenancy
 from mirkit.analysis import LiveInterval, LiveIntervals, LiveRange
 from mirkit.ir import Instruction, MachineFunction
 
@@ -32,57 +31,10 @@ class Interference(IntEnum):
     """A call clobbers it."""
 
 
-class Tenancy:
-    """The spans in which virtual registers hold one unit: sorted, disjoint, in parallel lists."""
-
-    __slots__ = ("ends", "owners", "starts")
-
-    def __init__(self) -> None:
-        self.starts: list[int] = []
-        self.ends: list[int] = []
-        self.owners: list[LiveInterval] = []
-
-    def add(self, live: LiveRange, owner: LiveInterval) -> list[int]:
-        """Returns the starts of the new spans."""
-        place = 0
-        for segment in live.segments:
-            place = bisect_left(self.starts, segment.start, place)
-            self.starts.insert(place, segment.start)
-            self.ends.insert(place, segment.end)
-            self.owners.insert(place, owner)
-        return [segment.start for segment in live.segments]
-
-    def remove(self, starts: list[int]) -> None:
-        for start in reversed(starts):
-            place = bisect_left(self.starts, start)
-            del self.starts[place], self.ends[place], self.owners[place]
-
-    def overlaps_span(self, start: int, end: int) -> bool:
-        place = bisect_right(self.ends, start)
-        return place < len(self.starts) and self.starts[place] < end
-
-    def overlaps(self, live: LiveRange) -> bool:
-        starts, ends, place = self.starts, self.ends, 0
-        for segment in live.segments:
-            place = bisect_right(ends, segment.start, place)
-            if place == len(ends):
-                return False
-            if starts[place] < segment.end:
-                return True
-        return False
-
-    def interfering(self, live: LiveRange, limit: int = sys.maxsize) -> list[LiveInterval]:
-        """The first `limit` intervals that hold the unit somewhere in the range."""
-        found: dict[LiveInterval, None] = {}
-        starts, count = self.starts, len(self.starts)
-        for segment in live.segments:
-            place = bisect_right(self.ends, segment.start)
-            while place < count and starts[place] < segment.end:
-                found[self.owners[place]] = None
-                if len(found) >= limit:
-                    return list(found)
-                place += 1
-        return list(found)
+_NONE: Final = Interference.NONE
+_VIRTUAL: Final = Interference.VIRTUAL
+_FIXED: Final = Interference.FIXED
+_CALL: Final = Interference.CALL
 
 
 class InterferenceMatrix:
@@ -90,42 +42,85 @@ class InterferenceMatrix:
 
     __slots__ = (
         "_assignment",
+        "_by_order",
+        "_by_register",
+        "_fixed",
         "_held",
         "_intervals",
         "_masks",
         "_masks_of",
         "_probes",
         "_target",
-        "_units",
+        "_tenancies",
     )
 
     def __init__(self, function: MachineFunction) -> None:
         self._target = function.target
         self._intervals = function.analysis(LiveIntervals)
         self._assignment = function.analysis(Assignment)
-        self._units: dict[int, Tenancy] = {}
-        self._held: dict[int, list[tuple[Tenancy, list[int]]]] = {}
-        self._probes: dict[int, tuple[Tenancy, int]] = {}
+        self._tenancies = Tenancies()
+        self._by_register: dict[int, list[Tenancy]] = {}
+        self._by_order: dict[tuple[int, ...], list[tuple[int, Tenancy]]] = {}
+        self._fixed: dict[int, list[LiveRange]] = {}
+        self._held: dict[int, list[tuple[list[Tenancy], list[int]]]] = {}
+        self._probes: dict[int, Tenancy] = {}
         self._masks: set[RegisterMask] = set()
         self._masks_of: LiveInterval | None = None
 
     def __getitem__(self, unit: int) -> Tenancy:
-        tenancy = self._units.get(unit)
-        if tenancy is None:
-            tenancy = self._units[unit] = Tenancy()
-        return tenancy
+        return self._tenancies.of_unit(unit)
+
+    def tenancies(self, physical: int) -> list[Tenancy]:
+        """Those of the register's units, each once, in no order."""
+        found = self._by_register.get(physical)
+        if found is None:
+            found = self._tenancies.of_units(self._target.units(physical))
+            self._by_register[physical] = found
+        return found
+
+    def probes(self, registers: tuple[int, ...]) -> list[tuple[int, Tenancy]]:
+        """Each register of an allocation order, with one of its tenancies."""
+        found = self._by_order.get(registers)
+        if found is None:
+            found = self._by_order[registers] = [(p, self.tenancies(p)[0]) for p in registers]
+        return found
+
+    def candidate_probes(
+        self, hints: list[int], order: tuple[int, ...]
+    ) -> list[tuple[int, Tenancy]]:
+        """The same with the hints first."""
+        if not hints:
+            return self.probes(order)
+        rest = [pair for pair in self.probes(order) if pair[0] not in hints]
+        return [(hint, self.tenancies(hint)[0]) for hint in hints] + rest
+
+    def fixed_ranges(self, physical: int) -> list[LiveRange]:
+        """Where the code itself uses the register: the ranges of its units that are not empty."""
+        found = self._fixed.get(physical)
+        if found is None:
+            ranges = [self._intervals.units[unit] for unit in self._target.units(physical)]
+            self.tenancies(physical)
+            found = self._fixed[physical] = [live for live in ranges if live.segments]
+        return found
 
     def assign(self, interval: LiveInterval, physical: int) -> None:
         self._assignment.physical[interval.reg] = physical
-        held = self._held[interval.reg] = []
+        if not interval.subranges:
+            self._held[interval.reg] = [_occupy(self.tenancies(physical), interval, interval)]
+            return
+        groups: dict[LiveRange, list[int]] = {}
         for unit, live in self.unit_ranges(interval, physical):
-            tenancy = self[unit]
-            held.append((tenancy, tenancy.add(live, interval)))
+            groups.setdefault(live, []).append(unit)
+        self._held[interval.reg] = [
+            _occupy(self._tenancies.of_units(tuple(units)), live, interval)
+            for live, units in groups.items()
+        ]
 
     def unassign(self, interval: LiveInterval) -> int:
         """Returns the register that it had."""
-        for tenancy, starts in self._held.pop(interval.reg):
-            tenancy.remove(starts)
+        for tenancies, starts in self._held.pop(interval.reg):
+            for tenancy in tenancies:
+                tenancy.remove(starts)
         return self._assignment.physical.pop(interval.reg)
 
     def intervals_changed(self) -> None:
@@ -148,41 +143,79 @@ class InterferenceMatrix:
     def interference(self, interval: LiveInterval, physical: int) -> Interference:
         """The gravest reason why the interval cannot have the register."""
         if self._intervals.masks and self.is_clobbered(interval, physical):
-            return Interference.CALL
-        ranges = self.unit_ranges(interval, physical) if interval.segments else []
-        fixed = self._intervals.units
+            return _CALL
+        fixed = self._fixed.get(physical)
+        if fixed is None or interval.subranges:
+            return self._interference_by_unit(interval, physical)
+        for live in fixed:
+            if self._conflicts(interval, live, interval.reg, physical):
+                return _FIXED
+        for tenancy in self._by_register[physical]:
+            if tenancy.overlaps(interval):
+                return _VIRTUAL
+        return _NONE
+
+    def _interference_by_unit(self, interval: LiveInterval, physical: int) -> Interference:
+        """Computing a unit's range clears kill flags, so this asks for no more than llc does."""
+        if not interval.segments:
+            return _NONE
+        ranges, fixed = self.unit_ranges(interval, physical), self._intervals.units
         for unit, live in ranges:
             if fixed[unit].segments and self._conflicts(live, fixed[unit], interval.reg, physical):
-                return Interference.FIXED
+                return _FIXED
+        if not interval.subranges:
+            self.fixed_ranges(physical)
+        self.tenancies(physical)
         for unit, live in ranges:
-            tenancy = self._units.get(unit)
-            if tenancy is not None and tenancy.overlaps(live):
-                return Interference.VIRTUAL
-        return Interference.NONE
+            if self._tenancies.of_unit(unit).overlaps(live):
+                return _VIRTUAL
+        return _NONE
 
     def is_free(self, interval: LiveInterval, physical: int) -> bool:
-        return self.interference(interval, physical) is Interference.NONE
+        return self.interference(interval, physical) is _NONE
 
     def first_free(self, interval: LiveInterval, registers: Iterable[int]) -> int:
         """The first of these registers that the interval can have, or 0."""
         # Most are taken where the interval begins, and a look at one unit there shows it.
-        probes, lanes, start, end = self._probes, 0, 0, 0
+        if interval.subranges or not interval.segments:
+            return self._first_free_by_lanes(interval, registers)
+        probes, first = self._probes, interval.segments[0]
+        start, end = first.start, first.end
         for physical in registers:
-            if probe := probes.get(physical):
-                if probe[1] != lanes:
-                    lanes = probe[1]
-                    start, end = _first_span(interval, lanes)
-                tenancy = probe[0]
-                place = bisect_right(tenancy.ends, start)
-                if place < len(tenancy.starts) and tenancy.starts[place] < end:
+            probe = probes.get(physical)
+            if probe is not None:
+                if start < probe.recent_end and probe.recent_start < end:
+                    continue
+                if probe.overlaps_span(start, end):
                     continue
             interference = self.interference(interval, physical)
-            if interference is Interference.NONE:
+            if interference is _NONE:
                 return physical
-            if interference is Interference.VIRTUAL and not probe:
-                unit, held = self._target.unit_lanes(physical)[0]
-                probes[physical] = self[unit], held
+            if interference is _VIRTUAL and probe is None:
+                self._start_probing(physical)
         return 0
+
+    def _first_free_by_lanes(self, interval: LiveInterval, registers: Iterable[int]) -> int:
+        lanes = start = end = 0
+        for physical in registers:
+            if physical in self._probes:
+                unit, held = self._target.unit_lanes(physical)[0]
+                if held != lanes:
+                    lanes = held
+                    start, end = _first_span(interval, lanes)
+                if self._tenancies.of_unit(unit).overlaps_span(start, end):
+                    continue
+            interference = self.interference(interval, physical)
+            if interference is _NONE:
+                return physical
+            if interference is _VIRTUAL and physical not in self._probes:
+                self._start_probing(physical)
+        return 0
+
+    def _start_probing(self, physical: int) -> None:
+        """A probe skips the units' own ranges, so those must have been computed."""
+        if all(unit in self._intervals.units.cached for unit in self._target.units(physical)):
+            self._probes[physical] = self.tenancies(physical)[0]
 
     def interfering(self, interval: LiveInterval, physical: int) -> list[LiveInterval]:
         """The intervals that must leave before this one can have the register."""
@@ -195,7 +228,10 @@ class InterferenceMatrix:
 
     def is_used(self, physical: int) -> bool:
         """Whether some virtual register has been given a part of it."""
-        return any(self[unit].starts for unit in self._target.units(physical))
+        for tenancy in self.tenancies(physical):  # noqa: SIM110, since a generator is slower
+            if tenancy.ends:
+                return True
+        return False
 
     def masks_across(self, interval: LiveInterval) -> set[RegisterMask]:
         if interval is not self._masks_of:
@@ -204,11 +240,15 @@ class InterferenceMatrix:
 
     def is_clobbered(self, interval: LiveInterval, physical: int) -> bool:
         """Whether a call within the interval clobbers the register."""
-        masks = self.masks_across(interval)
-        return bool(masks) and any(physical not in mask.preserved for mask in masks)
+        for mask in self.masks_across(interval):  # noqa: SIM110
+            if physical not in mask.preserved:
+                return True
+        return False
 
     def _conflicts(self, live: LiveRange, fixed: LiveRange, reg: int, physical: int) -> bool:
         """An overlap is harmless if it begins at a copy between the two, since they are equal."""
+        if not (live.segments and fixed.segments) or fixed.segments[-1].end <= live.start:
+            return False
         for start in _overlap_starts(live, fixed):
             instr = self._intervals.indexes.instruction_at(start) if start & 3 else None
             if instr is None or not self._copies_between(instr, reg, physical):
@@ -222,6 +262,16 @@ class InterferenceMatrix:
         if mine.reg != reg:
             mine, other = other, mine
         return mine.reg == reg and self._target.subreg(physical, mine.subreg) == other.reg
+
+
+def _occupy(
+    tenancies: list[Tenancy], live: LiveRange, owner: LiveInterval
+) -> tuple[list[Tenancy], list[int]]:
+    """Returns what it takes to undo that, even after the range has changed."""
+    for tenancy in tenancies:
+        tenancy.add(live, owner)
+    segments = live.segments
+    return tenancies, [segments[0].start] if len(segments) == 1 else [s.start for s in segments]
 
 
 def _first_span(interval: LiveInterval, lanes: int) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mirkit.allocation.copies import bundles_naming, operands_naming
+from mirkit.allocation.copies import any_reads, bundles_naming, operands_naming
 from mirkit.allocation.edit import RangeEdit
 from mirkit.allocation.folding import fold_load
 from mirkit.analysis import LiveInterval, Value
@@ -19,7 +19,7 @@ def recompute_uses(edit: RangeEdit, regs: list[int], inner_copies: set[Instructi
         interval = state.intervals[reg]
         for instr in bundles_naming(state.registers.operands(reg)):
             operands = operands_naming(instr, reg)
-            if not any(operand.reads for operand in operands):
+            if not any_reads(operands):
                 continue
             value = interval.value_at(state.indexes[instr])
             if value is None:
@@ -43,8 +43,9 @@ def recompute_uses(edit: RangeEdit, regs: list[int], inner_copies: set[Instructi
 def _recompute(edit: RangeEdit, instr: Instruction, operands: list[RegOperand]) -> bool:
     state, reg = edit.state, operands[0].reg
     slot = state.indexes[instr] + EARLY
-    if any(operand.reads if operand.is_def else operand.tied for operand in operands):
-        return False
+    for operand in operands:
+        if operand.reads if operand.is_def else operand.tied:
+            return False
     model = state.recomputer.definition(reg, slot)
     if model is None or not state.recomputer.has_operands_at(model, slot):
         return False

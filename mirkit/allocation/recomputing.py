@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from itertools import chain
-
 from mirkit.allocation.assignment import Assignment
 from mirkit.allocation.copies import full_copy
 from mirkit.analysis import LiveInterval, LiveIntervals, Value
-from mirkit.analysis.slot_indexes import EARLY, REGISTER, early_slot, same_instruction
+from mirkit.analysis.slot_indexes import EARLY, REGISTER, same_instruction
 from mirkit.hooks.allocation import AllocationHooks
 from mirkit.hooks.registers import is_constant_physical
 from mirkit.hooks.remat import Remat
-from mirkit.ir import Block, Instruction, MachineFunction, RegOperand, is_virtual
+from mirkit.ir import FIRST_VIRTUAL, Block, Instruction, MachineFunction, RegOperand
 
 
 class Recomputer:
@@ -30,30 +28,44 @@ class Recomputer:
 
     def definition(self, reg: int, slot: int) -> Instruction | None:
         """The instruction that computed what `reg` holds at `slot`, if it may be repeated."""
-        value = self.original_interval(reg).value_at(slot)
-        instr = None if value is None else self._indexes.instruction_at(value.slot)
+        segment = self.original_interval(reg).segment_at(slot)
+        instr = None if segment is None else self._indexes.instruction_at(segment.value.slot)
         return instr if instr is not None and self.remat.is_rematerializable(instr) else None
 
     def has_operands_at(self, instr: Instruction, slot: int) -> bool:
         """Whether the registers that `instr` reads still hold the same values at `slot`."""
-        origin, slot = self._indexes[instr] + EARLY, max(slot, early_slot(slot))
+        origin = self._indexes[instr] + EARLY
+        if slot & 3 == 0:
+            slot += EARLY
         for operand in instr.reg_operands:
-            if operand.reads and not self._is_unchanged(operand, origin, slot):
+            if (operand.subreg or not operand.is_def) and not self._is_unchanged(
+                operand, origin, slot
+            ):
                 return False
         return True
 
     def _is_unchanged(self, operand: RegOperand, origin: int, slot: int) -> bool:
-        if not is_virtual(operand.reg):
-            is_constant = not operand.reg or is_constant_physical(self._function, operand.reg)
-            return is_constant or self.remat.is_ignorable_use(operand)
-        interval = self._intervals[operand.reg]
-        value = interval.value_at(origin)
-        if value is None:
+        if operand.is_undef or operand.is_internal:
             return True
-        if same_instruction(origin, slot) or interval.value_at(slot) is not value:
+        reg = operand.reg
+        if reg < FIRST_VIRTUAL:
+            if not reg or self.remat.is_ignorable_use(operand):
+                return True
+            return is_constant_physical(self._function, reg)
+        interval = self._intervals[reg]
+        segment = interval.segment_at(origin)
+        if segment is None:
+            return True
+        if not segment.start <= slot < segment.end and (
+            len(interval.segments) == 1 or interval.value_at(slot) is not segment.value
+        ):
             return False
-        lanes = self._intervals.builder.lanes_of(operand)
-        return all(part.is_live_at(slot) for part in interval.subranges if part.lanes & lanes)
+        if same_instruction(origin, slot):
+            return False
+        for part in interval.subranges:
+            if part.lanes & self._intervals.builder.lanes_of(operand) and not part.is_live_at(slot):
+                return False
+        return True
 
     def repeat(
         self,
@@ -69,27 +81,35 @@ class Recomputer:
 
     def is_recomputable(self, interval: LiveInterval) -> bool:
         """Whether every use could compute its value afresh, so that spilling needs no slot."""
-        sources: dict[Value | None, Instruction] = {}
+        sources: dict[Value, Instruction] = {}
         for value in interval.values:
             if not value.is_unused:
                 source = self._source(interval.reg, value)
                 if source is None or not source.opcode.is_rematerializable:
                     return False
                 sources[value] = source
-        entry = self._function.registers[interval.reg]
-        for operand in chain(reversed(entry.uses), entry.defs):
-            slot = self._indexes[operand.instr]
-            source = sources.get(interval.value_at(slot)) if operand.reads else None
-            if source is not None and not self.has_operands_at(source, slot):
+        entry = self._function.registers.entries[interval.reg]
+        for operand in reversed(entry.uses):
+            if not self._is_recomputable_for(operand, interval, sources):
+                return False
+        for operand in entry.defs:
+            if operand.subreg and not self._is_recomputable_for(operand, interval, sources):
                 return False
         return all(map(self.remat.is_rematerializable, sources.values()))
 
+    def _is_recomputable_for(
+        self, operand: RegOperand, interval: LiveInterval, sources: dict[Value, Instruction]
+    ) -> bool:
+        slot = self._indexes[operand.instr]
+        segment = interval.segment_at(slot) if operand.reads else None
+        return segment is None or self.has_operands_at(sources[segment.value], slot)
+
     def _source(self, reg: int, value: Value) -> Instruction | None:
         """The value's definition, beyond the copies that splitting made."""
-        original = self._assignment.original(reg)
         instr = self._indexes.instruction_at(value.slot)
         while instr is not None and (copy := full_copy(instr, self._hooks)):
-            if copy[0] != reg or self._assignment.original(copy[1]) != original:
+            assignment = self._assignment
+            if copy[0] != reg or assignment.original(copy[1]) != assignment.original(reg):
                 return None
             reg = copy[1]
             copied = self._intervals[reg].query(self._indexes[instr]).value_in

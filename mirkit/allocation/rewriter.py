@@ -13,7 +13,7 @@ from mirkit.allocation.assignment import Assignment
 from mirkit.allocation.debug_values import DebugValues
 from mirkit.allocation.kill_flags import add_kill_flags
 from mirkit.allocation.matrix import InterferenceMatrix
-from mirkit.analysis import LiveInterval, LiveIntervals, LiveRange
+from mirkit.analysis import LiveIntervals, LiveRange
 from mirkit.analysis.slot_indexes import DEAD
 from mirkit.description import ALL_LANES
 from mirkit.errors import MirkitError
@@ -51,6 +51,9 @@ class _Rewriter:
         self._intervals = function.analysis(LiveIntervals)
         self._indexes = self._intervals.indexes
         self._physical = function.analysis(Assignment).physical
+        self._blocks = list(function.blocks)
+        self._starts = [self._indexes.starts[block] for block in self._blocks]
+        self._starts.append(self._indexes.last_slot + DEAD)
 
     def check_complete(self) -> None:
         registers = self._registers
@@ -63,41 +66,57 @@ class _Rewriter:
                 )
 
     def run(self) -> None:
-        assigned = [
-            (self._intervals[reg], physical)
-            for reg, physical in self._physical.items()
-            if not self._registers.is_unreferenced(reg)
-        ]
-        for interval, physical in assigned:
-            add_kill_flags(self._intervals, interval, physical)
-        self._add_live_ins(assigned)
-        for block in self._function.blocks:
+        matrix, entries = self._function.analysis(InterferenceMatrix), self._registers.entries
+        used: dict[int, list[LiveRange]] = {}
+        intervals = self._intervals
+        for reg, physical in self._physical.items():
+            entry = entries[reg]
+            if (entry.defs or entry.uses) and (interval := intervals[reg]).segments:
+                if physical not in used:
+                    used[physical] = matrix.fixed_ranges(physical)
+                add_kill_flags(intervals, interval, physical, used[physical])
+                if not interval.subranges:
+                    self._add_live_ins(interval, physical, ALL_LANES)
+                for part in interval.subranges:
+                    self._add_live_ins(part, physical, part.lanes)
+        self._merge_live_ins()
+        for block in self._blocks:
             for instr in block:
                 self._rewrite(instr)
                 if instr.is_inside_bundle and not (instr.next and instr.next.is_inside_bundle):
                     self._unbundle_copies(instr)
                 if instr.opcode.is_copy:
                     self._drop_if_identity(instr)
-        for physical in {physical for _, physical in assigned}:
+        for physical in set(self._physical.values()):
             self._intervals.units.forget(physical)
 
-    def _add_live_ins(self, assigned: list[tuple[LiveInterval, int]]) -> None:
-        blocks = self._function.blocks
-        starts = [self._indexes.starts[block] for block in blocks]
-        for interval, physical in assigned:
-            parts: list[tuple[LiveRange, int]] = [(p, p.lanes) for p in interval.subranges]
-            for live, lanes in parts or [(interval, ALL_LANES)]:
-                for segment in live.segments:
-                    first = bisect_left(starts, segment.start)
-                    for block in blocks[first : bisect_left(starts, segment.end, first)]:
-                        block.live_ins.append((physical, lanes))
-        for block in blocks:
+    def _add_live_ins(self, live: LiveRange, physical: int, lanes: int) -> None:
+        starts = self._starts
+        for segment in live.segments:
+            place = bisect_left(starts, segment.start)
+            while starts[place] < segment.end:
+                self._blocks[place].live_ins.append((physical, lanes))
+                place += 1
+
+    def _merge_live_ins(self) -> None:
+        for block in self._blocks:
             merged: dict[int, int] = {}
             for physical, lanes in block.live_ins:
                 merged[physical] = merged.get(physical, 0) | lanes
             block.live_ins = sorted(merged.items())
 
     def _rewrite(self, instr: Instruction) -> None:
+        for operand in instr.reg_operands:
+            if operand.subreg:
+                self._rewrite_with_parts(instr)
+                return
+            physical = self._physical.get(operand.reg)
+            if physical:
+                operand.set_reg(physical)
+                operand.is_renamable = True
+
+    def _rewrite_with_parts(self, instr: Instruction) -> None:
+        """The operands that are still virtual."""
         killed: list[int] = []
         dead: list[int] = []
         defined: list[int] = []

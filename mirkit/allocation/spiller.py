@@ -14,6 +14,7 @@ from __future__ import annotations
 from mirkit.allocation.assignment import SlotUse, SlotUses
 from mirkit.allocation.copies import (
     after_bundle,
+    any_reads,
     bundles_naming,
     copy_partner,
     operands_naming,
@@ -26,8 +27,7 @@ from mirkit.allocation.state import AllocationState
 from mirkit.analysis import LiveInterval, Value
 from mirkit.analysis.slot_indexes import REGISTER
 from mirkit.errors import Unsupported
-from mirkit.hooks.spills import Spills
-from mirkit.ir import Instruction, RegOperand, StackObject, is_virtual, stack_maps, use
+from mirkit.ir import FIRST_VIRTUAL, Instruction, RegOperand, StackObject, stack_maps, use
 
 
 class Spill:
@@ -41,7 +41,7 @@ class Spill:
         self._hoister = hoister
         self._intervals = state.intervals
         self._indexes = state.indexes
-        self._spills = state.target.hooks(Spills)
+        self._spills = state.spills
         self._edit = RangeEdit(state, interval)
         self._original = state.assignment.original(interval.reg)
         self._spilled = [interval.reg]
@@ -63,10 +63,14 @@ class Spill:
     def _sibling(self, instr: Instruction, reg: int) -> int:
         """The sibling that the instruction copies `reg` to or from, or 0."""
         other = copy_partner(instr, reg, self._state.hooks)
-        is_sibling = is_virtual(other) and self._state.assignment.original(other) == self._original
+        is_sibling = (
+            other >= FIRST_VIRTUAL and self._state.assignment.original(other) == self._original
+        )
         return other if is_sibling else 0
 
     def _accesses_slot(self, instr: Instruction, reg: int) -> bool:
+        if not (instr.opcode.may_load or instr.opcode.may_store):
+            return False
         access = self._spills.stack_load(instr) or self._spills.stack_store(instr)
         return access == (reg, self._state.assignment.slots.get(self._original))
 
@@ -104,10 +108,12 @@ class Spill:
             for instr in self._users(reg):
                 if instr not in self._inner_copies:
                     self._rewrite(instr, reg)
-        self._edit.run(self._dead, self._spilled)
+        if self._dead:
+            self._edit.run(self._dead, self._spilled)
         for reg in self._spilled:
-            for instr in state.registers.instructions(reg):
-                instr.erase()
+            if not state.registers.is_unreferenced(reg):
+                for instr in state.registers.instructions(reg):
+                    instr.erase()
         for reg in self._spilled:
             state.drop(reg)
 
@@ -155,12 +161,16 @@ class Spill:
     def _surround(self, instr: Instruction, operands: list[RegOperand], short: int) -> None:
         """Have the instruction use `short`, which is reloaded before it and stored after it."""
         block, rc = instr.block, self._state.registers.class_of(short)
-        if any(operand.reads for operand in operands):
+        if any_reads(operands):
             self._spills.reload(block, instr, short, self.slot, rc)
+        is_stored = False
         for operand in operands:
             operand.set_reg(short)
-            operand.is_kill |= not operand.is_def and operand.tied is None
-        if not any(operand.is_def and not operand.is_dead for operand in operands):
+            if operand.is_def:
+                is_stored = is_stored or not operand.is_dead
+            elif operand.tied is None:
+                operand.is_kill = True
+        if not is_stored:
             return
         if instr.opcode.is_branch:
             raise Unsupported("the result of a branch cannot be spilled", instr.position())

@@ -14,7 +14,7 @@ from mirkit.analysis import BlockFrequencies, LiveInterval, LiveIntervals
 from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.description.lazy import Lazy
 from mirkit.hooks.allocation import AllocationHooks, HintQuery
-from mirkit.hooks.registers import RegisterHooks
+from mirkit.hooks.spills import Spills
 from mirkit.ir import Instruction, MachineFunction
 
 if TYPE_CHECKING:
@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 
 class Candidates(NamedTuple):
-    """The physical registers that an interval may have: `hints` first, then the rest of `order`."""
+    """The physical registers that an interval may have: `hints` first, then the rest of `order`.
+
+    Intervals may share one, so leave `hints` as it is.
+    """
 
     hints: list[int]
     order: tuple[int, ...]
@@ -53,6 +56,7 @@ class AllocationState:
         self.target = function.target
         self.registers = function.registers
         self.hooks = function.target.hooks(AllocationHooks)
+        self.spills = function.target.hooks(Spills)
         self.intervals = function.analysis(LiveIntervals)
         self.indexes = self.intervals.indexes
         self.frequencies = function.analysis(BlockFrequencies)
@@ -67,27 +71,36 @@ class AllocationState:
         )
         self.debug_numbers = _unused_debug_numbers(function)
         self.dead_models: list[Instruction] = []
+        self._has_target_hints = type(self.hooks).hints is not AllocationHooks.hints
+        self._unhinted: dict[RegisterClass | None, Candidates] = {}
 
     def live_registers(self) -> list[int]:
         """The virtual registers that the code names."""
-        registers = self.registers
-        return [reg for reg in registers.virtuals() if not registers.is_unreferenced(reg)]
+        entries = self.registers.entries
+        return [reg for reg in self.registers.virtuals() if entries[reg].defs or entries[reg].uses]
 
     def class_of(self, interval: LiveInterval) -> RegisterClass:
         return self.registers.class_of(interval.reg)
 
     def widest_class(self, reg: int) -> RegisterClass:
         """The class that the register could have if no instruction constrained it."""
-        rc = self.registers.class_of(reg)
-        return self.target.hooks(RegisterHooks).largest_legal_superclass(self.function, rc)
+        return self.orders.widest[self.registers.class_of(reg)]
 
     def candidates(self, interval: LiveInterval) -> Candidates:
-        order = self.orders.of(interval.reg)
+        entry = self.registers.entries[interval.reg]
+        plain = self._unhinted.get(entry.reg_class)
+        if plain is None:
+            plain = self._unhinted[entry.reg_class] = Candidates([], self.orders.of(interval.reg))
+        if not (entry.hints or self._has_target_hints):
+            return plain
+        order = plain.order
         wished: list[int] = []
-        for hint in self.registers[interval.reg].hints:
+        for hint in entry.hints:
             reg = self.assignment.resolve(hint)
             if reg and reg not in wished and reg in order:
                 wished.append(reg)
+        if not self._has_target_hints:
+            return Candidates(wished, order) if wished else plain
         query = HintQuery(self.function, interval.reg, order, self.assignment.resolve)
         hints, are_binding = self.hooks.hints(query, wished)
         return Candidates(hints, () if are_binding else order)

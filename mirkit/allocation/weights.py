@@ -8,36 +8,43 @@ llc computes weights in single precision, and ties between them are common, so t
 from __future__ import annotations
 
 import math
+from array import array
 from bisect import bisect_left
-from struct import Struct
 from typing import Final
 
+from mirkit.allocation.assignment import Assignment
 from mirkit.allocation.recomputing import Recomputer
 from mirkit.analysis import BlockFrequencies, LiveInterval, LiveIntervals, LiveRange, Loops
 from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.analysis.slot_indexes import INSTRUCTION_DISTANCE
 from mirkit.hooks.allocation import AllocationHooks
-from mirkit.ir import Instruction, MachineFunction, RegOperand, is_physical, is_virtual
+from mirkit.ir import Block, Instruction, MachineFunction, RegOperand, is_physical, is_virtual
+from mirkit.ir.registers import RegisterEntry
 from mirkit.ir.stack_maps import is_recorded
 
 UNSPILLABLE: Final = math.inf
-_SINGLE: Final = Struct("f")
+_SINGLE: Final = array("f", [0.0])
 # Added to each length, so that short intervals are weighed by their uses and not by chance gaps.
 _PADDING: Final = 25 * INSTRUCTION_DISTANCE
 _LOOP_VARIABLE_FACTOR: Final = 3
+# What an instruction does to a register.
+_READS: Final = 1
+_WRITES_PART: Final = 2
+_WRITES_ALL: Final = 4
 
 
 def single(number: float) -> float:
     """The nearest number in single precision."""
-    rounded: float = _SINGLE.unpack(_SINGLE.pack(number))[0]
-    return rounded
+    _SINGLE[0] = number
+    return _SINGLE[0]
 
 
 _HINT_BONUS: Final = single(1.01)
 
 
 def normalize(use_frequency: float, length: int) -> float:
-    return single(use_frequency / (length + _PADDING))
+    _SINGLE[0] = use_frequency / (length + _PADDING)
+    return _SINGLE[0]
 
 
 class SpillWeights:
@@ -49,6 +56,8 @@ class SpillWeights:
         self._orders = orders
         self._hooks = function.target.hooks(AllocationHooks)
         self._intervals = function.analysis(LiveIntervals)
+        self._indexes = self._intervals.indexes
+        self._assignment = function.analysis(Assignment)
         loops = function.analysis(Loops)
         self._exiting = {
             block
@@ -61,42 +70,66 @@ class SpillWeights:
         self.frequency = {block: single(frequencies.relative(block)) for block in function.blocks}
 
     def length(self, live: LiveRange) -> int:
-        number, total = self._intervals.indexes.number, 0
+        total = 0
         for segment in live.segments:
-            total += number(segment.end) - number(segment.start)
+            total += self._indexes.distance(segment.start, segment.end)
         return total
 
     def update(self, interval: LiveInterval) -> None:
         reg = interval.reg
-        if self.recomputer.original_interval(reg).weight == UNSPILLABLE:
+        entry, original = self._registers.entries[reg], self._assignment.original(reg)
+        if original != reg and self._intervals[original].weight == UNSPILLABLE:
             interval.weight = UNSPILLABLE
         is_spillable = interval.weight != UNSPILLABLE
+        is_minimal = not is_spillable or self._is_minimal(interval, entry)
+        if is_minimal and not self._is_copied(entry):
+            interval.weight = UNSPILLABLE
+            return
         total = 0.0
         hints: dict[int, float] = {}
-        for instr in self._registers.instructions(reg):
+        for instr, access in _accesses(entry).items():
             pair = self._hooks.copy_operands(instr)
-            is_identity = pair and (pair[0].reg, pair[0].subreg) == (pair[1].reg, pair[1].subreg)
-            if is_identity or instr.opcode.name == "IMPLICIT_DEF":
+            if instr.opcode.name == "IMPLICIT_DEF" or (
+                pair is not None and pair[0].reg == pair[1].reg and pair[0].subreg == pair[1].subreg
+            ):
                 continue
-            weight = self._weigh(instr, interval) if is_spillable else 1.0
-            total = single(total + weight)
-            if pair and (hint := self._hint(reg, *pair)):
+            if not is_spillable:
+                weight = 1.0
+            elif access == _READS:
+                weight = self.frequency[instr.block]
+            else:
+                weight = self._weigh(instr.block, access, interval)
+            _SINGLE[0] = total + weight
+            total = _SINGLE[0]
+            if pair is not None and (hint := self._hint(reg, pair[0], pair[1])):
                 hints[hint] = single(hints.get(hint, 0.0) + weight)
         if hints:
-            self._registers[reg].hints = self._ranked(hints)
+            entry.hints = self._ranked(hints) if len(hints) > 1 else tuple(hints)
             total = single(total * _HINT_BONUS)
-        if not is_spillable or self._is_minimal(interval):
+        if is_minimal:
             interval.weight = UNSPILLABLE
             return
         if self.recomputer.is_recomputable(interval):
             total /= 2
-        total = single(total * self._hooks.weight_factor(self._registers.class_of(reg)))
+        factor = self._hooks.weight_factor(entry.reg_class or self._registers.class_of(reg))
+        if factor != 1:
+            total = single(total * factor)
         interval.weight = normalize(total, self.length(interval))
 
-    def _weigh(self, instr: Instruction, interval: LiveInterval) -> float:
-        block, writes = instr.block, instr.defines(interval.reg)
-        weight = (writes + instr.reads(interval.reg)) * self.frequency[block]
-        if writes and block in self._exiting and self._intervals.is_live_out(interval, block):
+    def _is_copied(self, entry: RegisterEntry) -> bool:
+        for operands in entry.defs, entry.uses:
+            for operand in operands:
+                if self._hooks.copy_operands(operand.instr) is not None:
+                    return True
+        return False
+
+    def _weigh(self, block: Block, access: int, interval: LiveInterval) -> float:
+        if not access:
+            return 0.0
+        weight = self.frequency[block]
+        if access & _READS or not access & _WRITES_ALL:
+            weight *= 2
+        if block in self._exiting and self._intervals.is_live_out(interval, block):
             return single(weight * _LOOP_VARIABLE_FACTOR)
         return weight
 
@@ -119,15 +152,27 @@ class SpillWeights:
 
         return tuple(sorted(hints, key=rank))
 
-    def _is_minimal(self, interval: LiveInterval) -> bool:
+    def _is_minimal(self, interval: LiveInterval, entry: RegisterEntry) -> bool:
         """Whether it spans no instruction and no call, so that a spill would free nothing."""
-        indexes, calls = self._intervals.indexes, self._intervals.mask_slots
+        calls = self._intervals.mask_slots
         for segment in interval.segments:
-            slot, end = indexes.next_index(segment.start) & ~3, segment.end & ~3
-            while slot < end and indexes.instruction_at(slot) is None:
-                slot = indexes.next_index(slot)
-            if slot < end or bisect_left(calls, segment.start) < bisect_left(calls, segment.end):
+            if self._indexes.spans_instruction(segment.start, segment.end):
+                return False
+            if calls and bisect_left(calls, segment.start) < bisect_left(calls, segment.end):
                 return False
         # A statepoint can take it from the slot, and so needs no register for it at all.
-        operands = self._registers.uses(interval.reg)
-        return not any(o.instr.opcode.name == "STATEPOINT" and is_recorded(o) for o in operands)
+        for operand in entry.uses:
+            if operand.instr.opcode.name == "STATEPOINT" and is_recorded(operand):
+                return False
+        return True
+
+
+def _accesses(entry: RegisterEntry) -> dict[Instruction, int]:
+    """What each instruction does to the register, in the order in which llc sums them."""
+    found: dict[Instruction, int] = {}
+    for operand in reversed(entry.defs):
+        access = _WRITES_PART if operand.subreg and not operand.is_undef else _WRITES_ALL
+        found[operand.instr] = found.get(operand.instr, 0) | access
+    for operand in entry.uses:
+        found[operand.instr] = found.get(operand.instr, 0) | (0 if operand.is_undef else _READS)
+    return found

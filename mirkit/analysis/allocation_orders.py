@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from functools import partial
 from typing import Final
 
 from mirkit.description import RegisterClass
@@ -32,13 +33,18 @@ class AllocationOrders:
             for unit in target.units(reg)
         }
         self._orders = Lazy(self._compute)
+        self.widest: Lazy[RegisterClass, RegisterClass] = Lazy(
+            partial(self._hooks.largest_legal_superclass, function)
+        )
+        """The class that a register of each class may widen to."""
 
     def __getitem__(self, rc: RegisterClass) -> tuple[int, ...]:
         return self._orders[rc]
 
     def of(self, reg: int) -> tuple[int, ...]:
         """The order of a virtual register's class."""
-        return self._orders[self.function.registers.class_of(reg)]
+        registers = self.function.registers
+        return self._orders[registers.entries[reg].reg_class or registers.class_of(reg)]
 
     def has_any(self, rc: RegisterClass) -> bool:
         """Whether some register of the class is not reserved."""
@@ -58,7 +64,7 @@ class AllocationOrders:
 
     def is_proper_subclass(self, rc: RegisterClass) -> bool:
         """Whether the class that `rc` may widen to has more registers to offer."""
-        widest = self._hooks.largest_legal_superclass(self.function, rc)
+        widest = self.widest[rc]
         return widest is not rc and len(self[widest]) > len(self[rc])
 
     def _compute(self, rc: RegisterClass) -> tuple[int, ...]:

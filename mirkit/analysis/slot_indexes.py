@@ -26,7 +26,7 @@ DEAD: Final = 3
 INSTRUCTION_DISTANCE: Final = 16
 """Between the numbers of neighbours, before anything is inserted."""
 
-_SLOT_BITS: Final = 61
+_SLOT_BITS: Final = 60
 
 
 def base_slot(slot: int) -> int:
@@ -98,6 +98,8 @@ class SlotIndexes(Listener):
         """A block's end is the next block's start."""
         contents = [[instr for instr in block if is_indexed(instr)] for block in function.blocks]
         gap = 1 << _SLOT_BITS - (sum(map(len, contents)) + len(contents)).bit_length()
+        # Multiples of a power of two would all collide in a dictionary.
+        gap -= 4
         last = _Entry(0, 0, None)
         self._entries = {0: last}
         for block, instrs in zip(function.blocks, contents, strict=True):
@@ -178,7 +180,21 @@ class SlotIndexes(Listener):
         return self._entries[slot & ~3].number | slot & 3
 
     def distance(self, start: int, end: int) -> int:
-        return self.number(end) - self.number(start)
+        if self._new:
+            self._settle()
+        entries = self._entries
+        return (entries[end & ~3].number | end & 3) - (entries[start & ~3].number | start & 3)
+
+    def spans_instruction(self, start: int, end: int) -> bool:
+        """Whether an instruction stands between those of the two slots."""
+        if self._new:
+            self._settle()
+        entry, end = self._entries[start & ~3].next, end & ~3
+        while entry.base < end:
+            if entry.instr is not None:
+                return True
+            entry = entry.next
+        return False
 
     def name(self, slot: int) -> str:
         """As LLVM prints it, such as `48r`."""
@@ -206,18 +222,22 @@ class SlotIndexes(Listener):
 
     def _settle(self) -> None:
         new, self._new = self._new, {}
-        for instr in filter(is_indexed, new):
-            self.insert(instr)
+        for instr in new:
+            if instr not in self._slots and is_indexed(instr):
+                self._index(instr, False)
 
     # Changes
 
     def insert(self, instr: Instruction, late: bool = False) -> int:
         """Index a new instruction: before any removed ones there, or after them if `late`."""
         self._new.pop(instr, None)
-        if instr in self.slots:
-            return self._slots[instr]
+        return self._slots[instr] if instr in self.slots else self._index(instr, late)
+
+    def _index(self, instr: Instruction, late: bool) -> int:
         if late:
             previous = self._entries[self.after(instr)].prev
+        elif instr.prev in self._slots and not instr.is_inside_bundle:
+            previous = self._entries[self._slots[instr.prev]]
         else:
             previous = self._entries[self.before(instr)]
         entry = self._insert_after(previous)
@@ -263,19 +283,21 @@ class SlotIndexes(Listener):
     def pack(self) -> None:
         """Space the numbers evenly again."""
         self._settle()
-        for place, base in enumerate(sorted(self._entries)):
-            self._entries[base].number = place * INSTRUCTION_DISTANCE
+        entry = self._entries[0]
+        for place in range(len(self._entries)):
+            entry.number = place * INSTRUCTION_DISTANCE
+            entry = entry.next
 
     def _insert_after(self, previous: _Entry) -> _Entry:
         following = previous.next
         # Halving would use up the gap within fifty insertions at one point. Staying ever closer
         # to the more crowded neighbour leaves room for very many.
-        crowding = max(previous.crowding, following.crowding) + 1
-        is_run = abs(previous.crowding - following.crowding) > 2
-        step = (following.base - previous.base) // (crowding if is_run else 2) & ~3
+        lead = previous.crowding - following.crowding
+        ascends = lead >= 0
+        crowding = (previous.crowding if ascends else following.crowding) + 1
+        step = (following.base - previous.base) // (2 if -2 <= lead <= 2 else crowding) & ~3
         if step == 0:
             raise Unsupported("too many instructions were inserted at one point of the function")
-        ascends = previous.crowding >= following.crowding
         entry = _Entry(previous.base + step if ascends else following.base - step, 0, None)
         entry.crowding = crowding
         entry.prev, entry.next = previous, following

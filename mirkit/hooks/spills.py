@@ -18,10 +18,9 @@ from mirkit.ir import (
     Operand,
     RegOperand,
     StackObject,
-    define,
+    build,
     is_virtual,
     scalar,
-    use,
 )
 from mirkit.target import Hooks
 
@@ -54,6 +53,7 @@ class Spills(Hooks):
     """
 
     module: ClassVar[str] = "spills"
+    stack_address_space: ClassVar[int] = 0
 
     def create_slot(self, function: MachineFunction, rc: RegisterClass) -> StackObject:
         alignment = rc.spill_alignment
@@ -70,7 +70,7 @@ class Spills(Hooks):
         slot: StackObject,
         rc: RegisterClass,
     ) -> Instruction:
-        return self._insert(block, before, use(reg, kill=kill), slot, rc)
+        return self._insert(block, before, RegOperand(reg, is_kill=kill), slot, rc)
 
     def reload(
         self,
@@ -80,7 +80,7 @@ class Spills(Hooks):
         slot: StackObject,
         rc: RegisterClass,
     ) -> Instruction:
-        return self._insert(block, before, define(reg), slot, rc)
+        return self._insert(block, before, RegOperand(reg, is_def=True), slot, rc)
 
     def stack_store(self, instr: Instruction) -> StackAccess | None:
         return self._access(instr) if instr.opcode.may_store and not instr.opcode.num_defs else None
@@ -116,8 +116,8 @@ class Spills(Hooks):
         return [value, FrameOperand(slot)]
 
     def memory_operand(self, slot: StackObject, is_store: bool) -> MemoryOperand:
-        size = scalar(8 * slot.size)
-        return MemoryOperand(not is_store, is_store, size, slot, base_alignment=slot.alignment)
+        size, space = scalar(8 * slot.size), self.stack_address_space
+        return MemoryOperand(not is_store, is_store, size, slot, 0, slot.alignment, space)
 
     def finish(self, instr: Instruction, slot: StackObject) -> None:
         """Called with each new spill or reload once it is in its block."""
@@ -136,7 +136,8 @@ class Spills(Hooks):
         function = block.function
         opcodes = self.opcodes(function, value.reg, rc, slot)
         name = opcodes and (opcodes.load if value.is_def else opcodes.store)
-        if not opcodes or not name or self.target.find_opcode(name) is None:
+        opcode = self.target.find_opcode(name) if name else None
+        if opcodes is None or opcode is None:
             raise Unsupported(
                 f"in function '{function.name}': a register of class {rc.name} cannot be spilled"
             )
@@ -147,8 +148,8 @@ class Spills(Hooks):
             pattern = opcodes.patterns[value.is_def]
             operands = fill(self.target, pattern, value=value, slot=FrameOperand(slot))
         else:
-            operands = self.operands(function, name, value, slot)
-        instr = function.build(name, *operands)
+            operands = self.operands(function, opcode.name, value, slot)
+        instr = build(opcode, *operands)
         instr.memory_operands = (self.memory_operand(slot, not value.is_def),)
         self.finish(block.insert(before, instr), slot)
         return instr

@@ -7,6 +7,7 @@ from mirkit.ir import ImmOperand, Instruction, RegOperand, effects, scalar
 from .encoding import SALU, SDWA, SGPR, SMRD, VALU, VOP1, VOP2, VOP3, files_of
 from .subtarget import generation
 
+_ALU = VOP1 | VOP2 | VOP3 | SDWA | SALU
 _WIDE_LOADS = ("S_LOAD_DWORDX8_IMM", "S_LOAD_DWORDX16_IMM")
 
 
@@ -14,12 +15,11 @@ class AmdgpuRemat(Remat):
     def is_repeatable(self, instr: Instruction) -> bool:
         opcode, accesses = instr.opcode, instr.memory_operands
         is_constant = bool(accesses) and all(m.is_load and m.is_invariant for m in accesses)
-        kinds = VOP1 | VOP2 | VOP3 | SDWA | SALU | (SMRD if is_constant else 0)
-        implicit = [operand for operand in instr.reg_operands if operand.is_implicit]
-        is_plain = len(implicit) == len(opcode.implicit_uses) and not any(
-            o.is_def for o in implicit
-        )
-        if opcode.target_flags & kinds and is_plain and not effects.may_raise_fp_exception(instr):
+        if (
+            opcode.target_flags & (_ALU | SMRD if is_constant else _ALU)
+            and _has_only_declared_reads(instr)
+            and not effects.may_raise_fp_exception(instr)
+        ):
             return True
         return super().is_repeatable(instr)
 
@@ -51,3 +51,14 @@ class AmdgpuRemat(Remat):
             and bool(instr.opcode.target_flags & VALU)
             and not any(files_of(instr.function, d.reg) == SGPR for d in instr.defs())
         )
+
+
+def _has_only_declared_reads(instr: Instruction) -> bool:
+    """Among its implicit operands."""
+    count = 0
+    for operand in instr.reg_operands:
+        if operand.is_implicit:
+            if operand.is_def:
+                return False
+            count += 1
+    return count == len(instr.opcode.implicit_uses)

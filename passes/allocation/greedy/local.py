@@ -8,24 +8,23 @@ out where they are all that keeps the rest from a larger class, or from being sp
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import pairwise
-from operator import attrgetter
 from typing import Final
 
 from mirkit.allocation import UNSPILLABLE, AllocationState
 from mirkit.allocation.copies import constrained_class, full_copy, operands_naming
 from mirkit.allocation.splitting import Remainder, Splitter, Uses
+from mirkit.allocation.tenancy import Tenancy
 from mirkit.allocation.weights import normalize, single
 from mirkit.analysis import LiveInterval
 from mirkit.analysis.slot_indexes import DEAD, INSTRUCTION_DISTANCE, base_slot, register_slot
 from mirkit.ir import Instruction
 
-from .progress import Progress, Stage
+from .progress import SPILL, SPLIT_SMALLER, Progress
 
 # A new choice must be about 2% better, so that rounding decides nothing.
 _HYSTERESIS: Final = 2007 / 2048
-_WEIGHT: Final = attrgetter("weight")
 
 
 class RunFinder:
@@ -44,18 +43,18 @@ class RunFinder:
             (max(base_slot(low), start), min((high | DEAD) + 1, end))
             for low, high in pairwise(uses.slots)
         ]
-        self._calls = self._gaps_with_calls(uses.slots)
+        self._calls = self._gaps_with_calls(uses.slots) if state.intervals.mask_slots else []
         frequencies = state.frequencies
         scale = single(1 / single(frequencies.entry))
         self._frequency = single(single(frequencies[use.block]) * scale)
+        self._run_weights: dict[int, tuple[float, float]] = {}
+        self._best: tuple[int, int] | None = None
+        self._margin = 0.0
 
     def best(self, registers: Iterable[int]) -> tuple[int, int] | None:
-        best, margin = None, 0.0
         for physical in registers:
-            for run, lead in self._runs(self._gap_weights(physical)):
-                if lead > margin:
-                    best, margin = run, single(lead * _HYSTERESIS)
-        return best
+            self._slide(self._gap_weights(physical))
+        return self._best
 
     def copies(self, first: int, last: int) -> int:
         """How many the run needs around it."""
@@ -65,44 +64,70 @@ class RunFinder:
     def shrinks(self, first: int, last: int) -> bool:
         return last - first + self.copies(first, last) < len(self._gaps)
 
-    def _runs(self, weights: list[float]) -> Iterator[tuple[tuple[int, int], float]]:
-        """Slide a window: it grows while it could evict what is in its gaps, and else shrinks."""
-        first, last, heaviest = 0, 1, weights[0]
-        while copies := self.copies(first, last):
-            weight = 0.0
-            if heaviest != UNSPILLABLE and (not self._must_shrink or self.shrinks(first, last)):
-                length = self._numbers[last] - self._numbers[first] + copies * INSTRUCTION_DISTANCE
-                weight = normalize(single(self._frequency * (last - first + copies + 1)), length)
-            if weight and single(weight * _HYSTERESIS) >= heaviest:
-                yield (first, last), single(weight - heaviest)
+    def _slide(self, gaps: list[float]) -> None:
+        """A window grows while it could evict what is in its gaps, and else shrinks."""
+        first, last, heaviest, count = 0, 1, gaps[0], len(gaps)
+        known, is_confined = self._run_weights, not self.copies(0, count)
+        while not (is_confined and first == 0 and last == count):
+            weight = discounted = 0.0
+            if heaviest != UNSPILLABLE:
+                weight, discounted = known.get(first * count + last) or self._weigh(first, last)
+            if weight and discounted >= heaviest:
+                lead = single(weight - heaviest)
+                if lead > self._margin:
+                    self._best, self._margin = (first, last), single(lead * _HYSTERESIS)
             else:
                 first += 1
-                if weights[first - 1] >= heaviest:
-                    heaviest = max(weights[first:last], default=0.0)
-                if first < last:
+                if first == last:
+                    heaviest = 0.0
+                else:
+                    if gaps[first - 1] >= heaviest:
+                        heaviest = max(gaps[first:last])
                     continue
-            if last == len(weights):
+            if last == count:
                 return
-            heaviest = max(heaviest, weights[last])
+            if gaps[last] > heaviest:
+                heaviest = gaps[last]
             last += 1
+
+    def _weigh(self, first: int, last: int) -> tuple[float, float]:
+        """The run's weight, or 0 if it may not be cut out; and the same less the hysteresis."""
+        weight = 0.0
+        if not self._must_shrink or self.shrinks(first, last):
+            copies = self.copies(first, last)
+            length = self._numbers[last] - self._numbers[first] + copies * INSTRUCTION_DISTANCE
+            weight = normalize(single(self._frequency * (last - first + copies + 1)), length)
+        both = self._run_weights[first * len(self._gaps) + last] = (
+            weight,
+            single(weight * _HYSTERESIS),
+        )
+        return both
 
     def _gap_weights(self, physical: int) -> list[float]:
         """The weight that would have to be evicted from the register in each gap."""
         state = self._state
         weights = [0.0] * len(self._gaps)
-        for unit in state.target.units(physical):
-            tenancy, fixed = state.matrix[unit], state.intervals.units[unit]
-            is_held = tenancy.overlaps(self._interval)
-            for gap, (start, end) in enumerate(self._gaps) if is_held or fixed.segments else ():
-                if fixed.segments and fixed.overlaps_span(start, end):
-                    weights[gap] = UNSPILLABLE
-                elif is_held and weights[gap] != UNSPILLABLE:
-                    low, high = bisect_right(tenancy.ends, start), bisect_left(tenancy.starts, end)
-                    weights[gap] = max((weights[gap], *map(_WEIGHT, tenancy.owners[low:high])))
-        if state.matrix.is_clobbered(self._interval, physical):
+        for tenancy in state.matrix.tenancies(physical):
+            if tenancy.overlaps(self._interval):
+                self._raise_to_owners(weights, tenancy)
+        for fixed in state.matrix.fixed_ranges(physical):
+            if fixed.overlaps_span(self._gaps[0][0], self._gaps[-1][1]):
+                for gap, (start, end) in enumerate(self._gaps):
+                    if fixed.overlaps_span(start, end):
+                        weights[gap] = UNSPILLABLE
+        if self._calls and state.matrix.is_clobbered(self._interval, physical):
             for gap in self._calls:
                 weights[gap] = UNSPILLABLE
         return weights
+
+    def _raise_to_owners(self, weights: list[float], tenancy: Tenancy) -> None:
+        starts, ends, owners = tenancy.starts, tenancy.ends, tenancy.owners
+        for gap, (start, end) in enumerate(self._gaps):
+            place, heaviest = bisect_right(ends, start), weights[gap]
+            while starts[place] < end and heaviest != UNSPILLABLE:
+                if owners[place].weight > heaviest:
+                    heaviest = weights[gap] = owners[place].weight
+                place += 1
 
     def _gaps_with_calls(self, slots: list[int]) -> list[int]:
         calls = self._state.intervals.mask_slots
@@ -114,12 +139,20 @@ class RunFinder:
         ]
 
 
+def may_split(state: AllocationState, interval: LiveInterval) -> bool:
+    """False for the commonest kind, with one definition and one use, where no cut could help."""
+    entry = state.registers.entries[interval.reg]
+    if len(entry.uses) + len(interval.values) > 2 or interval.subranges:
+        return True
+    return state.orders.is_proper_subclass(state.class_of(interval))
+
+
 def split_run(
     state: AllocationState, progress: Progress, uses: Uses, registers: Iterable[int]
 ) -> list[int]:
     if len(uses.blocks) != 1 or len(uses.slots) <= 2:
         return []
-    finder = RunFinder(state, uses, progress.stages[uses.interval.reg] >= Stage.SPLIT_SMALLER)
+    finder = RunFinder(state, uses, progress.stages[uses.interval.reg] >= SPLIT_SMALLER)
     run = finder.best(registers)
     if run is None:
         return []
@@ -127,7 +160,7 @@ def split_run(
     splitter.cut_out(uses.slots[run[0]], uses.slots[run[1]])
     parts = splitter.finish()
     if not finder.shrinks(*run):
-        progress.stages |= {reg: Stage.SPLIT_SMALLER for reg, part in parts.items() if part == 1}
+        progress.stages |= {reg: SPLIT_SMALLER for reg, part in parts.items() if part == 1}
     return list(parts)
 
 
@@ -143,7 +176,7 @@ def split_instructions(state: AllocationState, progress: Progress, uses: Uses) -
         if instr and not full_copy(instr, state.hooks) and gains(state, instr, interval, slot):
             splitter.cut_out(slot, slot)
     parts = list(splitter.finish()) if splitter.part_count else []
-    progress.start_at(Stage.SPILL, parts)
+    progress.start_at(SPILL, parts)
     return parts
 
 

@@ -15,9 +15,8 @@ class Occupancy:
     def __init__(self, state: AllocationState, physical: int) -> None:
         self._intervals = state.intervals
         self._physical = physical
-        units = state.target.units(physical) if physical else ()
-        self._tenancies = [tenancy for unit in units if (tenancy := state.matrix[unit]).starts]
-        self._fixed = [live for unit in units if (live := state.intervals.units[unit]).segments]
+        self._tenancies = state.matrix.tenancies(physical) if physical else []
+        self._fixed = state.matrix.fixed_ranges(physical) if physical else []
         self._known: dict[Block, tuple[int, int] | None] = {}
 
     def __getitem__(self, block: Block) -> tuple[int, int] | None:
@@ -29,20 +28,22 @@ class Occupancy:
     def _find(self, block: Block) -> tuple[int, int] | None:
         intervals = self._intervals
         start, end = intervals.indexes.starts[block], intervals.indexes.ends[block]
-        bounds = []
+        first, last = end, -1
         for tenancy in self._tenancies:
-            low, high = bisect_right(tenancy.ends, start), bisect_left(tenancy.starts, end)
-            if low < high:
-                bounds += [tenancy.starts[low], tenancy.ends[high - 1]]
+            low = bisect_right(tenancy.ends, start)
+            if tenancy.starts[low] < end:
+                first = min(first, tenancy.starts[low])
+                last = max(last, tenancy.ends[bisect_left(tenancy.starts, end, low) - 1])
         for live in self._fixed:
             low, high = live.find(start), live.last_before(end)
             if low <= high:
-                bounds += [live.segments[low].start, live.segments[high].end]
-        slots, masks = intervals.mask_slots, intervals.masks
-        calls = range(bisect_left(slots, start), bisect_left(slots, end))
-        for order in calls, reversed(calls):
-            for call in order:
-                if self._physical not in masks[call].preserved:
-                    bounds += [slots[call], slots[call] | DEAD]
-                    break
-        return (min(bounds), max(bounds)) if bounds else None
+                first = min(first, live.segments[low].start)
+                last = max(last, live.segments[high].end)
+        if slots := intervals.mask_slots:
+            calls = range(bisect_left(slots, start), bisect_left(slots, end))
+            for order in calls, calls[::-1]:
+                for call in order:
+                    if self._physical not in intervals.masks[call].preserved:
+                        first, last = min(first, slots[call]), max(last, slots[call] | DEAD)
+                        break
+        return None if last < 0 else (first, last)

@@ -7,7 +7,6 @@ links its two bundles, all weighted by frequency. Nodes flip until none wants to
 
 from __future__ import annotations
 
-from enum import Enum
 from typing import Final
 
 from mirkit.analysis import BlockFrequencies
@@ -19,14 +18,11 @@ _INSISTING: Final = 1 << 80
 _HUGE_BUNDLE: Final = 100
 _ROUNDS: Final = 10
 
-
-class Wish(Enum):
-    """Where a block would have the value, at its entry or at its exit."""
-
-    NONE = 0
-    REGISTER = 1
-    STACK = 2
-    ONLY_STACK = 3
+# Wishes: where a block would have the value, at its entry or at its exit.
+ANYWHERE: Final = 0
+REGISTER: Final = 1
+STACK: Final = 2
+ONLY_STACK: Final = 3
 
 
 class EdgeBundles:
@@ -68,19 +64,18 @@ class Placement:
         self._nodes: dict[int, _Node] = {}
         self._unsettled: dict[_Node, None] = {}
 
-    def wish(self, block: Block, on_entry: Wish, on_exit: Wish, strength: int = 1) -> None:
+    def wish(self, block: Block, on_entry: int, on_exit: int, strength: int = 1) -> None:
         weight = strength * self._frequencies[block]
-        for wish, bundles in (on_entry, self._bundles.entries), (on_exit, self._bundles.exits):
-            if wish is Wish.REGISTER:
-                self._node(bundles[block]).bias += weight
-            elif wish is not Wish.NONE:
-                self._node(bundles[block]).bias -= weight if wish is Wish.STACK else _INSISTING
+        if on_entry != ANYWHERE:
+            self._node(self._bundles.entries[block]).bias += _bias(on_entry, weight)
+        if on_exit != ANYWHERE:
+            self._node(self._bundles.exits[block]).bias += _bias(on_exit, weight)
 
     def link(self, block: Block) -> None:
         """The value can cross the block in the register."""
-        ends = self._bundles.entries[block], self._bundles.exits[block]
-        if ends[0] != ends[1]:
-            first, second = map(self._node, ends)
+        top, bottom = self._bundles.entries[block], self._bundles.exits[block]
+        if top != bottom:
+            first, second = self._node(top), self._node(bottom)
             weight = first.links.get(second, 0) + self._frequencies[block]
             first.links[second] = second.links[first] = weight
 
@@ -125,3 +120,7 @@ class Placement:
             if other.vote != node.vote:
                 self._unsettled[other] = None
         return True
+
+
+def _bias(wish: int, weight: int) -> int:
+    return weight if wish == REGISTER else -weight if wish == STACK else -_INSISTING

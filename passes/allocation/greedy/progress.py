@@ -4,42 +4,39 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from enum import IntEnum
+from typing import Final
 
-
-class Stage(IntEnum):
-    """What is tried next if an interval finds no register."""
-
-    NEW = 0
-    ASSIGN = 1
-    """Evict; or else wait until the others have had their turn."""
-    SPLIT = 2
-    SPLIT_SMALLER = 3
-    """An earlier split gained nothing, so the next one must."""
-    SPILL = 4
-    DONE = 5
-    """It serves a spill: it is not evicted, split or spilled."""
+# The stages say what is tried next if an interval finds no register.
+NEW: Final = 0
+ASSIGN: Final = 1
+"""Evict; or else wait until the others have had their turn."""
+SPLIT: Final = 2
+SPLIT_SMALLER: Final = 3
+"""An earlier split gained nothing, so the next one must."""
+SPILL: Final = 4
+DONE: Final = 5
+"""It serves a spill: it is not evicted, split or spilled."""
 
 
 class Progress:
     """A victim takes its evictor's *cascade*, and is evicted again only from a later one."""
 
     def __init__(self) -> None:
-        self.stages: dict[int, Stage] = defaultdict(lambda: Stage.NEW)
-        self.cascades: dict[int, int] = defaultdict(int)
+        self.stages: dict[int, int] = defaultdict(int)
+        self.cascades: dict[int, int] = {}
         self._next_cascade = 1
 
-    def start_at(self, stage: Stage, regs: Iterable[int]) -> None:
+    def start_at(self, stage: int, regs: Iterable[int]) -> None:
         for reg in regs:
-            if self.stages[reg] is Stage.NEW:
+            if self.stages.get(reg, NEW) == NEW:
                 self.stages[reg] = stage
 
     def evicting_cascade(self, reg: int) -> int:
         """The cascade that it would evict from."""
-        return self.cascades[reg] or self._next_cascade
+        return self.cascades.get(reg, self._next_cascade)
 
     def note_eviction(self, winner: int, victims: Iterable[int]) -> None:
-        if not self.cascades[winner]:
+        if winner not in self.cascades:
             self.cascades[winner] = self._next_cascade
             self._next_cascade += 1
         for victim in victims:
@@ -48,5 +45,6 @@ class Progress:
     def note_clone(self, reg: int, part: int) -> None:
         """The pieces of a register are much smaller than it was, and so start afresh."""
         if reg in self.stages:
-            self.stages[reg] = self.stages[part] = Stage.ASSIGN
-            self.cascades[part] = self.cascades[reg]
+            self.stages[reg] = self.stages[part] = ASSIGN
+            if reg in self.cascades:
+                self.cascades[part] = self.cascades[reg]

@@ -12,7 +12,7 @@ from typing import Final
 from mirkit.allocation import AllocationState, Candidates, Interference
 from mirkit.analysis import LiveInterval
 
-from .progress import Progress, Stage
+from .progress import DONE, Progress
 
 _CROWD: Final = 8
 _DEPTH: Final = 5
@@ -117,7 +117,7 @@ class Recoloring:
         """Whether `other` would only find itself in the interval's position."""
         state = self._state
         return (
-            self._progress.stages[other.reg] is Stage.DONE
+            self._progress.stages[other.reg] == DONE
             and state.class_of(other) is state.class_of(interval)
             and state.assignment.physical[other.reg] == physical
             and (self._is_tied(other) or not self._is_tied(interval))

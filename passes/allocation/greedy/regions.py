@@ -8,23 +8,27 @@ blocks without uses were dear: it holds the loops that use the value.
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from mirkit.allocation import AllocationState
 from mirkit.allocation.splitting import BlockSplitter, UseBlock, Uses
 from mirkit.allocation.splitting.uses import segments_by_block
+from mirkit.allocation.tenancy import Tenancy
 from mirkit.analysis import Loops
 from mirkit.analysis.slot_indexes import base_slot
-from mirkit.description.lazy import Lazy
 from mirkit.ir import Block
 
 from .occupancy import Occupancy
-from .placement import EdgeBundles, Placement, Wish
-from .progress import Progress, Stage
+from .placement import ANYWHERE, ONLY_STACK, REGISTER, STACK, EdgeBundles, Placement
+from .progress import SPILL, SPLIT_SMALLER, Progress
 
 _GROWTH_BUDGET: Final = 10_000
 _BATCH: Final = 8
+
+_Toll = tuple[int, int, int]
+"""The cost of a copy that is needed if the register is taken between the two slots."""
 
 
 class Region(NamedTuple):
@@ -43,7 +47,7 @@ class RegionFinder:
         self._uses = uses
         self._bundles = state.function.analysis(EdgeBundles)
         self._frequencies = state.frequencies
-        self._first_split_points = Lazy(state.points.first_slot)
+        self._first_split_points: dict[Block, int] = {}
 
     def spill_cost(self) -> int:
         """Of keeping the value on the stack between blocks."""
@@ -56,28 +60,45 @@ class RegionFinder:
     def compact(self) -> Region | None:
         return self._region(0, None) if self._uses.through else None
 
-    def best(self, registers: Iterable[int], limit: int | None) -> Region | None:
-        """The cheapest region, if it costs less than `limit`."""
+    def best(self, registers: list[tuple[int, Tenancy]], limit: int | None) -> Region | None:
+        """The cheapest region, if it costs less than `limit`. Each register has a probe."""
         best = None
-        for physical in registers:
+        tolls = self._tolls()
+        for physical, probe in registers:
+            # llc computes these ranges here, and that clears kill flags.
+            self._state.matrix.fixed_ranges(physical)
+            if limit is not None and _costs_at_least(probe, tolls, limit):
+                continue
             region = self._region(physical, limit)
             if region is not None and (limit is None or region.cost < limit):
                 best, limit = region, region.cost
         return best
 
+    def _tolls(self) -> list[_Toll]:
+        tolls = []
+        indexes = self._state.indexes
+        for use in self._uses.blocks:
+            frequency, start = self._frequencies[use.block], indexes.starts[use.block]
+            if use.is_live_in:
+                tolls.append((frequency, start, use.last))
+            if use.is_live_out:
+                tolls.append((frequency, use.first, indexes.ends[use.block]))
+        tolls.sort(reverse=True)
+        return tolls
+
     def _region(self, physical: int, limit: int | None) -> Region | None:
         occupancy = Occupancy(self._state, physical)
-        wishes, cost = [], 0
+        wishes, cost, is_wanted = [], 0, False
         for use in self._uses.blocks:
             on_entry, on_exit, copies = self._wishes(use, occupancy[use.block])
-            is_reloaded = on_entry in (Wish.STACK, Wish.ONLY_STACK)
-            if is_reloaded and base_slot(use.first) < self._first_split_points[use.block]:
+            if on_entry >= STACK and self._is_in_prologue(use.first, use.block):
                 return None
             wishes.append((on_entry, on_exit))
+            is_wanted = is_wanted or on_entry == REGISTER or on_exit == REGISTER
             cost += copies * self._frequencies[use.block]
             if limit is not None and cost >= limit:
                 return None
-        if not any(Wish.REGISTER in pair for pair in wishes):
+        if not is_wanted:
             return None
         placement = Placement(self._bundles, self._frequencies)
         for use, (on_entry, on_exit) in zip(self._uses.blocks, wishes, strict=True):
@@ -85,28 +106,35 @@ class RegionFinder:
         crossed = self._grow(placement, occupancy if physical else None)
         if crossed is None or not (bundles := placement.in_register()):
             return None
-        region = Region(physical, occupancy, bundles, crossed, cost)
-        return region._replace(cost=cost + self._border_cost(region, wishes))
+        cost += self._border_cost(bundles, crossed, occupancy, wishes)
+        return Region(physical, occupancy, bundles, crossed, cost)
 
-    def _wishes(self, use: UseBlock, busy: tuple[int, int] | None) -> tuple[Wish, Wish, int]:
+    def _is_in_prologue(self, slot: int, block: Block) -> bool:
+        """Whether the slot is above the block's first place for a copy."""
+        point = self._first_split_points.get(block)
+        if point is None:
+            point = self._first_split_points[block] = self._state.points.first_slot(block)
+        return base_slot(slot) < point
+
+    def _wishes(self, use: UseBlock, busy: tuple[int, int] | None) -> tuple[int, int, int]:
         """On entry and on exit, and the copies that the block needs even if they are met."""
         indexes = self._state.indexes
-        on_entry = Wish.REGISTER if use.is_live_in else Wish.NONE
+        on_entry = REGISTER if use.is_live_in else ANYWHERE
         last = indexes.instruction_at(use.last) if use.is_live_out else None
-        on_exit = Wish.REGISTER if last and last.opcode.name != "IMPLICIT_DEF" else Wish.NONE
+        on_exit = REGISTER if last and last.opcode.name != "IMPLICIT_DEF" else ANYWHERE
         if busy is None:
             return on_entry, on_exit, 0
         copies = 0
         if use.is_live_in:
             if busy[0] < use.first:
-                on_entry = Wish.ONLY_STACK if busy[0] <= indexes.starts[use.block] else Wish.STACK
+                on_entry = ONLY_STACK if busy[0] <= indexes.starts[use.block] else STACK
             copies += busy[0] < use.last
         if use.is_live_out:
             if busy[1] >= self._uses.last_split_points[use.block]:
-                on_exit = Wish.ONLY_STACK
+                on_exit = ONLY_STACK
             elif busy[1] > use.last:
-                on_exit = Wish.STACK
-            copies += on_exit is Wish.ONLY_STACK or busy[1] > use.first
+                on_exit = STACK
+            copies += on_exit == ONLY_STACK or busy[1] > use.first
         return on_entry, on_exit, copies
 
     def _grow(self, placement: Placement, occupancy: Occupancy | None) -> list[Block] | None:
@@ -130,41 +158,30 @@ class RegionFinder:
                     return None
             elif not self._is_loop_of_counter(list(fresh)):
                 for block in fresh:
-                    placement.wish(block, Wish.STACK, Wish.STACK, strength=2)
+                    placement.wish(block, STACK, STACK, strength=2)
             converts = placement.settle()
 
     def _cross(self, placement: Placement, occupancy: Occupancy, blocks: Iterable[Block]) -> bool:
         """False if a block has no place for a copy at its top."""
         indexes = self._state.indexes
         free: list[Block] = []
-        taken: list[tuple[Block, Wish, Wish]] = []
-
-        def add_free() -> None:
-            for block in free:
-                placement.link(block)
-            free.clear()
-
-        def add_taken() -> None:
-            for wishes in taken:
-                placement.wish(*wishes)
-            taken.clear()
-
+        taken: list[tuple[Block, int, int]] = []
         # The order in which nodes are added is that of their votes; llc adds them in batches.
         for block in blocks:
             if (busy := occupancy[block]) is None:
                 free.append(block)
-            elif block.first and indexes[block.first] < self._first_split_points[block]:
+            elif block.first and self._is_in_prologue(indexes[block.first], block):
                 return False
             else:
-                on_entry = Wish.ONLY_STACK if busy[0] <= indexes.starts[block] else Wish.STACK
+                on_entry = ONLY_STACK if busy[0] <= indexes.starts[block] else STACK
                 is_late = busy[1] >= self._uses.last_split_points[block]
-                taken.append((block, on_entry, Wish.ONLY_STACK if is_late else Wish.STACK))
+                taken.append((block, on_entry, ONLY_STACK if is_late else STACK))
             if len(free) == _BATCH:
-                add_free()
+                _link_all(placement, free)
             if len(taken) == _BATCH:
-                add_taken()
-        add_taken()
-        add_free()
+                _wish_all(placement, taken)
+        _wish_all(placement, taken)
+        _link_all(placement, free)
         return True
 
     def _is_loop_of_counter(self, blocks: list[Block]) -> bool:
@@ -178,20 +195,47 @@ class RegionFinder:
             if use.is_live_in and use.is_live_out and use.has_def
         )
 
-    def _border_cost(self, region: Region, wishes: list[tuple[Wish, Wish]]) -> int:
-        entries, exits, inside = self._bundles.entries, self._bundles.exits, region.bundles
+    def _border_cost(
+        self,
+        inside: set[int],
+        crossed: list[Block],
+        occupancy: Occupancy,
+        wishes: list[tuple[int, int]],
+    ) -> int:
+        entries, exits = self._bundles.entries, self._bundles.exits
         cost = 0
         for use, (on_entry, on_exit) in zip(self._uses.blocks, wishes, strict=True):
-            copies = use.is_live_in and (entries[use.block] in inside) != (
-                on_entry is Wish.REGISTER
-            )
-            more = use.is_live_out and (exits[use.block] in inside) != (on_exit is Wish.REGISTER)
+            copies = use.is_live_in and (entries[use.block] in inside) != (on_entry == REGISTER)
+            more = use.is_live_out and (exits[use.block] in inside) != (on_exit == REGISTER)
             cost += (copies + more) * self._frequencies[use.block]
-        for block in region.crossed:
+        for block in crossed:
             ends = (entries[block] in inside) + (exits[block] in inside)
-            if ends < 2 or region.occupancy[block] is not None:
+            if ends < 2 or occupancy[block] is not None:
                 cost += ends * self._frequencies[block]
         return cost
+
+
+def _link_all(placement: Placement, blocks: list[Block]) -> None:
+    for block in blocks:
+        placement.link(block)
+    blocks.clear()
+
+
+def _wish_all(placement: Placement, wishes: list[tuple[Block, int, int]]) -> None:
+    for block, on_entry, on_exit in wishes:
+        placement.wish(block, on_entry, on_exit)
+    wishes.clear()
+
+
+def _costs_at_least(tenancy: Tenancy, tolls: list[_Toll], limit: int) -> bool:
+    """Most registers are ruled out by this bound, before any region is grown."""
+    starts, ends = tenancy.starts, tenancy.ends
+    for cost, start, end in tolls:
+        if starts[bisect_right(ends, start)] < end:
+            limit -= cost
+            if limit <= 0:
+                return True
+    return False
 
 
 def split_around(
@@ -233,11 +277,11 @@ def split_around(
     parts = splitter.finish()
     for reg, part in parts.items():
         if part == 0:
-            progress.start_at(Stage.SPILL, [reg])
+            progress.start_at(SPILL, [reg])
         elif part < global_parts:
             blocks = segments_by_block(state.intervals[reg], state.indexes)
             if len(blocks) >= uses.live_block_count:
-                progress.start_at(Stage.SPLIT_SMALLER, [reg])
+                progress.start_at(SPLIT_SMALLER, [reg])
     return list(parts)
 
 
@@ -249,5 +293,5 @@ def split_by_block(state: AllocationState, progress: Progress, uses: Uses) -> li
         if uses.is_worth_isolating(use, is_constrained):
             splitter.isolate(use)
     parts = splitter.finish() if splitter.part_count else {}
-    progress.start_at(Stage.SPILL, [reg for reg, part in parts.items() if part == 0])
+    progress.start_at(SPILL, [reg for reg, part in parts.items() if part == 0])
     return list(parts)
