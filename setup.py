@@ -1,7 +1,10 @@
-"""The opt-in compiled build: `MIRKIT_COMPILE=1 pip install .`. The rest is in pyproject.toml."""
+"""The compiled build, which `MIRKIT_COMPILE=1` turns on. The rest is in pyproject.toml."""
 
 import os
 import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 STAGE = Path("build/compiled")
@@ -9,9 +12,12 @@ HOT = [
     "allocation",
     "analysis",
     "description",
+    "execute",
     "filecheck",
     "ir",
     "legalize/by_rules.py",
+    "meaning/ieee.py",
+    "meaning/numbers.py",
     "passes/allocation/coalescer",
     "passes/allocation/greedy",
     "rewrite",
@@ -21,13 +27,14 @@ HOT = [
     "targets/amdgpu/verifier",
     "verify/machine",
 ]
-OPEN = ["Analysis", "Listener"]
+OPEN = {"Analysis": "ir/listener.py", "Listener": "ir/listener.py", "Watcher": "execute/machine.py"}
 INTERPRETED = [
     # A class and its bases must be all compiled or all interpreted, and plug-ins are interpreted.
     "allocation/allocator.py",
     "allocation/failure.py",
     "analysis/allocation_orders.py",
     "passes/allocation/greedy/allocator.py",
+    "execute/faults.py",
     "rewrite/driver.py",
     "ir/function_info.py",
     "syntax/header/fields.py",
@@ -62,6 +69,7 @@ def sources(package: Path, names: list[str]) -> set[str]:
 def open_to_plugins(path: Path, name: str) -> None:
     """Lets interpreted classes inherit from this one. Only mypyc sees the decorator."""
     opening = (
+        "from typing import TYPE_CHECKING\n"
         "if TYPE_CHECKING:\n    from mypy_extensions import mypyc_attr\n"
         "@mypyc_attr(allow_interpreted_subclasses=True)\n"
     )
@@ -76,8 +84,8 @@ def compiled_modules() -> list:
     package = STAGE / "mirkit"
     for folder in ("mirkit", "passes", "targets"):
         shutil.copytree(folder, package if folder == "mirkit" else package / folder)
-    for name in OPEN:
-        open_to_plugins(package / "ir/listener.py", name)
+    for name, path in OPEN.items():
+        open_to_plugins(package / path, name)
     chosen = sorted(sources(package, HOT) - sources(package, INTERPRETED))
     flags = ["--config-file=", "--ignore-missing-imports", f"--cache-dir={STAGE / 'cache'}"]
     # The shared library stays outside the package: mypyc derives each `__file__` from its folder.
@@ -86,14 +94,30 @@ def compiled_modules() -> list:
     )
 
 
+def parallel_build() -> type:
+    """setuptools builds extensions side by side, but one extension's files in turn."""
+    from setuptools.command.build_ext import build_ext
+
+    def compile_each(compile_all, sources: list[str], **options) -> list[str]:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(lambda source: compile_all([source], **options)[0], sources))
+
+    class ParallelBuild(build_ext):
+        def build_extensions(self) -> None:
+            self.parallel = True
+            self.compiler.compile = partial(compile_each, self.compiler.compile)
+            super().build_extensions()
+
+    return ParallelBuild
+
+
 def options() -> dict:
     if not os.environ.get("MIRKIT_COMPILE"):
         return {}
-    try:
-        return {"ext_modules": compiled_modules()}
-    except ModuleNotFoundError:
-        # pip runs this file once to learn what the build needs, and again with that installed.
-        return {"setup_requires": ["mypy", "types-PyYAML"]}
+    if {"egg_info", "dist_info", "sdist"}.intersection(sys.argv):
+        # pip first asks what the build needs, and installs that.
+        return {"setup_requires": ["mypy>=2.5,<3", "types-PyYAML"]}
+    return {"ext_modules": compiled_modules(), "cmdclass": {"build_ext": parallel_build()}}
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from mirkit.meaning.generic.elements import Element, elementwise
 from mirkit.meaning.table import Table
 from mirkit.meaning.terms import FALSE, Term, constant, forget, freeze, select
 
-TABLE = Table()
+TABLE: Table = Table()
 
 BINARY: dict[str, Callable[[Term, Term], Term]] = {
     "ADD": operator.add,

@@ -8,7 +8,7 @@ from mirkit.meaning.symbols import symbol_of
 from mirkit.meaning.table import NoMeaning, Table
 from mirkit.meaning.terms import FALSE
 
-TABLE = Table()
+TABLE: Table = Table()
 
 TABLE.without_effect(r"G_INVOKE_REGION_START|llvm\.(?:assume|donothing|sideeffect)")
 

@@ -13,7 +13,7 @@ from mirkit.meaning.step import Step, Where
 from mirkit.meaning.table import NoMeaning, Table
 from mirkit.meaning.terms import FALSE, Term, concat, forget, select
 
-TABLE = Table()
+TABLE: Table = Table()
 
 UPDATES: dict[str, Callable[[Term, Term], Term]] = {
     **BINARY,

@@ -14,7 +14,7 @@ from mirkit.meaning.ieee import Rounding
 from mirkit.meaning.table import Table
 from mirkit.meaning.terms import TRUE, Term, any_of, opaque, select
 
-TABLE = Table()
+TABLE: Table = Table()
 
 _ROUNDINGS = {
     **dict.fromkeys(("FRINT", "FNEARBYINT", "INTRINSIC_ROUNDEVEN"), Rounding.NEAREST),

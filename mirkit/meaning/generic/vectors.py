@@ -14,7 +14,7 @@ from mirkit.meaning.step import Step
 from mirkit.meaning.table import NoMeaning, Table
 from mirkit.meaning.terms import TRUE, Term, concat, constant, forget, select, undefined
 
-TABLE = Table()
+TABLE: Table = Table()
 
 
 def _rearranged(step: Step, move: Callable[..., Term], count: int | None = None) -> list[Term]:
