@@ -12,7 +12,8 @@ occupy different lanes. So the test compares values, not ranges. One copy goes t
     joiner      tries each of the following in turn
     trivial     erases a copy of an undefined value, or of a register to itself
     reserved    joins with a reserved physical register
-    conflicts   decides the fate of every value of both sides, or finds that they interfere
+    sides       finds the values that a join concerns
+    conflicts   decides the fate of each, or finds that they interfere
     merging     joins the live intervals and their lanes, with `pruning`; `rewriting` the operands
     remat       computes a cheap value again in place of a copy that cannot be joined
     rescues     removes such a copy by a local rewrite, such as commuting its source

@@ -8,8 +8,8 @@ Those depend on earlier values in turn, so values are settled up the dominator t
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from enum import Enum, auto
+from operator import attrgetter
+from typing import Final
 
 from mirkit.analysis import LiveRange, Value
 from mirkit.analysis.live_range import Query
@@ -18,19 +18,21 @@ from mirkit.ir import Instruction, is_virtual
 
 from .editor import Editor
 from .pair import Pair, is_full_copy
+from .sides import (
+    ERASE,
+    KEEP,
+    MERGE,
+    REPLACE,
+    UNSURE,
+    Side,
+    ValueState,
+    irregular_values,
+    values_near,
+)
 
-
-class Fate(Enum):
-    KEEP = auto()
-    """It has no rival, or the rival ends here."""
-    ERASE = auto()
-    """It equals its rival or is undefined, so its instruction goes."""
-    MERGE = auto()
-    """Its rival is defined by the same instruction or PHI."""
-    REPLACE = auto()
-    """It takes over from its rival, whose needed lanes it leaves alone."""
-    UNSURE = auto()
-    """It overwrites valid lanes of its rival, which is fine if nothing reads them."""
+FEW_VALUES: Final = 8
+"""Up to so many, it is quicker to settle all of a side's values than to choose among them."""
+_NUMBER: Final = attrgetter("number")
 
 
 class Interference(Exception):
@@ -50,60 +52,13 @@ class Interference(Exception):
         return f"{reg} is defined {place} while {other} holds another value"
 
 
-class ValueState:
-    """One value's standing in the join. `joined` is the value that it becomes."""
-
-    __slots__ = (
-        "fate",
-        "instr",
-        "is_identical",
-        "is_implicit_def",
-        "is_pruned",
-        "is_started",
-        "joined",
-        "previous",
-        "rival",
-        "side",
-        "valid",
-        "value",
-        "written",
-    )
-
-    def __init__(self, side: Side, value: Value) -> None:
-        self.side = side
-        self.value = value
-        self.instr: Instruction | None = None
-        self.fate = Fate.KEEP
-        self.written = self.valid = 0
-        self.previous: ValueState | None = None
-        """The value that a partial definition leaves in the other lanes."""
-        self.rival: ValueState | None = None
-        self.joined: Value | None = None
-        self.is_started = self.is_pruned = False
-        self.is_implicit_def = False
-        """An IMPLICIT_DEF that is not needed once another value covers its range."""
-        self.is_identical = False
-        """A copy of the same value as its rival."""
-
-
-class Side:
-    """One of the two ranges, which is to become the part `index` of the joined register."""
-
-    __slots__ = ("index", "live", "other", "reg", "states")
-    other: Side
-
-    def __init__(self, live: LiveRange, reg: int, index: int) -> None:
-        self.live = live
-        self.reg = reg
-        self.index = index
-        self.states = [ValueState(self, value) for value in live.values]
-
-
 class Conflicts:
     """The fates of both sides' values. Making one raises `Interference` if there is any.
 
     With `lanes`, the ranges are subranges for just those lanes, whose registers are known to fit.
     """
+
+    __slots__ = ("_editor", "_lanes", "_pair", "gone", "kept", "states", "unmoved", "values")
 
     def __init__(
         self, editor: Editor, pair: Pair, kept: LiveRange, gone: LiveRange, lanes: int = 0
@@ -115,8 +70,10 @@ class Conflicts:
         self.gone = Side(gone, pair.gone, pair.gone_index)
         self.kept.other, self.gone.other = self.gone, self.kept
         self.values: list[Value] = []
-        """Those of the joined range."""
-        self.states = self.kept.states + self.gone.states
+        """Those of the joined range. The first `unmoved` have their numbers already."""
+        self.unmoved = 0
+        self.states: list[ValueState] = []
+        """The kept side's and then the other's, each by number."""
         try:
             self._settle_all()
         except Interference:
@@ -125,100 +82,169 @@ class Conflicts:
 
     def release(self) -> None:
         """Break the cycles, or each try of a large interval would wait for the collector."""
-        self.kept.states = self.gone.states = []
+        self.kept.states.clear()
+        self.gone.states.clear()
 
     def _settle_all(self) -> None:
-        for state in self.states:
-            if not state.is_started:
-                self._settle(state)
-        for state in self.states:
-            if state.fate is Fate.UNSURE:
+        kept, gone, states = self.kept, self.gone, self.states
+        if len(kept.live.values) <= FEW_VALUES:
+            for value in kept.live.values:
+                states.append(kept.states.get(value) or self._settle(kept, value))
+        else:
+            self._settle_concerned(kept)
+        for value in gone.live.values:
+            states.append(gone.states.get(value) or self._settle(gone, value))
+        if kept.passed:
+            states[:0] = [kept.states[value] for value in sorted(kept.states, key=_NUMBER)]
+        for state in states:
+            if state.fate == UNSURE:
                 self._check_overwritten_lanes(state)
-                state.fate = Fate.REPLACE
+                state.fate = REPLACE
 
-    def _settle(self, state: ValueState) -> None:
-        stack = [self._steps(state)]
-        while stack:
-            needed = next(stack[-1], None)
-            if needed is None:
-                stack.pop()
-            elif not needed.is_started:
-                stack.append(self._steps(needed))
+    def _settle_concerned(self, side: Side) -> None:
+        """Settle only the values that the join may change, and pass over the others."""
+        concerned = values_near(side.live, side.other.live)
+        if not self._lanes:
+            concerned |= irregular_values(self._editor, side)
+        for value in sorted(concerned, key=_NUMBER):
+            self._pass_over(side, value.number)
+            if value not in side.states:
+                self._settle(side, value)
+        self._pass_over(side, len(side.live.values))
 
-    def _steps(self, state: ValueState) -> Iterator[ValueState]:
-        """Settle the state. It yields each state that must be settled before it can go on."""
-        state.is_started = True
-        value, other = state.value, state.side.other
-        if not value.is_unused:
+    def _pass_over(self, side: Side, stop: int) -> None:
+        values, states = side.live.values[side.passed : stop], side.states
+        if states:
+            self.values += [value for value in values if value not in states]
+        else:
+            self.values, self.unmoved = values, stop
+        side.passed = stop
+
+    def _settle(self, side: Side, value: Value) -> ValueState:
+        """Settle a value that has no state yet, and first those that it depends on."""
+        state = self._start(side, value)
+        waiting: list[ValueState] = []
+        while True:
+            needed = self._advance(state)
+            if needed is not None:
+                waiting.append(state)
+                state = needed
+            elif waiting:
+                state = waiting.pop()
+            else:
+                return state
+
+    def _start(self, side: Side, value: Value) -> ValueState:
+        state = side.states[value] = ValueState(side, value)
+        if value.slot < 0:
+            return state
+        editor = self._editor
+        instr = state.instr = editor.indexes.instruction_at(value.slot)
+        if instr is not None and instr.opcode is editor.implicit_def:
+            state.is_implicit_def = True
+        if self._lanes:
+            state.written = self._lanes
+            state.valid = 0 if state.is_implicit_def else self._lanes
+        else:
             self._note_lanes(state)
-            if state.previous is not None:
-                yield state.previous
-                state.valid |= state.previous.valid
-            around = other.live.query(value.slot)
-            if (twin := around.value_defined) is not None:
-                state.rival = other.states[twin.number]
-                if twin.slot < value.slot:
-                    yield state.rival
-                state.fate = self._beside_twin(state, state.rival, around)
-            elif around.value_in is not None:
-                state.rival = other.states[around.value_in.number]
-                yield state.rival
-                state.fate = self._over_rival(state, state.rival, around)
-        if state.rival is not None and state.fate in (Fate.ERASE, Fate.MERGE):
-            state.joined = state.rival.joined
-            return
-        if state.rival is not None and state.fate is not Fate.KEEP:
-            state.rival.is_pruned = True
-        state.joined = value
-        self.values.append(value)
+        return state
 
     def _note_lanes(self, state: ValueState) -> None:
-        side, slot, target = state.side, state.value.slot, self._editor.target
-        instr = state.instr = self._editor.indexes.instruction_at(slot)
-        state.is_implicit_def = instr is not None and instr.opcode.name == "IMPLICIT_DEF"
-        if self._lanes or instr is None:
-            state.written = self._lanes or target.lane_mask(side.index)
+        side, target = state.side, self._editor.target
+        if state.instr is None:
+            state.written = target.lane_mask(side.index)
         else:
-            for operand in instr.reg_operands:
-                if operand.is_def and operand.reg == side.reg:
-                    part = target.compose_subregs(side.index, operand.subreg)
-                    state.written |= target.lane_mask(part)
-                    if operand.reads and (previous := side.live.query(slot).value_in):
-                        state.previous = side.states[previous.number]
-        state.valid = 0 if self._lanes and state.is_implicit_def else state.written
+            for operand in state.instr.reg_operands:
+                if operand.reg != side.reg or not operand.is_def:
+                    continue
+                part = side.index
+                if operand.subreg:
+                    part = target.compose_subregs(part, operand.subreg)
+                    if operand.reads:
+                        state.previous = side.live.query(state.value.slot).value_in
+                state.written |= target.lane_mask(part)
+        state.valid = state.written
+
+    def _advance(self, state: ValueState) -> ValueState | None:
+        """Give the state its fate; or return a new one that must be settled before it can."""
+        side, value, around = state.side, state.value, state.around
+        if around is None:
+            previous = state.previous
+            if previous is not None:
+                if previous.number >= side.passed and previous not in side.states:
+                    return self._start(side, previous)
+                state.valid |= self._valid_lanes(side, previous)
+            around = state.around = side.other.live.query(value.slot)
+        met = around.value_out_or_dead or around.value_in
+        if met is not None:
+            is_twin = met is not around.value_in
+            rival = side.other.states.get(met)
+            if rival is None and (not is_twin or met.slot < value.slot):
+                return self._start(side.other, met)
+            if is_twin:
+                state.fate = self._beside_twin(state, met, rival, around)
+            elif rival is not None:
+                state.fate = self._over_rival(state, rival, around)
+            state.rival = rival
+            if rival is not None and state.fate != KEEP:
+                if state.fate in (ERASE, MERGE):
+                    state.joined = rival.joined
+                    return None
+                rival.is_pruned = True
+        state.joined = value
+        if value.number >= side.passed:
+            self.values.append(value)
+        return None
+
+    def _valid_lanes(self, side: Side, value: Value | None) -> int:
+        """A value that was passed over holds what it wrote, and what those before it did."""
+        valid, editor = 0, self._editor
+        while value is not None:
+            state = side.states.get(value)
+            if state is not None:
+                return valid | state.valid
+            state = ValueState(side, value)
+            state.instr = editor.indexes.instruction_at(value.slot)
+            self._note_lanes(state)
+            valid |= state.written
+            lanes = editor.target.compose_lanes(side.index, editor.registers.lanes(side.reg))
+            value = state.previous if lanes & ~valid else None
+        return valid
 
     def _interference(self, state: ValueState) -> Interference:
         return Interference(state.side.reg, state.side.other.reg, state.value.slot)
 
-    def _beside_twin(self, state: ValueState, twin: ValueState, around: Query) -> Fate:
+    def _beside_twin(
+        self, state: ValueState, value: Value, twin: ValueState | None, around: Query
+    ) -> int:
         """Both sides get a value at this point. The one that is settled first stands for both."""
-        if state.value.slot < twin.value.slot and around.value_in is not None:
+        if state.value.slot < value.slot and around.value_in is not None:
             raise self._interference(state)
-        if twin.joined is None:
-            return Fate.KEEP
+        if twin is None or twin.joined is None:
+            return KEEP
         if state.instr is not None and state.valid & twin.valid:
             raise self._interference(state)
-        return Fate.MERGE
+        return MERGE
 
-    def _over_rival(self, state: ValueState, rival: ValueState, around: Query) -> Fate:
+    def _over_rival(self, state: ValueState, rival: ValueState, around: Query) -> int:
         instr = state.instr
         if rival.is_implicit_def:
             self._review_implicit_def(rival, state)
         if instr is None:
             # If a PHI's inputs conflict, that shows in the predecessors.
-            return Fate.REPLACE
+            return REPLACE
         if state.is_implicit_def:
-            return Fate.ERASE
-        if self._pair.makes_redundant(instr):
+            return ERASE
+        if instr is self._pair.copy or self._pair.makes_redundant(instr):
             state.valid &= ~state.written | rival.valid
-            return Fate.ERASE
+            return ERASE
         if around.is_kill and around.end <= state.value.slot:
-            return Fate.KEEP
+            return KEEP
         if is_full_copy(instr) and not self._pair.is_partial and self._are_identical(state, rival):
             state.is_identical = True
-            return Fate.ERASE
+            return ERASE
         if self._lanes or not state.written & rival.valid:
-            return Fate.REPLACE
+            return REPLACE
         return self._over_valid_lanes(state, around)
 
     def _review_implicit_def(self, implicit_def: ValueState, state: ValueState) -> None:
@@ -241,7 +267,7 @@ class Conflicts:
         else:
             implicit_def.valid &= ~implicit_def.written
 
-    def _over_valid_lanes(self, state: ValueState, around: Query) -> Fate:
+    def _over_valid_lanes(self, state: ValueState, around: Query) -> int:
         editor, other, slot = self._editor, state.side.other, state.value.slot
         occupied = editor.target.lane_mask(other.index)
         # An early clobber precedes the rival's last use; and a rival that is live has some reader.
@@ -257,8 +283,8 @@ class Conflicts:
                         raise self._interference(state)
             if not subranges and occupied & state.written:
                 raise self._interference(state)
-            return Fate.REPLACE
-        return Fate.UNSURE
+            return REPLACE
+        return UNSURE
 
     def _check_overwritten_lanes(self, state: ValueState) -> None:
         """Follow the lanes down their block until they are written again or their register ends."""
@@ -271,7 +297,7 @@ class Conflicts:
         for place in range(first, len(segments)):
             segment = segments[place]
             if place > first:
-                following = other.states[segment.value.number]
+                following = other.states.get(segment.value) or self._settle(other, segment.value)
                 lanes &= ~following.written
                 if segment.start >= block_end or following.previous is None or not lanes:
                     return

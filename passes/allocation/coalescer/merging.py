@@ -7,10 +7,11 @@ from mirkit.description import RegisterClass
 from mirkit.ir import is_virtual
 
 from . import pruning
-from .conflicts import Conflicts, Fate, Side, ValueState
+from .conflicts import Conflicts
 from .editor import Editor
 from .pair import Pair
 from .rewriting import mark_undefined_reads, rewrite
+from .sides import ERASE, REPLACE, Side, ValueState
 
 
 def join_virtual(editor: Editor, pair: Pair) -> None:
@@ -20,25 +21,33 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
     kept, gone = intervals[pair.kept], intervals[pair.gone]
     conflicts = Conflicts(editor, pair, kept, gone)
     for side in conflicts.kept, conflicts.gone:
-        _forget_clobbered_debug_values(editor, side)
+        if editor.registers[side.reg].debug_uses:
+            _forget_clobbered_debug_values(editor, side)
+    _note_regularity(editor, pair)
 
     is_overlong, overlong_lanes = pair.gone in editor.overlong, 0
     tracks_lanes = editor.registers.tracks_subregs and pair.joined_class.has_disjoint_subregs
     kept_had_subranges = bool(kept.subranges)
     had_subranges = bool(kept.subranges or gone.subranges)
     if had_subranges or (tracks_lanes and pair.gone_index and not pair.kept_index):
-        needed = {state.value.slot for state in conflicts.states if not state.is_implicit_def}
-        overlong_lanes = _join_subranges(editor, pair, kept, gone, needed)
-        is_overlong |= pruning.prune_laneless_values(conflicts, kept)
-        states = conflicts.states if had_subranges else conflicts.kept.states
+        overlong_lanes = _join_subranges(editor, pair, kept, gone, conflicts)
+        is_overlong |= pruning.prune_laneless_values(editor, conflicts, kept)
+        states = conflicts.states
+        if not had_subranges:
+            states = [state for state in states if state.side is conflicts.kept]
         overlong_lanes |= pruning.prune_erased_lanes(editor, states, kept)
-    is_overlong |= any(_cuts_unread_value(state, pair.joined_class) for state in conflicts.states)
+    had_implicit_def = False
+    spent_slots = []
+    for state in conflicts.states:
+        if state.rival is not None and _cuts_unread_value(state, pair.joined_class):
+            is_overlong = True
+        if state.is_implicit_def:
+            had_implicit_def = True
+            if pruning.is_spent_implicit_def(state):
+                spent_slots.append(state.value.slot)
     ends = pruning.prune_rivals(editor, conflicts, changes_flags=True)
-    spent_slots = [
-        state.value.slot for state in conflicts.states if pruning.is_spent_implicit_def(state)
-    ]
     _erase_absorbed(editor, conflicts, kept)
-    pruning.unite(conflicts, kept)
+    pruning.unite(editor, conflicts)
     conflicts.release()
     if ends:
         intervals.extend(kept, ends)
@@ -50,14 +59,23 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
         is_overlong |= mark_undefined_reads(editor, kept)
     is_overlong |= rewrite(editor, pair.gone, pair.kept, pair.gone_index)
     intervals.remove(pair.gone)
-    is_orphaned = sum(_undefine_readers(editor, pair.kept, slot) for slot in spent_slots)
-    had_implicit_def = any(state.is_implicit_def for state in conflicts.states)
-    if is_orphaned or (
-        had_implicit_def and any(live.is_live_at(0) for live in (kept, *kept.subranges))
-    ):
+    is_orphaned = False
+    for slot in spent_slots:
+        is_orphaned |= _undefine_readers(editor, pair.kept, slot)
+    if is_orphaned or (had_implicit_def and (kept.is_live_at(0) or kept.lanes_at(0))):
         editor.recompute(pair.kept)
-    elif is_overlong or any(subrange.lanes & overlong_lanes for subrange in kept.subranges):
+    elif is_overlong or (overlong_lanes and any(s.lanes & overlong_lanes for s in kept.subranges)):
         editor.shrink(kept)
+
+
+def _note_regularity(editor: Editor, pair: Pair) -> None:
+    if pair.kept not in editor.regular:
+        return
+    for operand in editor.registers[pair.gone].defs:
+        if operand.subreg or operand.instr.opcode is editor.implicit_def:
+            editor.regular.discard(pair.kept)
+    if pair.kept_index or pair.gone_index:
+        editor.regular.discard(pair.kept)
 
 
 def _undefine_readers(editor: Editor, reg: int, slot: int) -> bool:
@@ -74,15 +92,15 @@ def _undefine_readers(editor: Editor, reg: int, slot: int) -> bool:
 
 def _cuts_unread_value(state: ValueState, joined: RegisterClass) -> bool:
     """Whether a value will end at this instruction, which is then gone or does not read it."""
-    if state.fate is Fate.REPLACE:
+    if state.fate == REPLACE:
         return state.instr is not None and not joined.lane_mask & ~state.written
-    return state.fate is Fate.ERASE and state.side.live.query(state.value.slot).is_dead_def
+    return state.fate == ERASE and state.side.live.query(state.value.slot).is_dead_def
 
 
 def _join_subranges(
-    editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveInterval, needed: set[int]
+    editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveInterval, whole: Conflicts
 ) -> int:
-    """Returns the lanes that have to be shrunk. The values at the slots in `needed` must stay."""
+    """Returns the lanes that have to be shrunk. `whole` has the fates of the main ranges."""
     assert pair.joined_class is not None
     target, everything = editor.target, pair.joined_class.lane_mask
     for subrange in kept.subranges if pair.kept_index else ():
@@ -97,32 +115,46 @@ def _join_subranges(
     ] or [(target.lane_mask(pair.gone_index) if pair.gone_index else everything, gone)]
     overlong = 0
     for lanes, part in parts:
-        for subrange in editor.intervals.builder.refine(kept, lanes, pair.kept_index):
-            if subrange.is_empty:
-                subrange.assign(part)
-            elif _join_subrange(editor, pair, subrange, part, needed):
+        covering = editor.intervals.builder.refine(kept, lanes, pair.kept_index)
+        for subrange in covering:
+            # A join uses up its ranges, and the main one is still needed.
+            incoming = part
+            if part is gone or len(covering) > 1:
+                incoming = LiveRange()
+                incoming.assign(part)
+            if not subrange.segments:
+                subrange.segments, subrange.values = incoming.segments, incoming.values
+            elif _join_subrange(editor, pair, subrange, incoming, whole):
                 overlong |= subrange.lanes
     return overlong
 
 
 def _join_subrange(
-    editor: Editor, pair: Pair, subrange: SubRange, part: LiveRange, needed: set[int]
+    editor: Editor, pair: Pair, subrange: SubRange, incoming: LiveRange, whole: Conflicts
 ) -> bool:
     """True if a definition has cut short an undefined value, which it does not read."""
-    incoming = LiveRange()
-    incoming.assign(part)
     conflicts = Conflicts(editor, pair, subrange, incoming, subrange.lanes)
+    is_cut = False
+    implicit_defs = []
     for state in conflicts.states:
+        if state.is_implicit_def:
+            implicit_defs.append(state)
+        if state.fate == REPLACE and state.instr is not None:
+            is_cut = True
+    if implicit_defs:
         # An IMPLICIT_DEF that stays for the sake of other lanes still defines these.
-        state.is_implicit_def &= state.value.slot not in needed
+        needed = {state.value.slot for state in whole.states if not state.is_implicit_def}
+        for state in implicit_defs:
+            state.is_implicit_def = state.value.slot not in needed
     ends = pruning.prune_rivals(editor, conflicts, changes_flags=False)
-    for state in filter(pruning.is_spent_implicit_def, conflicts.states):
-        pruning.remove_implicit_def(state, None)
-    pruning.unite(conflicts, subrange)
+    for state in implicit_defs:
+        if pruning.is_spent_implicit_def(state):
+            pruning.remove_implicit_def(state, None)
+    pruning.unite(editor, conflicts)
     conflicts.release()
     if ends:
         editor.intervals.extend(subrange, ends)
-    return any(state.fate is Fate.REPLACE and state.instr for state in conflicts.states)
+    return is_cut
 
 
 def _erase_absorbed(editor: Editor, conflicts: Conflicts, kept: LiveInterval) -> None:
@@ -130,9 +162,9 @@ def _erase_absorbed(editor: Editor, conflicts: Conflicts, kept: LiveInterval) ->
     joined = conflicts.kept.reg, conflicts.gone.reg
     less_read: list[int] = []
     for state in conflicts.states:
-        if pruning.is_spent_implicit_def(state):
+        if state.is_implicit_def and pruning.is_spent_implicit_def(state):
             pruning.remove_implicit_def(state, kept if state.side is conflicts.kept else None)
-        elif state.fate is not Fate.ERASE:
+        elif state.fate != ERASE:
             continue
         assert state.instr is not None
         if state.instr.opcode.is_copy:
@@ -150,9 +182,9 @@ def _forget_clobbered_debug_values(editor: Editor, side: Side) -> None:
         rival = side.other.live.value_at(slot)
         if operand.reg != side.reg or rival is None:
             continue
-        state, target = side.other.states[rival.number], editor.target
+        state, target = side.other.states.get(rival), editor.target
         lanes = target.lane_mask(target.compose_subregs(side.index, operand.subreg))
-        is_overwritten = state.fate is Fate.REPLACE and state.instr and state.written & lanes
+        is_overwritten = state and state.fate == REPLACE and state.instr and state.written & lanes
         if is_overwritten or not side.live.is_live_at(slot):
             for location in operand.instr.reg_operands:
                 location.set_reg(0)

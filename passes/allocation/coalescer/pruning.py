@@ -6,17 +6,16 @@ remembered, and extending the joined range to them restores the liveness with th
 
 from __future__ import annotations
 
-from mirkit.analysis import LiveInterval, LiveRange, Segment
+from mirkit.analysis import LiveInterval, LiveRange, Segment, Value
 
-from .conflicts import Conflicts, Fate, Side, ValueState
+from .conflicts import Conflicts
 from .editor import Editor
-
-_ABSORBED = (Fate.ERASE, Fate.MERGE)
+from .sides import ERASE, KEEP, MERGE, REPLACE, ValueState
 
 
 def is_spent_implicit_def(state: ValueState) -> bool:
     """An IMPLICIT_DEF whose range another value has taken over."""
-    if not (state.is_implicit_def and state.is_pruned and state.fate is Fate.KEEP and state.instr):
+    if not (state.is_implicit_def and state.is_pruned and state.fate == KEEP and state.instr):
         return False
     # One for a part of the register passes the other parts on.
     return not state.instr.reg_operands[0].reads
@@ -27,27 +26,33 @@ def prune_rivals(editor: Editor, conflicts: Conflicts, changes_flags: bool) -> l
     ends: list[int] = []
     known: dict[ValueState, bool] = {}
     for state in conflicts.states:
-        slot = state.value.slot
-        if state.fate is Fate.REPLACE and state.rival is not None:
+        slot, rival = state.value.slot, state.rival
+        if rival is None or state.fate == KEEP:
+            continue
+        if state.fate == REPLACE:
             ends += editor.intervals.prune(state.side.other.live, slot)
             if state.instr is None:
                 continue
             # The definition now leaves the rival's lanes in place, and so it reads them.
-            reads = not is_spent_implicit_def(state.rival)
+            reads = not is_spent_implicit_def(rival)
             for operand in state.instr.defs() if changes_flags else ():
                 if operand.reg == state.side.reg:
                     operand.is_dead = False
                     operand.is_undef &= not (reads and operand.subreg)
             if reads:
                 ends.append(slot)
-        elif state.fate in _ABSORBED and _copies_pruned_value(state, known):
+        elif _copies_pruned_value(state, known):
             ends += editor.intervals.prune(state.side.live, slot)
     return ends
 
 
 def _copies_pruned_value(state: ValueState, known: dict[ValueState, bool]) -> bool:
+    if state.rival is not None and state.rival.fate == KEEP:
+        return state.is_pruned or state.rival.is_pruned
     chain = []
-    while state not in known and not state.is_pruned and state.fate in _ABSORBED and state.rival:
+    while (
+        state not in known and not state.is_pruned and state.fate in (ERASE, MERGE) and state.rival
+    ):
         chain.append(state)
         state = state.rival
     answer = known.get(state, state.is_pruned)
@@ -55,12 +60,17 @@ def _copies_pruned_value(state: ValueState, known: dict[ValueState, bool]) -> bo
     return answer
 
 
-def prune_laneless_values(conflicts: Conflicts, interval: LiveInterval) -> bool:
+def prune_laneless_values(editor: Editor, conflicts: Conflicts, interval: LiveInterval) -> bool:
     """Mark the kept side's values that no subrange defines any more. True if there are any."""
     defined = {value.slot for subrange in interval.subranges for value in subrange.values}
     found = False
-    for state in conflicts.kept.states:
-        if state.fate is Fate.KEEP and state.instr is not None and state.value.slot not in defined:
+    for value in interval.values:
+        if value.slot in defined or value.is_unused or editor.definition(value) is None:
+            continue
+        state = conflicts.kept.states.get(value)
+        if state is None:
+            found = True
+        elif state.fate == KEEP:
             state.is_pruned = found = True
     return found
 
@@ -69,7 +79,7 @@ def prune_erased_lanes(editor: Editor, states: list[ValueState], interval: LiveI
     """Take the instructions that will go out of the subranges. Returns the lanes to shrink."""
     overlong = 0
     for state in states:
-        if state.fate is not Fate.ERASE and not is_spent_implicit_def(state):
+        if state.fate != ERASE and not (state.is_implicit_def and is_spent_implicit_def(state)):
             continue
         slot = state.value.slot
         for subrange in interval.subranges:
@@ -86,9 +96,7 @@ def prune_erased_lanes(editor: Editor, states: list[ValueState], interval: LiveI
                         editor.intervals.extend(subrange, ends)
                 overlong |= subrange.lanes
             elif entering is not None:
-                passes = (
-                    state.fate is Fate.ERASE and entering.is_phi and entering is around.value_out
-                )
+                passes = state.fate == ERASE and entering.is_phi and entering is around.value_out
                 if passes or around.value_out is None:
                     overlong |= subrange.lanes
     interval.remove_empty_subranges()
@@ -112,21 +120,48 @@ def remove_implicit_def(state: ValueState, interval: LiveInterval | None) -> Non
         live.segments[place - 1].end = min(own.end, max(through), *later)
 
 
-def unite(conflicts: Conflicts, live: LiveRange) -> None:
-    """Make `live`, the kept side's range, the joined one."""
-    added = _with_joined_values(conflicts.gone)
-    is_unchanged = all(state.joined is state.value for state in conflicts.kept.states)
-    if is_unchanged and 8 * len(added) < len(live.segments):
+def unite(editor: Editor, conflicts: Conflicts) -> None:
+    """Make the kept side's range the joined one."""
+    kept, gone = conflicts.kept, conflicts.gone
+    live = kept.live
+    added = _with_joined_values(gone.live.segments, gone.states)
+    absorbed = [value for value, state in kept.states.items() if state.joined is not value]
+    if 8 * len(added) < len(live.segments) and (kept.passed or not absorbed):
+        if absorbed:
+            added += _with_joined_values(_take_segments(editor, live, absorbed), kept.states)
         for segment in added:
             live.add_segment(segment.start, segment.end, segment.value)
     else:
-        live.set_segments(_with_joined_values(conflicts.kept) + added)
-    live.values = conflicts.values
-    for number, value in enumerate(live.values):
-        value.number = number
+        live.set_segments(_with_joined_values(live.segments, kept.states) + added)
+    values = live.values = conflicts.values
+    for number in range(conflicts.unmoved, len(values)):
+        values[number].number = number
 
 
-def _with_joined_values(side: Side) -> list[Segment]:
-    for segment in side.live.segments:
-        segment.value = side.states[segment.value.number].joined or segment.value
-    return [segment for segment in side.live.segments if not segment.value.is_unused]
+def _with_joined_values(segments: list[Segment], states: dict[Value, ValueState]) -> list[Segment]:
+    used = []
+    for segment in segments:
+        state = states.get(segment.value)
+        if state is not None and state.joined is not None:
+            segment.value = state.joined
+        if segment.value.slot >= 0:
+            used.append(segment)
+    return used
+
+
+def _take_segments(editor: Editor, live: LiveRange, values: list[Value]) -> list[Segment]:
+    """Remove the values' segments, and return them. One that stays in its block needs no search."""
+    indexes = editor.indexes
+    taken: list[Segment] = []
+    spanning: set[Value] = set()
+    for value in values:
+        segment = live.segment_at(value.slot)
+        if segment is None or segment.end >= indexes.ends[indexes.block_at(value.slot)]:
+            spanning.add(value)
+        elif segment.value is value:
+            taken.append(segment)
+    if spanning:
+        taken += [segment for segment in live.segments if segment.value in spanning]
+    for segment in taken:
+        del live.segments[live.find(segment.start)]
+    return taken

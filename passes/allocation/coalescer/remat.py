@@ -124,6 +124,8 @@ class Rematerializer:
     def _adapt_virtual(self, twin: Instruction, rc: RegisterClass, part: int, index: int) -> None:
         editor, defined = self._editor, twin.reg_operands[0]
         interval = editor.intervals[defined.reg]
+        if part or index or len(twin.defs()) > 1 or twin.opcode is editor.implicit_def:
+            editor.regular.discard(defined.reg)
         for subrange in interval.subranges:
             subrange.lanes = editor.target.compose_lanes(index, subrange.lanes)
         editor.registers.set_class(defined.reg, rc)

@@ -59,6 +59,7 @@ def commute_source(editor: Editor, copy: Instruction) -> bool:
     if not editor.registers.constrain(b.reg, editor.registers.class_of(a.reg)):
         return False
     hooks.commute(origin, defined.tied.index, other)
+    editor.regular.discard(b.reg)
     for operand in also_defined:
         operand.set_reg(b.reg)
     for reader in readers:

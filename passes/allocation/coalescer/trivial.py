@@ -26,7 +26,8 @@ def remove_undefined_copy(editor: Editor, copy: Instruction) -> bool:
     previous, following = result.value_at(slot), result.value_at(segment.end)
     if following.is_phi if following else previous is None:
         # Other blocks, or a PHI value, may rely on there being a definition.
-        copy.set_opcode(editor.target.opcode("IMPLICIT_DEF"))
+        copy.set_opcode(editor.implicit_def)
+        editor.regular.discard(move.result)
         for operand in copy.operands[1:]:
             if operand not in copy.defs():
                 copy.remove_operand(copy.operands.index(operand))
