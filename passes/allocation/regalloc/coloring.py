@@ -16,6 +16,10 @@ from .graph import Affinity, Graph, Node, wholes
 
 _MOST_LIFTED: Final = 8
 _REGISTERS_TRIED: Final = 3
+_FREE_AFFINITIES: Final = 64
+"""A node's copies count as effort only beyond these."""
+_ALWAYS_LIFTED: Final = 2_000
+"""A node with more edges is lifted only if the effort that is left covers them."""
 
 
 class Coloring:
@@ -55,6 +59,7 @@ class Coloring:
                 self._paint(node, color)
 
     def _paint(self, node: Node, color: int) -> None:
+        self.effort -= max(len(node.affinities) - _FREE_AFFINITIES, 0)
         for affinity in node.affinities:
             if wish := self.wish(affinity):
                 self.saved += (wish == color) - (wish == node.color)
@@ -95,6 +100,17 @@ class Coloring:
         found.pop(node, None)
         return list(found)
 
+    def is_held_by(self, node: Node, color: int, other: Node) -> bool:
+        """Whether `other` is among the `holders`. It looks at the fewer neighbours."""
+        return any(
+            mine.number in theirs.neighbours
+            if len(theirs.neighbours) < len(mine.neighbours)
+            else theirs.number in mine.neighbours
+            for mine in node.pieces
+            for theirs in other.pieces
+            if mine.units[color] & self._held[theirs.number]
+        )
+
     def least_held(self, node: Node, colors: tuple[int, ...], count: int) -> list[int]:
         """The registers whose holders are smallest, and not pinned."""
         pieces, held = self.graph.pieces, self._held
@@ -127,6 +143,8 @@ class Coloring:
         """Give the node this register and find others for its holders, or change nothing."""
         lifted = self.holders(node, color)
         if len(lifted) > _MOST_LIFTED + node.width or not self.pinned.isdisjoint(lifted):
+            return False
+        if any(holder.size > max(self.effort, _ALWAYS_LIFTED) for holder in lifted):
             return False
         mark = self.mark()
         for holder in lifted:

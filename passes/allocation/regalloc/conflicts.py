@@ -18,8 +18,8 @@ from .cuts import UNCUTTABLE
 from .graph import Node
 from .packing import allow_effort
 from .planning import Evictions, Mode, Planner
-from .stretches import Stretch
-from .timeline import Span, overlap
+from .stretches import Stretch, stretches_between
+from .timeline import Span
 
 _REGISTERS_WEIGHED: Final = 10
 _NEIGHBOURS_WEIGHED: Final = 12
@@ -32,7 +32,12 @@ def make_room(planner: Planner, coloring: Coloring, failed: list[Node]) -> Evict
     for node in failed:
         conflicts.resolve(node)
     coloring.undo(mark)
-    return conflicts.evictions
+    evictions = conflicts.evictions
+    for reg, stretches in evictions.items():
+        # An estimate does not see every place where no code can go.
+        if planner.is_long(reg) and planner.plan(stretches) is None:
+            evictions[reg] = {each: None for each in stretches if planner.plan([each])}
+    return {reg: stretches for reg, stretches in evictions.items() if stretches}
 
 
 class _Conflicts:
@@ -40,6 +45,8 @@ class _Conflicts:
         self._planner = planner
         self._coloring = coloring
         self._timeline = planner.timeline
+        calls = self._timeline.calls.items()
+        self._calls = {mask: [(point, point + 1) for point in points] for mask, points in calls}
         self.evictions: Evictions = {}
 
     def resolve(self, node: Node) -> None:
@@ -65,14 +72,12 @@ class _Conflicts:
 
     def _thin_out(self, node: Node, budget: int) -> list[Stretch]:
         """The cheapest neighbours without which the rest can be rearranged, and that is done."""
-        coloring, life = self._coloring, [(node.start, node.end)]
+        coloring = self._coloring
         pieces, stretches = coloring.graph.pieces, self._planner.stretches
         around = {pieces[n].node: None for piece in node.pieces for n in piece.neighbours}
         longest = nlargest(_NEIGHBOURS_WEIGHED, around, key=lambda other: other.area)
         remedies = {
-            other: [
-                each for each in stretches[other.reg] if overlap([(each.start, each.end)], life)
-            ]
+            other: stretches_between(stretches[other.reg], node.start, node.end)
             for other in longest
             if other.color and other is not node
         }
@@ -98,14 +103,13 @@ class _Conflicts:
         clashes = {h: self._clash(node, color, h) for h in self._coloring.holders(node, color)}
         fixed = self._fixed_spans(node, color)
         for prefers_holders in (False, True):
-            remedy = self._covering(node, fixed)
+            covers = [self._covering(node, fixed)]
             for holder, spans in clashes.items():
                 first, second = (holder, node) if prefers_holders else (node, holder)
                 cover = self._covering(first, spans)
-                cover = self._covering(second, spans) if cover is None else cover
-                remedy = None if cover is None or remedy is None else remedy + cover
-            if remedy is not None:
-                yield remedy
+                covers.append(self._covering(second, spans) if cover is None else cover)
+            if None not in covers:
+                yield [stretch for cover in covers for stretch in cover or ()]
 
     def _clash(self, node: Node, color: int, holder: Node) -> list[Span]:
         return sorted(
@@ -122,28 +126,28 @@ class _Conflicts:
         for piece in node.pieces:
             for spans, units in timeline.fixed.items():
                 clashes += _common(piece.spans, spans) if units & piece.units[color] else ()
-            for mask, points in timeline.calls.items():
-                if mask.clobbers(color):
-                    clashes += _common(piece.spans, [(point, point + 1) for point in points])
+            for mask, calls in self._calls.items():
+                clashes += _common(piece.spans, calls) if mask.clobbers(color) else ()
         return sorted(clashes)
 
     def _covering(self, node: Node, spans: list[Span]) -> list[Stretch] | None:
         """The node's stretches that hold these spans. None if an instruction names it in one."""
-        stretches = self._planner.stretches[node.reg]
-        places = [(each.start, each.end) for each in stretches]
+        found: dict[Stretch, None] = {}
         for start, end in spans:
-            if sum(high - low for low, high in _common([(start, end)], places)) < end - start:
+            met = stretches_between(self._planner.stretches[node.reg], start, end)
+            if sum(min(each.end, end) - max(each.start, start) for each in met) < end - start:
                 return None
-        return [each for each in stretches if overlap([(each.start, each.end)], spans)]
+            found.update(dict.fromkeys(met))
+        return list(found)
 
     def _cost(self, remedy: list[Stretch]) -> int:
         """Beyond what is evicted already."""
+        by_register: dict[int, list[Stretch]] = {}
+        for stretch in remedy:
+            by_register.setdefault(stretch.reg, []).append(stretch)
         total = 0
-        for reg in {stretch.reg for stretch in remedy}:
-            earlier = self.evictions.get(reg, {})
-            plan = self._planner.plan([*earlier, *(each for each in remedy if each.reg == reg)])
-            paid = self._planner.plan(earlier)
-            added = UNCUTTABLE if plan is None else plan.cost - (paid.cost if paid else 0)
+        for reg, stretches in by_register.items():
+            added = self._planner.added_cost(self.evictions.get(reg, {}), stretches)
             # A remedy that was tried before grows dearer, or the cheapest would be tried forever.
             total += added * _PER_EARLIER_TRY ** max(self._planner.times_evicted[reg] - 1, 0)
         return total
@@ -158,17 +162,20 @@ class _Conflicts:
         return own + [
             stretch
             for other in around
-            for stretch in planner.stretches[other.reg]
-            if stretch.start <= node.end + 1 and node.start - 1 <= stretch.end
+            for stretch in stretches_between(
+                planner.stretches[other.reg], node.start - 2, node.end + 2
+            )
             if self._frees_room(stretch)
         ]
 
     def _frees_room(self, stretch: Stretch) -> bool:
-        return stretch.start < stretch.end and self._planner.plan([stretch]) is not None
+        return stretch.start < stretch.end and self._planner.added_cost((), [stretch]) < UNCUTTABLE
 
 
 def _common(first: Sequence[Span], second: Sequence[Span]) -> Iterator[Span]:
     """Where both are live. Each is sorted."""
+    if len(first) > len(second):
+        first, second = second, first
     for start, end in first:
         place = bisect_right(second, start, key=itemgetter(1))
         while place < len(second) and second[place][0] < end:

@@ -6,6 +6,7 @@ kept as far as it did most good.
 
 from __future__ import annotations
 
+from functools import cache, partial
 from itertools import islice
 from typing import Final
 
@@ -25,9 +26,8 @@ _MEETING_PLACES: Final = 3
 
 def remove_copies(coloring: Coloring, nodes: list[Node]) -> None:
     """Improve a component's colouring, then some fresh ones, and keep the best."""
-    affinities = [
-        each for node in nodes for each in node.affinities if _is_feasible(coloring, each)
-    ]
+    is_feasible = cache(partial(_is_feasible, coloring))
+    affinities = [each for node in nodes for each in node.affinities if is_feasible(each)]
     if not _unmet(coloring, affinities):
         return
     size = size_of(nodes)
@@ -74,7 +74,7 @@ def _is_feasible(coloring: Coloring, affinity: Affinity) -> bool:
     wish = coloring.wish(affinity)
     if other is None:
         return wish in node.choices
-    return not wish or other not in coloring.holders(node, wish)
+    return not wish or not coloring.is_held_by(node, wish, other)
 
 
 def _unmet(coloring: Coloring, affinities: list[Affinity]) -> list[Affinity]:

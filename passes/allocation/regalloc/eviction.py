@@ -10,6 +10,7 @@ from __future__ import annotations
 from bisect import bisect_right, insort
 from collections.abc import Collection, Iterable
 from itertools import accumulate, islice
+from operator import sub
 from typing import Final, NamedTuple
 
 from mirkit.description import RegisterClass
@@ -17,8 +18,9 @@ from mirkit.description.lazy import Lazy
 
 from .crowding import Pool
 from .cuts import UNCUTTABLE
+from .headroom import Headroom
 from .planning import Evictions, Planner
-from .stretches import Stretch
+from .stretches import Stretch, refuse_too_many_stretches
 
 _STRETCHES_WEIGHED: Final = 48
 _RETRIES: Final = 2
@@ -86,6 +88,7 @@ def choose_evictions(planner: Planner, pools: list[Pool]) -> Choice:
 def _best_sweep(planner: Planner, pools: list[Pool], bank: list[RegisterClass]) -> _Sweep:
     involved = [_involved(planner, pool, bank) for pool in pools]
     is_small = sum(len(pool.points) for pool in pools) < _POINTS_FOR_ALL_TASTES
+    is_small = is_small and not any(planner.is_long(s.reg) for each in involved for s in each)
     tastes = _TASTES if is_small else _TASTES[:2]
     sweeps = (_Sweep(planner, pools, taste).run(involved) for taste in tastes)
     return min(sweeps, key=_Sweep.cost)
@@ -94,12 +97,17 @@ def _best_sweep(planner: Planner, pools: list[Pool], bank: list[RegisterClass]) 
 def _involved(planner: Planner, pool: Pool, bank: list[RegisterClass]) -> list[Stretch]:
     """The stretches that hold the pool's units where it is overfull, by their starts."""
     timeline = planner.timeline
-    found = [
-        stretch
+    regs = [
+        reg
         for rc in bank
         if rc in pool.classes
         for reg in timeline.members[rc]
         if any(range(*pool.places(*span)) for part in timeline.parts[reg] for span in part.spans)
+    ]
+    refuse_too_many_stretches(timeline, regs)
+    found = [
+        stretch
+        for reg in regs
         for stretch in planner.stretches[reg]
         if stretch.width and range(*pool.places(stretch.start, stretch.end))
     ]
@@ -118,11 +126,9 @@ class _Sweep:
         self._stored: set[int] = set()
         self._relief = [[0] * (len(pool.points) + 1) for pool in pools]
         """For each pool, the changes from point to point in the units that evictions free."""
-        self._tightest = [0] * len(pools)
         self._is_in_slot = Lazy(planner.is_in_slot)
         self._effects = Lazy(self._find_effects)
         self._costs = Lazy(planner.reload_cost)
-        self._store_costs = Lazy(planner.store_cost)
 
     def run(self, involved: list[list[Stretch]]) -> _Sweep:
         for number, stretches in enumerate(involved):
@@ -192,7 +198,7 @@ class _Sweep:
         for region, cost in regions:
             if cost < UNCUTTABLE:
                 is_free = is_stored or self._planner.recipe(first)
-                store = 0 if is_free else self._store_costs[first.reg]
+                store = 0 if is_free else self._planner.store_cost(first.reg)
                 yield region, max(cost, 1) + store * self._taste.store_share
 
     def _planned_regions(self, first: Stretch) -> Iterable[tuple[list[Stretch], float]]:
@@ -234,7 +240,7 @@ class _Sweep:
     def _take_back(self) -> None:
         """Whole registers go first, since that saves the store too; the recomputed ones last."""
         spare = [
-            [freed - excess for freed, excess in zip(accumulate(relief), pool.excess, strict=False)]
+            Headroom(list(map(sub, accumulate(relief), pool.excess)))
             for pool, relief in zip(self._pools, self._relief, strict=True)
         ]
         for is_stored in (True, False):
@@ -250,13 +256,13 @@ class _Sweep:
         for reg in sorted(self._stored):
             self._find_surplus(reg, spare)
 
-    def _find_surplus(self, reg: int, spare: list[list[int]]) -> None:
+    def _find_surplus(self, reg: int, spare: list[Headroom]) -> None:
         covered = [each for s in self.evictions[reg] for each in self._effects[s].items()]
-        units = min((min(spare[n][low:high]) for n, (low, high) in covered), default=0)
+        units = min((spare[n].least(low, high) for n, (low, high) in covered), default=0)
         if units > 0:
             self.surplus[reg] = units
             for number, (low, high) in covered:
-                spare[number][low:high] = [each - units for each in spare[number][low:high]]
+                spare[number].add(low, high, -units)
 
     def _cost_of(self, stretches: Collection[Stretch]) -> int:
         plan = self._planner.plan(stretches)
@@ -268,18 +274,11 @@ class _Sweep:
     def cost(self) -> int:
         return sum(map(self._cost_of, self.evictions.values()))
 
-    def _is_needless(self, stretch: Stretch, spare: list[list[int]]) -> bool:
-        for number, (low, high) in self._effects[stretch].items():
-            # The point that refused the last stretch is likely to refuse this one.
-            row, tightest = spare[number], self._tightest[number]
-            if low <= tightest < high and row[tightest] < stretch.width:
-                return False
-            if (least := min(row[low:high])) < stretch.width:
-                self._tightest[number] = row.index(least, low)
-                return False
-        return True
+    def _is_needless(self, stretch: Stretch, spare: list[Headroom]) -> bool:
+        covered = self._effects[stretch].items()
+        return all(spare[n].least(low, high) >= stretch.width for n, (low, high) in covered)
 
-    def _restore(self, stretch: Stretch, spare: list[list[int]]) -> None:
+    def _restore(self, stretch: Stretch, spare: list[Headroom]) -> None:
         del self.evictions[stretch.reg][stretch]
         for number, (low, high) in self._effects[stretch].items():
-            spare[number][low:high] = [each - stretch.width for each in spare[number][low:high]]
+            spare[number].add(low, high, -stretch.width)

@@ -44,6 +44,7 @@ class Node:
     """A virtual register. `candidates` are the registers that calls and fixed uses leave it.
 
     `choices` are those of them that the search may use at present, and `color` is its choice or 0.
+    `size` counts its pieces and their edges.
     """
 
     __slots__ = (
@@ -56,6 +57,7 @@ class Node:
         "pieces",
         "rc",
         "reg",
+        "size",
         "start",
         "width",
     )
@@ -75,6 +77,7 @@ class Node:
         self.candidates: tuple[int, ...] = ()
         self.choices: tuple[int, ...] = ()
         self.color = 0
+        self.size = 0
 
 
 @cache
@@ -90,6 +93,7 @@ class Graph:
         self.nodes: dict[int, Node] = {}
         self.pieces: list[Piece] = []
         self._filtered: dict[object, tuple[int, ...]] = {}
+        self._may_share = cache(self._only_overlaps_its_copy)
         for bank in timeline.banks():
             self._add_bank(bank)
         for instr in timeline.function.instructions():
@@ -129,6 +133,7 @@ class Graph:
         for node in nodes:
             masks = frozenset(timeline.intervals.masks_across(timeline.intervals[node.reg]))
             taken = tuple(fixed.get(piece.number, 0) for piece in node.pieces)
+            node.size = sum(len(piece.neighbours) + 1 for piece in node.pieces)
             node.choices = node.candidates = self._candidates(node, masks, taken)
 
     def _connect(self, pieces: list[Piece], units: int) -> dict[int, int]:
@@ -185,7 +190,7 @@ class Graph:
                 node.affinities.append(Affinity(node, mine.subreg, other, theirs.subreg))
             return
         hint = wholes(self.target, node.rc, mine.subreg).get(theirs.reg, 0)
-        if hint not in node.candidates and self._only_overlaps_its_copy(node, hint):
+        if hint not in node.candidates and self._may_share(node, hint):
             node.choices = node.candidates = (hint, *node.candidates)
         if hint in node.candidates:
             node.affinities.append(Affinity(node, mine.subreg, None, theirs.reg))

@@ -32,7 +32,7 @@ _SEARCH_EFFORT: Final = 150_000
 
 def size_of(nodes: list[Node]) -> int:
     """The effort of colouring each once."""
-    return sum(len(piece.neighbours) + 1 for node in nodes for piece in node.pieces)
+    return sum(node.size for node in nodes)
 
 
 def affordable_orders(size: int) -> tuple[Order, ...]:

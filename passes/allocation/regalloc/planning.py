@@ -22,11 +22,12 @@ from mirkit.ir import Instruction, StackObject, effects, is_physical
 
 from .costs import Costs
 from .cuts import UNCUTTABLE, cheapest_cut
-from .stretches import Stretch, stretches_of
+from .stretches import Stretch, stretches_between, stretches_of
 from .timeline import Timeline
 
 RECOMPUTE_COST: Final = 1
 _LONGEST_RECIPE: Final = 16
+_MOST_STRETCHES_REPLANNED: Final = 300
 
 
 Evictions = dict[int, dict[Stretch, None]]
@@ -73,6 +74,8 @@ class Planner:
         self._without_recipe: set[int] = set()
         self._plans: Lazy[frozenset[Stretch], Plan | None] = Lazy(self._plan)
         self.stretches: Lazy[int, list[Stretch]] = Lazy(lambda reg: stretches_of(timeline, reg))
+        self._earlier = Lazy(self._find_earlier)
+        self._store_costs = Lazy(self._find_store_cost)
         self.is_crowded: Callable[[Stretch], bool] = lambda stretch: False
 
     def plan(self, evicted: Collection[Stretch]) -> Plan | None:
@@ -81,6 +84,21 @@ class Planner:
 
     def plans(self, evictions: Evictions) -> dict[int, Plan]:
         return {reg: plan for reg, each in evictions.items() if (plan := self.plan(each))}
+
+    def is_long(self, reg: int) -> bool:
+        """Whether it would take too long to plan for it again at each choice."""
+        return len(self.stretches[reg]) > _MOST_STRETCHES_REPLANNED
+
+    def added_cost(self, evicted: Collection[Stretch], more: list[Stretch]) -> int:
+        """Of evicting more stretches of one register. For a long one it is an estimate."""
+        if not self.is_long(reg := more[0].reg):
+            plan, paid = self.plan([*evicted, *more]), self.plan(evicted)
+            return UNCUTTABLE if plan is None else plan.cost - (paid.cost if paid else 0)
+        new = {each for each in more if each not in evicted}
+        last = [each for each in new if not each.successors or not new.issuperset(each.successors)]
+        reloads = sum(self.reload_cost(s) if s.before else self._access_cost(s) for s in last)
+        is_stored = evicted or reg in self._slots or all(map(self.recipe, last))
+        return min(reloads + (0 if is_stored else self.store_cost(reg)), UNCUTTABLE)
 
     def reload_cost(self, stretch: Stretch) -> int:
         """Of having the value back by the stretch's end."""
@@ -98,6 +116,9 @@ class Planner:
 
     def store_cost(self, reg: int) -> int:
         """Of a store after each definition, which is the most that a register can need."""
+        return self._store_costs[reg]
+
+    def _find_store_cost(self, reg: int) -> int:
         return sum(self._access_cost(each) for each in self.stretches[reg] if self._is_new(each))
 
     def drop_recipes_from_evicted(self, evictions: Evictions) -> bool:
@@ -106,8 +127,9 @@ class Planner:
         for reg, plan in plans.items():
             for stretch, steps in plan.recomputed.items():
                 inputs = (plans[each.reg] for each in steps[0].uses() if each.reg in plans)
-                away = (each for other in inputs for each in other.vacated)
-                if any(each.start < stretch.end <= each.end for each in away if each.reg != reg):
+                point = stretch.end - 1, stretch.end
+                away = (each for p in inputs for each in stretches_between(p.vacated, *point))
+                if any(each.reg != reg for each in away):
                     self._without_recipe.add(reg)
         if len(self._without_recipe) > count:
             self._plans.clear()
@@ -208,15 +230,10 @@ class Planner:
 
     def _stores(self, reloads: list[Stretch], emptied: set[Stretch]) -> list[Stretch] | None:
         """The cut is taken backwards, so that stores are as early as they can be."""
-        reg = reloads[0].reg
-        earlier = {each.sequel: each for each in self.stretches[reg] if each.sequel is not None}
-        stored = (reg, self._slots.get(reg))
+        earlier = self._earlier[reloads[0].reg]
 
         def preceding(stretch: Stretch) -> list[Stretch]:
-            if stretch.after is None:
-                return stretch.predecessors
-            is_stored = self._spills.stack_store(stretch.after) == stored
-            return [] if is_stored or stretch not in earlier else [earlier[stretch]]
+            return stretch.predecessors if stretch.after is None else earlier.get(stretch, [])
 
         def cost(stretch: Stretch) -> int:
             if stretch.after is not None:
@@ -228,6 +245,18 @@ class Planner:
             return self._access_cost(stretch) if fits else UNCUTTABLE
 
         return cheapest_cut(reloads, preceding, self._is_new, cost)
+
+    def _find_earlier(self, reg: int) -> dict[Stretch, list[Stretch]]:
+        """Where in its block each stretch after a read has its value from, unless that is stored.
+
+        No store can go in between, so a search need not look there.
+        """
+        stored, earlier = (reg, self._slots.get(reg)), dict[Stretch, list[Stretch]]()
+        for stretch in self.stretches[reg]:
+            if stretch.sequel is not None and stretch.before is not None:
+                is_stored = self._spills.stack_store(stretch.before) == stored
+                earlier[stretch.sequel] = [] if is_stored else earlier.get(stretch, [stretch])
+        return earlier
 
 
 def reload_point(stretch: Stretch) -> Instruction | None:

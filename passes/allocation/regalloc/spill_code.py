@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import Final
 
 from mirkit.allocation.copies import after_bundle, operands_naming
 from mirkit.allocation.folding import fold_into_slot
@@ -21,6 +23,9 @@ from mirkit.ir.stack_maps import is_recorded
 
 from .costs import Costs
 from .planning import EarlierSpills, Plan, reload_point
+
+_MOST_FOLDED: Final = 3
+"""A reload, the instruction that it serves, and a store."""
 
 
 class SpillCode:
@@ -154,7 +159,11 @@ class SpillCode:
 
     def _fold(self, reg: int, slot: StackObject) -> None:
         """Have the one instruction that a part serves use the slot itself."""
-        instrs = self._registers.instructions(reg)
+        entry, instrs = self._registers[reg], list[Instruction]()
+        for operand in chain(entry.defs, entry.uses):
+            instrs += [] if operand.instr in instrs else [operand.instr]
+            if len(instrs) > _MOST_FOLDED:
+                return
         transfers = [instr for instr in instrs if self._is_transfer(instr, reg, slot)]
         if len(instrs) != len(transfers) + 1 or not transfers:
             return

@@ -5,16 +5,20 @@ A stretch is what can be evicted. The value then waits in a slot, or is computed
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import Final
 
 from mirkit.allocation.copies import bundles_naming
 from mirkit.analysis import Value
 from mirkit.analysis.slot_indexes import DEAD
+from mirkit.errors import Unsupported
 from mirkit.ir import Block, Instruction, effects
 
 from .timeline import POINTS, Timeline
+
+_MOST_CROSSINGS: Final = 2_000_000
 
 
 class Stretch:
@@ -62,6 +66,28 @@ class Stretch:
     def follows_terminator(self) -> bool:
         """Then no code can go at its start."""
         return self.after is not None and effects.is_terminator(self.after)
+
+
+def refuse_too_many_stretches(timeline: Timeline, regs: Iterable[int]) -> None:
+    """A value has one in each block that it is live into, so they can far outnumber the code."""
+    function = timeline.function
+    starts = [timeline.indexes.starts[block] for block in function.blocks]
+    count = sum(
+        bisect_left(starts, segment.end) - bisect_left(starts, segment.start)
+        for reg in regs
+        for segment in timeline.intervals[reg].segments
+    )
+    if count > _MOST_CROSSINGS:
+        raise Unsupported(
+            f"in function '{function.name}': the values that compete for registers are live into "
+            f"blocks {count:,} times in all, and 'regalloc' takes at most {_MOST_CROSSINGS:,}"
+        )
+
+
+def stretches_between(stretches: list[Stretch], start: int, end: int) -> list[Stretch]:
+    """Of those of one register in layout order, the ones that overlap these points."""
+    first = bisect_right(stretches, start, key=lambda stretch: stretch.end)
+    return stretches[first : bisect_left(stretches, end, first, key=lambda stretch: stretch.start)]
 
 
 def stretches_of(timeline: Timeline, reg: int) -> list[Stretch]:

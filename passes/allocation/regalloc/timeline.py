@@ -54,18 +54,6 @@ def union(sets: Iterable[int]) -> int:
     return reduce(or_, sets, 0)
 
 
-def overlap(first: Iterable[Span], second: Iterable[Span]) -> bool:
-    """Whether a span of one meets a span of the other. Both are sorted."""
-    others = iter(second)
-    other = next(others, None)
-    for start, end in first:
-        while other is not None and other[1] <= start:
-            other = next(others, None)
-        if other is not None and other[0] < end:
-            return True
-    return False
-
-
 class Timeline:
     """`parts` has every virtual register that the code names, and `fixed` the spans of the units
     that it names by their physical registers. `calls` has the points of each register mask.

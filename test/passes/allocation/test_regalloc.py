@@ -7,17 +7,22 @@ import pytest
 import mirkit
 from mirkit.allocation import OutOfRegisters
 from mirkit.allocation.cost import named_units, scarce_height, traffic
+from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.analysis.spills import spill_accesses
-from mirkit.testing.fuzz import Campaign, fuzz_targets
+from mirkit.passes.allocation.regalloc import stretches
+from mirkit.passes.allocation.regalloc.coloring import Coloring
+from mirkit.passes.allocation.regalloc.graph import Graph
+from mirkit.passes.allocation.regalloc.packing import pack
+from mirkit.passes.allocation.regalloc.timeline import Timeline
 
 AMDIL_KERNEL = Path(__file__).parents[3] / "examples" / "amdil-kernel.mir"
 CALL = "PseudoCALL target-flags(riscv-call) &f, csr_ilp32_lp64, implicit-def dead $x1"
 
 
-def function_of(*lines, triple="riscv64", cpu="", header=""):
+def function_of(*lines, triple="riscv64", cpu="", features="", header=""):
     body = "".join(f"{'  ' if line.startswith('bb.') else '    '}{line}\n" for line in lines)
     text = f"name: f\ntracksRegLiveness: true\n{header}body: |\n  bb.0:\n{body}"
-    return mirkit.loads(text, triple=triple, cpu=cpu)["f"]
+    return mirkit.loads(text, triple=triple, cpu=cpu, features=features)["f"]
 
 
 def allocated(function, allocator="regalloc", limit=0):
@@ -221,17 +226,63 @@ def test_an_undefined_lane_is_not_defined_over_an_argument_that_is_still_needed(
     assert "implicit-def $vgpr1" not in str(function)
 
 
-@pytest.mark.parametrize(
-    ("triple", "seed"),
-    [
-        pytest.param("amdgcn-amd-amdhsa", 3399, id="no lane of a tuple is live across a call"),
-        pytest.param("riscv64", 2793, id="nor of a vector group"),
-        pytest.param("amdgcn-amd-amdhsa", 1643, id="a later move frees a register"),
-    ],
-)
-def test_what_earlier_rounds_leave_is_still_allocated(triple, seed):
-    (target,) = fuzz_targets(triple)
-    assert Campaign("regalloc", options={"stress-regalloc": ["8"]}).run(target, seed) is None
+def test_a_tuple_whose_lanes_are_all_written_after_a_call_needs_no_register_across_it():
+    function = function_of(
+        "%0:vreg_64 = COPY undef $vgpr2_vgpr3",
+        "S_CBRANCH_SCC0 %bb.2, implicit undef $scc",
+        "bb.1:",
+        "dead $sgpr30_sgpr31 = SI_CALL undef %1:sgpr_64, 0, csr_amdgpu",
+        "%0.sub1:vreg_64 = COPY undef $vgpr0",
+        "%0.sub0:vreg_64 = V_ADD_U32_e32 undef %2:vgpr_32, undef %3:vgpr_32, implicit $exec",
+        "S_BRANCH %bb.3",
+        "bb.2:",
+        "bb.3:",
+        "%4:vgpr_32 = GLOBAL_LOAD_DWORD %0, 3, 0, implicit $exec",
+        triple="amdgcn-amd-amdhsa",
+        cpu="gfx900",
+    )
+    assert allocated(function, limit=8).spills == 0
+
+
+def test_a_vector_group_with_no_live_lane_needs_no_register_across_a_call():
+    function = function_of(
+        "%0:vr = COPY undef $v8",
+        "undef %1.sub_vrm1_0:vrm2 = COPY %0",
+        "VS2R_V %1, undef %2:gpr",
+        "%3:vrm2 = PseudoVSUB_VX_M2 undef %3, undef %4:vrm2, undef %5:gpr, 4, 5, 0",
+        CALL,
+        "%1.sub_vrm1_0:vrm2 = COPY %3.sub_vrm1_0",
+        "%1.sub_vrm1_0:vrm2 = VL1RE8_V undef %6:gpr",
+        features="+v",
+    )
+    # Only %3 has a value to keep.
+    assert allocated(function, limit=8).spills == 1
+
+
+def test_a_tuple_gets_the_register_that_a_move_for_a_later_one_frees():
+    # Each letter is a register, which lives from its first place to its second.
+    lives = "abcdaeefgbhgiijfkcljmnlodpqnokrhmpqr"
+    widths = dict(zip("abcdefghijklmnopqr", "232442232222111324", strict=True))
+    classes = {"1": "vgpr_32", "2": "vreg_64", "3": "vreg_96", "4": "vreg_128"}
+    lines = [
+        f"S_NOP 0, implicit{'' if name in lives[:place] else '-def'} %{name}:{classes[widths[name]]}"
+        for place, name in enumerate(lives)
+    ]
+    function = function_of(*lines, triple="amdgcn-amd-amdhsa", cpu="gfx900")
+    coloring = Coloring(Graph(Timeline(function, AllocationOrders(function, 8))))
+    failed = [node for nodes in coloring.graph.components() for node in pack(coloring, nodes)]
+    assert failed
+    assert [list(coloring.free(node)) for node in failed] == [[]] * len(failed)
+
+
+def test_too_many_crowded_values_across_too_many_blocks_are_refused(monkeypatch):
+    monkeypatch.setattr(stretches, "_MOST_CROSSINGS", 11)
+    loads = [f"%{n}:gpr = LD $x2, {8 * n}" for n in range(4)]
+    stores = [f"SD %{n}, $x2, {8 * n}" for n in range(4)]
+    lines = [*loads, "bb.1:", "bb.2:", "bb.3:", *stores]
+    assert allocated(function_of(*lines), limit=4).spills == 0
+    with pytest.raises(mirkit.Unsupported, match=r"blocks 12 times in all, .* at most 11"):
+        allocated(function_of(*lines), limit=3)
 
 
 def test_a_statepoint_records_slots_when_no_register_outlasts_it():
