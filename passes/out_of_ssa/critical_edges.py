@@ -1,7 +1,6 @@
 """Splits the critical edges on which a PHI's copy would interfere with its input."""
 
 from mirkit.analysis import LiveIntervals, LiveVariables, Loops, split_edge
-from mirkit.analysis.interval_upkeep import IntervalUpkeep
 from mirkit.hooks.branches import Branches, terminators
 from mirkit.ir import Block, MachineFunction, is_virtual
 from mirkit.ir.liveness_flags import mark_killed
@@ -10,12 +9,11 @@ from mirkit.pipeline import Pass
 
 
 class EdgeSplitter:
-    def __init__(
-        self, function: MachineFunction, step: Pass, upkeep: IntervalUpkeep | None
-    ) -> None:
+    def __init__(self, function: MachineFunction, step: Pass) -> None:
         self._function = function
         self._step = step
-        self._upkeep = upkeep
+        self._copied: dict[Block, set[int]] = {}
+        """For each new block, the PHI inputs that pass through it."""
         self._branches = function.target.hooks(Branches)
         self._variables = function.cached_analysis(LiveVariables)
         self._intervals = function.cached_analysis(LiveIntervals)
@@ -28,19 +26,29 @@ class EdgeSplitter:
         if self._variables is None and self._intervals is None:
             return
         for block in self._function.blocks:
-            for phi in block.phis():
-                for source, origin in incoming(phi):
-                    if self._is_worth_splitting(origin, block, source.reg):
-                        self._split(origin, block)
+            inputs = [each for phi in block.phis() for each in incoming(phi)]
+            passing: dict[Block, set[int]] = {origin: set() for _, origin in inputs}
+            for source, origin in inputs:
+                passing[origin].update([source.reg] if source.reads else ())
+            for source, origin in inputs:
+                if self._is_worth_splitting(origin, block, source.reg):
+                    self._split(origin, block, passing[origin])
+        if self._intervals is not None and self._copied:
+            _compute_afresh(self._intervals)
 
     def _is_live_in(self, reg: int, block: Block) -> bool:
-        if self._intervals is not None:
-            return self._intervals.is_live_in(self._intervals[reg], block)
-        return self._variables is not None and reg in self._variables.live_in[block]
+        if self._intervals is None:
+            return self._variables is not None and reg in self._variables.live_in[block]
+        # The intervals know only the old blocks until every edge has been split.
+        if block in self._copied:
+            return reg in self._copied[block] or self._is_live_in(reg, block.successors[0])
+        return self._intervals.is_live_in(self._intervals[reg], block)
 
     def _is_worth_splitting(self, origin: Block, block: Block, reg: int) -> bool:
-        # A PHI may name an edge twice, and then it has been split already.
-        if len(origin.successors) == 1 or block not in origin.successors:
+        if len(origin.successors) == 1 or not self._branches.can_split_edge(origin, block):
+            return False
+        # It may have been split for an earlier input.
+        if block not in origin.successors:
             return False
         outlives_phi = any(self._is_live_in(reg, other) for other in origin.successors)
         if not (outlives_phi or self._tries_dying):
@@ -57,14 +65,12 @@ class EdgeSplitter:
         # The copy interferes either way, but it need not run inside a loop that the edge leaves.
         return loops is not None and inner is not None and not loops.contains(inner, block)
 
-    def _split(self, origin: Block, block: Block) -> None:
-        if not self._branches.can_split_edge(origin, block):
-            return
+    def _split(self, origin: Block, block: Block, passing: set[int]) -> None:
         self._step.decide(self._function, "split", f"the edge from {origin} to {block} is critical")
         killed = [use.reg for instr in terminators(origin) for use in instr.uses() if use.is_kill]
-        split_edge(origin, block)
-        if self._upkeep is not None:
-            self._upkeep.refresh()
+        middle = split_edge(origin, block)
+        assert middle is not None
+        self._copied[middle] = passing
         if self._variables is not None:
             for reg in killed:
                 self._kill_last_read(origin, reg)
@@ -74,3 +80,13 @@ class EdgeSplitter:
         reader = next((instr for instr in reversed(block) if instr.reads(reg)), None)
         if reader is not None and (is_virtual(reg) or reader.opcode.is_terminator):
             mark_killed(reader, reg)
+
+
+def _compute_afresh(intervals: LiveIntervals) -> None:
+    """Once for all the edges: a value that is live through many would be computed for each."""
+    intervals.units.cached.clear()
+    for reg in intervals.function.registers.virtuals():
+        if intervals.function.registers.is_unreferenced(reg):
+            intervals.remove(reg)
+        elif reg in intervals:
+            intervals.compute(reg)

@@ -3,7 +3,7 @@
 from mirkit.analysis import Dominators, Loops, reserved_registers
 from mirkit.analysis.live_units import LiveUnits
 from mirkit.analysis.order import postorder
-from mirkit.ir import MachineFunction, effects
+from mirkit.ir import Instruction, MachineFunction, effects, is_physical, is_virtual
 from mirkit.pipeline import Pass
 
 _LIFETIME_MARKERS = frozenset({"LIFETIME_START", "LIFETIME_END"})
@@ -16,10 +16,14 @@ class DeadInstructionElimination(Pass):
     preserves = (Dominators, Loops)
 
     def run(self, function: MachineFunction) -> None:
-        while self._sweep(function):
-            pass
+        has_erased = self._sweep(function, None)
+        while has_erased:
+            has_erased = self._sweep(function, set())
 
-    def _sweep(self, function: MachineFunction) -> bool:
+    def _sweep(self, function: MachineFunction, waiting: set[Instruction] | None) -> bool:
+        """`waiting` gathers what only its virtual results keep. Such an instruction goes as soon as
+        its last reader does, or a dead chain that runs along back edges would take a sweep a link.
+        """
         has_erased = False
         # As in llc, what is live at one block's top stays so for the next block of the sweep.
         live = LiveUnits(function.target)
@@ -34,10 +38,27 @@ class DeadInstructionElimination(Pass):
                 if instr.is_inside_bundle:
                     continue
                 if effects.is_dead(instr, is_live) or instr.opcode.name in _LIFETIME_MARKERS:
-                    self.decide(function, "erased", "nothing reads its results", at=instr)
-                    for member in list(instr.bundle()):
-                        member.erase()
+                    self._erase(instr, waiting or set())
                     has_erased = True
-                else:
-                    live.step_back(instr)
+                    continue
+                if waiting is not None and not any(
+                    is_physical(each.reg) and is_live(each.reg) for each in instr.defs()
+                ):
+                    waiting.add(instr)
+                live.step_back(instr)
         return has_erased
+
+    def _erase(self, first: Instruction, waiting: set[Instruction]) -> None:
+        function, pending = first.function, [first]
+        for instr in pending:
+            self.decide(function, "erased", "nothing reads its results", at=instr)
+            inputs = [each.reg for each in instr.uses() if is_virtual(each.reg)] if waiting else []
+            for member in list(instr.bundle()):
+                member.erase()
+            for reg in inputs:
+                if function.registers[reg].uses:
+                    continue
+                for origin in (each.instr for each in function.registers.defs(reg)):
+                    if origin in waiting and effects.is_dead(origin, lambda physical: False):
+                        waiting.remove(origin)
+                        pending.append(origin)

@@ -14,6 +14,7 @@ from typing import ClassVar
 
 from mirkit.analysis import LiveIntervals, LiveVariables, Loops, SlotIndexes
 from mirkit.analysis.interval_upkeep import keeping_intervals
+from mirkit.description.lazy import Lazy
 from mirkit.errors import Unsupported
 from mirkit.hooks.phi_copies import PhiCopies
 from mirkit.ir import Block, Instruction, MachineFunction, Property, RegOperand, define, use
@@ -39,9 +40,9 @@ class PhiElimination(Pass):
     takes_generic = False
 
     def run(self, function: MachineFunction) -> None:
-        with keeping_intervals(function) as upkeep:
-            if not self.context.option("disable-phi-elim-edge-splitting", False):
-                EdgeSplitter(function, self, upkeep).run()
+        if not self.context.option("disable-phi-elim-edge-splitting", False):
+            EdgeSplitter(function, self).run()
+        with keeping_intervals(function):
             _Lowering(function).run()
 
 
@@ -61,6 +62,7 @@ class _Lowering:
         # Equal PHIs behind critical edges share a register, and so their input copies.
         self._shared: dict[Hashable, int] = {}
         self._unread_definitions: dict[Instruction, None] = {}
+        self._live_out = Lazy(self._find_live_out)
 
     def run(self) -> None:
         for block in self._function.blocks:
@@ -72,32 +74,35 @@ class _Lowering:
                 top = top.next
             edges = block.predecessors
             may_share = len(edges) > 1 and all(len(other.successors) > 1 for other in edges)
-            for phi in phis:
-                self._lower(phi, top.next, may_share)
+            copies = {self._lower(phi, top.next, may_share) for phi in phis}
+            if self._liveness is not None:
+                _kill_carriers(block, {copy for copy in copies if copy is not None})
         for definition in self._unread_definitions:
             if not self._registers[definition.reg(0)].uses:
                 definition.erase()
 
-    def _lower(self, phi: Instruction, point: Instruction | None, may_share: bool) -> None:
+    def _lower(
+        self, phi: Instruction, point: Instruction | None, may_share: bool
+    ) -> Instruction | None:
+        """Returns the copy that defines its result, unless no input is defined."""
         function, block = self._function, phi.block
         inputs = incoming(phi)
         phi.erase()
         result = define(phi.reg(0), dead=bool(self._liveness) and phi.reg_operand(0).is_dead)
-        carrier, is_new = 0, False
+        carrier, is_new, top = 0, False, None
         if all(map(self._is_undefined, (source for source, _ in inputs))):
             block.insert(point, function.build("IMPLICIT_DEF", result, at=phi))
         else:
             carrier, is_new = self._carrier_for(phi, may_share)
             top = function.build("COPY", result, use(carrier), at=phi)
             self._hooks.place_result_copy(block, point, top)
-            if self._liveness is not None:
-                self._kill_last_read(carrier, top)
         self._pending_reads.subtract((origin, s.reg) for s, origin in inputs if not s.is_undef)
         by_origin: dict[Block, RegOperand] = {}
         for source, origin in reversed(inputs):
             by_origin.setdefault(origin, source)
         for origin, source in by_origin.items():
             self._lower_input(phi, source, origin, carrier if is_new else 0)
+        return top
 
     def _carrier_for(self, phi: Instruction, may_share: bool) -> tuple[int, bool]:
         """The register that brings the PHI its value, and whether it is a new one."""
@@ -109,17 +114,10 @@ class _Lowering:
             self._shared[key] = carrier
         return carrier, True
 
-    def _kill_last_read(self, carrier: int, copy: Instruction) -> None:
-        readers = [read for read in self._registers[carrier].uses if read.instr.block is copy.block]
-        unseen = {read.instr for read in readers}
-        last = copy
-        for instr in copy.block if len(unseen) > 1 else ():
-            if instr in unseen:
-                unseen.remove(last := instr)
-                if not unseen:
-                    break
-        for read in readers:
-            read.is_kill = read.instr is last
+    def _find_live_out(self, block: Block) -> set[int]:
+        """What more than the PHIs of a successor needs."""
+        assert self._liveness is not None
+        return set().union(*(self._liveness.live_in[each] for each in block.successors))
 
     def _is_undefined(self, source: RegOperand) -> bool:
         defs = self._registers[source.reg].defs
@@ -144,7 +142,7 @@ class _Lowering:
             self._hooks.place_input_copy(origin, point, copy)
         if self._liveness is None or self._pending_reads[origin, source.reg]:
             return
-        if not self._liveness.is_live_out(source.reg, origin):
+        if source.reg not in self._live_out[origin]:
             readers = (i for i in reversed(origin) if not i.opcode.is_debug and i.reads(source.reg))
             if (last := next(readers, None)) is not None:
                 mark_killed(last, source.reg)
@@ -167,3 +165,16 @@ class _Lowering:
         for operand in list(entry.defs):
             operand.set_reg(carrier)
         return True
+
+
+def _kill_carriers(block: Block, copies: set[Instruction]) -> None:
+    """Each dies in the last of the copies that read it."""
+    last_reads: dict[int, RegOperand] = {}
+    for instr in block:
+        if not copies:
+            break
+        if instr in copies:
+            copies.remove(instr)
+            last_reads[instr.reg(1)] = instr.reg_operand(1)
+    for read in last_reads.values():
+        read.is_kill = True

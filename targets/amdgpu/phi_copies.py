@@ -25,7 +25,8 @@ class AMDGPUPhiCopies(PhiCopies):
         Where nothing is above `point`, llc sinks the copy to its first reader in the block.
         """
         end = None if point is block.first else point
-        for instr in block:
+        readers = (each.instr for each in block.function.registers[copy.reg(0)].uses)
+        for instr in block if point is block.first or any(map(self.is_prologue, readers)) else ():
             if instr is end or (
                 instr.opcode.is_terminator and instr is not block.first_terminator()
             ):

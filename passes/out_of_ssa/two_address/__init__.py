@@ -10,6 +10,8 @@ above it (`reordering`), to use a form with no tie, and to unfold a load so that
 copies, and turns `REG_SEQUENCE` and `INSERT_SUBREG` into copies too.
 """
 
+from collections.abc import Iterator
+from itertools import count
 from typing import ClassVar
 
 from mirkit.analysis import Dominators, LiveIntervals, LiveVariables, Loops, SlotIndexes
@@ -34,11 +36,18 @@ class TwoAddressInstructions(Pass):
         intervals = function.cached_analysis(LiveIntervals)
         if intervals is not None:
             _flag_kills(intervals)
+        debug_numbers = _unused_debug_numbers(function)
         with keeping_intervals(function):
             for block in function.blocks:
-                Sweep(block, self).run()
+                Sweep(block, self, debug_numbers).run()
             for reg in function.registers.virtuals() if intervals else ():
                 function.registers.clear_kill_flags(reg)
+
+
+def _unused_debug_numbers(function: MachineFunction) -> Iterator[int]:
+    numbers = [instr.debug_number for instr in function.instructions()]
+    numbers += [max(each.source, each.destination) for each in function.debug_value_substitutions]
+    return count(max(numbers, default=0) + 1)
 
 
 def _flag_kills(intervals: LiveIntervals) -> None:

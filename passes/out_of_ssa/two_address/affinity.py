@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from mirkit.hooks.commuting import Commuting
-from mirkit.ir import Block, Instruction, MaskOperand, is_physical, is_virtual
+from mirkit.ir import Block, Instruction, MaskOperand, is_physical
 from mirkit.ir.liveness_flags import kills
+from mirkit.ir.operands import FIRST_VIRTUAL
 
-# Chains are followed only so far, to keep the time linear.
+# A question follows a chain only so far, to keep the time linear.
 _LONGEST_CHAIN = 64
 
 
@@ -35,6 +36,8 @@ class Affinity:
         self.destinations: dict[int, int] = {}
         self._copied_from: dict[int, list[int]] = {}
         self._seen: set[Instruction] = set()
+        self._followed: set[int] = set()
+        """The registers below which a chain is known, from a walk that had met no copy."""
 
     def origin(self, reg: int) -> int:
         """The physical register that still holds the value that `reg` came from, or 0."""
@@ -80,9 +83,15 @@ class Affinity:
                         del self.sources[reg]
 
     def look_ahead(self, reg: int) -> None:
-        """Follow the value down the block, from each last use to the result that it becomes."""
-        has_met_copy = False
-        for _ in range(_LONGEST_CHAIN):
+        """Follow the value down the block, from each last use to the result that it becomes.
+
+        What is known is not walked again. Where chains meet, the last walk names the source, and
+        that is the one that the sweep starts at the instruction just above.
+        """
+        has_met_copy = will_restart = False
+        path: set[int] = set()
+        while reg not in path and not (will_restart and reg in self._followed):
+            path.add(reg)
             user = self._last_user(reg)
             result = 0 if user is None else self._next_in_chain(user, reg)
             if user is None or not result:
@@ -94,6 +103,9 @@ class Affinity:
                 self._seen.add(user)
             if user in self._places:
                 return
+            if not has_met_copy:
+                self._followed.add(reg)
+            will_restart = not has_met_copy and _has_one_tie(user)
             self.destinations.setdefault(reg, result)
             if is_physical(result):
                 return
@@ -119,9 +131,14 @@ class Affinity:
         return 0 if other is None else tied_result(user, user.reg(other))
 
 
+def _has_one_tie(instr: Instruction) -> bool:
+    ties = [use for use in instr.reg_operands if use.tied and not use.is_def]
+    return len(ties) == 1 and not ties[0].is_undef and not instr.is_bundled
+
+
 def _follow(links: dict[int, int], reg: int) -> int:
     for _ in range(_LONGEST_CHAIN):
-        if not is_virtual(reg):
+        if reg < FIRST_VIRTUAL:
             return reg
         reg = links.get(reg, 0)
     return 0

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from mirkit.hooks.two_address import TwoAddress
 from mirkit.ir import Block, Instruction, RegOperand, Rewriter, is_virtual
 from mirkit.ir.function import Substitution
@@ -16,9 +18,10 @@ from .reordering import Reordering
 class Sweep:
     """`_next` is the instruction to visit next, which a rewrite may change."""
 
-    def __init__(self, block: Block, step: Pass) -> None:
+    def __init__(self, block: Block, step: Pass, debug_numbers: Iterator[int]) -> None:
         function = self._function = block.function
         self._step = step
+        self._debug_numbers = debug_numbers
         self._hooks = function.target.hooks(TwoAddress)
         self._next = block.first
         self._places: dict[Instruction, int] = {}
@@ -133,12 +136,9 @@ class Sweep:
         return code[-1]
 
     def _redirect_debug_references(self, old: Instruction, new: Instruction) -> None:
-        function = self._function
-        substitutions = function.debug_value_substitutions
-        numbers = [instr.debug_number for instr in function.instructions()]
-        numbers += [max(each.source, each.destination) for each in substitutions]
-        new.debug_number = max(old.debug_number, *numbers) + 1
-        substitutions.append(Substitution(old.debug_number, 0, new.debug_number))
+        new.debug_number = next(self._debug_numbers)
+        substitution = Substitution(old.debug_number, 0, new.debug_number)
+        self._function.debug_value_substitutions.append(substitution)
 
     def _orphan(self, constant: Instruction) -> None:
         """It is not erased, since the sweep may still refer to it."""
