@@ -34,7 +34,8 @@ class BlockAllocator:
         self._orders = orders
         self._stack = stack
         self._holders = Holders(block, orders, stack)
-        self._met: dict[int, None] = {}
+        self._met: dict[int, int] = {}
+        """The registers that the walk has met, numbered in that order."""
         self._used_below: set[int] = set()
         self._in_bundle: dict[int, int] = {}
 
@@ -66,7 +67,7 @@ class BlockAllocator:
                 operand.is_dead |= not holders.displace(instr, operand.reg)
                 holders.hold(operand.reg, FIXED)
         self._allocate_definitions(instr)
-        for reg in self._met if holders.masks else ():
+        for reg in sorted(holders.assigned, key=self._met.__getitem__) if holders.masks else ():
             if reg in holders.assigned and holders.is_clobbered(holders.assigned[reg]):
                 holders.displace(instr, holders.assigned[reg])
         self._allocate_uses(instr)
@@ -136,7 +137,7 @@ class BlockAllocator:
 
     def _meet(self, reg: int, ends_here: bool) -> bool:
         """Note the block's last mention of `reg`, and tell whether its value ends there."""
-        self._met[reg] = None
+        self._met[reg] = len(self._met)
         if ends_here or not self._stack.may_live_out(reg, self._block):
             return True
         self._holders.live_out.add(reg)
