@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from mirkit.ir import (
+    Block,
     FrameOperand,
-    InsertPoint,
     Instruction,
     LowLevelType,
     MachineFunction,
@@ -15,6 +15,7 @@ from mirkit.ir import (
     StackObject,
     pointer,
 )
+from mirkit.ir.phis import is_phi_or_label
 from mirkit.legalize import steps
 from mirkit.legalize.builder import GenericBuilder
 from mirkit.legalize.reuse import Reuse
@@ -40,6 +41,7 @@ class Editor(GenericBuilder):
         self.settles_promises = False
         """Whether its owner calls `promises.settle` at the end."""
         self.revisit: Callable[[Instruction], None] = lambda instr: None
+        self._last_phis: dict[Block, Instruction] = {}
 
     # Steps
 
@@ -115,10 +117,20 @@ class Editor(GenericBuilder):
         old, new = instr.reg(index), self.new(ty)
         instr.reg_operand(index).set_reg(new)
         if instr.opcode.is_phi:
-            self.move_to(*InsertPoint.at_start(instr.block))
+            self.below_phis(instr)
         elif self.next is instr:
             self.next = instr.next
         return old, new
+
+    def below_phis(self, phi: Instruction) -> None:
+        """Build below its block's PHIs and labels. The search resumes where the last one ended."""
+        last = self._last_phis.get(phi.block, phi)
+        if not (last.is_placed and last.block is phi.block and is_phi_or_label(last)):
+            last = phi
+        while last.next is not None and is_phi_or_label(last.next):
+            last = last.next
+        self._last_phis[phi.block] = last
+        self.move_to(phi.block, last.next)
 
     def before_branches(self, instr: Instruction, index: int) -> None:
         """Build where the PHI's operand of this index comes from."""

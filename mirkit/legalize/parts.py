@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from mirkit.ir import InsertPoint, Instruction, LowLevelType, Operand, scalar
+from mirkit.ir import Instruction, LowLevelType, Operand, scalar
 from mirkit.legalize.builder import GenericBuilder
 from mirkit.legalize.editor import Editor
 from mirkit.legalize.failures import require
@@ -90,7 +90,7 @@ def split_phi(e: Editor, phi: Instruction, splitter: Callable[[int], list[int]])
     for parts in zip(*incoming, strict=True):
         pairs: list[tuple[int | Operand, ...]] = [*zip(parts, phi.operands[2::2], strict=True)]
         merged.append(e.like("G_PHI", parts[0], *[each for pair in pairs for each in pair][1:]))
-    e.move_to(*InsertPoint.at_start(phi.block))
+    e.below_phis(phi)
     join(e, phi.reg(0), merged)
 
 

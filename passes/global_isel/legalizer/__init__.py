@@ -66,6 +66,7 @@ class Legalizer(Pass):
             editor = Editor(function, reuse, self.context)
             driver = Driver(editor, self, option("allow-ginsert-as-artifact", True))
             stack.enter_context(function.listening(driver))
+            stack.enter_context(function.listening(driver.artifacts))
             editor.settles_promises = True
             stack.callback(settle, function)
             stuck = driver.run()

@@ -7,7 +7,7 @@ from typing import Final
 
 from mirkit.analysis.generic_values import HINTS
 from mirkit.analysis.known_bits import MAX_DEPTH
-from mirkit.ir import Instruction, effects, is_virtual
+from mirkit.ir import Instruction, Listener, RegOperand, effects, is_virtual
 from mirkit.legalize import Editor
 
 EXTENSIONS: Final = ("G_ANYEXT", "G_ZEXT", "G_SEXT")
@@ -16,6 +16,8 @@ MERGES: Final = ("G_MERGE_VALUES", "G_BUILD_VECTOR", "G_CONCAT_VECTORS")
 ARTIFACTS: Final = frozenset({*CASTS, *MERGES, "G_UNMERGE_VALUES", "G_EXTRACT"})
 # Those that may combine once their input has a new definition.
 _READERS: Final = ARTIFACTS - {"G_MERGE_VALUES", "G_CONCAT_VECTORS"}
+_TOLD: Final = _READERS | HINTS | {"COPY"}
+_MANY_USES: Final = 32
 
 
 def is_dead(instr: Instruction) -> bool:
@@ -26,8 +28,11 @@ def is_dead(instr: Instruction) -> bool:
     return effects.is_removable(instr)
 
 
-class Artifacts:
-    """`renewed` holds the registers that the current combine has given a new definition."""
+class Artifacts(Listener):
+    """`renewed` holds the registers that the current combine has given a new definition.
+
+    It must be listening, so as to know when a register with many uses gains one that may combine.
+    """
 
     def __init__(self, editor: Editor) -> None:
         self.editor = editor
@@ -35,6 +40,15 @@ class Artifacts:
         self.renewed: list[int] = []
         self.depth = MAX_DEPTH - 2 if editor.context.option("O", "2") == "0" else 0
         """Where questions about known bits start. At -O0 llc looks only two instructions up."""
+        self._to_tell: dict[int, list[RegOperand]] = {}
+        self._changed: list[Instruction] = []
+
+    def changing(self, instr: Instruction) -> None:
+        if self._to_tell:
+            self._changed.append(instr)
+
+    def inserted(self, instr: Instruction) -> None:
+        self.changing(instr)
 
     def attempt(
         self, combine: Callable[[Artifacts, Instruction], bool], instr: Instruction
@@ -52,15 +66,25 @@ class Artifacts:
         return is_combined
 
     def _tell_users(self) -> None:
+        for instr in self._changed:
+            for operand in instr.reg_operands if instr.opcode.name in _TOLD else ():
+                self._to_tell.pop(operand.reg, None)
         while self.renewed:
-            entry = self.editor.registers[self.renewed.pop()]
-            for operand in entry.uses:
-                name = operand.instr.opcode.name
-                if name in _READERS:
-                    operand.instr.will_change()
-                    self.editor.revisit(operand.instr)
-                elif (name == "COPY" or name in HINTS) and is_virtual(operand.instr.reg(0)):
-                    self.renewed.append(operand.instr.reg(0))
+            for instr in self._users_to_tell(self.renewed.pop()):
+                if instr.opcode.name in _READERS:
+                    instr.will_change()
+                    self.editor.revisit(instr)
+                elif is_virtual(instr.reg(0)):
+                    self.renewed.append(instr.reg(0))
+        self._changed.clear()
+
+    def _users_to_tell(self, reg: int) -> list[Instruction]:
+        uses = self.editor.registers[reg].uses
+        known = self._to_tell.get(reg, uses)
+        found = [each for each in known if each in uses and each.instr.opcode.name in _TOLD]
+        if len(uses) > _MANY_USES:
+            self._to_tell[reg] = found
+        return [each.instr for each in found]
 
     def replace(self, old: int, new: int) -> None:
         """By a copy, if `old` has a class or a bank that `new` has not."""

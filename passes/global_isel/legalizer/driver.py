@@ -39,7 +39,7 @@ class Driver(Listener):
         self._pass = step
         self._artifact_opcodes = ARTIFACTS | {"G_INSERT"} if inserts_are_artifacts else ARTIFACTS
         self._shared_opcodes = shared_opcodes(editor.target)
-        self._artifacts = Artifacts(editor)
+        self.artifacts = Artifacts(editor)
         self._to_legalize: dict[Instruction, None] = {}
         self._to_combine: dict[Instruction, None] = {}
         self._generations: dict[Instruction, int] = {}
@@ -92,7 +92,7 @@ class Driver(Listener):
     def _erase_if_dead(self, instr: Instruction) -> bool:
         if not is_dead(instr):
             return False
-        self._artifacts.erase(instr)
+        self.artifacts.erase(instr)
         return True
 
     def _legalize(self, instr: Instruction) -> bool:
@@ -126,7 +126,7 @@ class Driver(Listener):
             return False
         self._generation = self._generations.get(instr, 0)
         before = str(instr) if self._pass.is_traced else ""
-        is_combined = self._artifacts.attempt(combine, instr)
+        is_combined = self.artifacts.attempt(combine, instr)
         if before and is_combined:
             reason = f"{before}: it cancels against what defines its input"
             self._pass.decide(self._editor.function, "combined", reason, at=instr)
