@@ -1,9 +1,12 @@
 """How each pass's time and memory grow when its input is ten times as large.
 
-Four shapes of SSA function go through the passes in llc's order, and the result through each
-allocator. `regalloc` leaves SSA form itself, so it takes the first function, as the scheduler
-does. Two shapes of generic function go through GlobalISel's passes. A time includes the analyses
-that the pass asks for; memory is the peak that it adds.
+Each shape of `shapes.py` goes through the passes in llc's order: a generic one through
+GlobalISel's, and a selected one out of SSA form and then through each allocator. `regalloc` and the
+scheduler also take the first function. A time includes the analyses that the pass asks for; memory
+is the peak that it adds. A pass in brackets runs first, and is not measured.
+
+Noise only ever adds time, so each size counts with its least. A pass that seems to grow too fast is
+timed again, a few times, before that is believed.
 """
 
 import argparse
@@ -11,77 +14,134 @@ import gc
 import sys
 import time
 import tracemalloc
+from contextlib import redirect_stderr
+from io import StringIO
+from typing import NamedTuple
 
 import shapes
 
 import mirkit
 from mirkit.ir.clone import clone
 
-SMALL = 1_000
-RUNS = 3
 MOST_GROWTH = 13
-OUT_OF_SSA = [
-    "dead-mi-elimination",
-    "detect-dead-lanes",
-    "processimpdefs",
-    "livevars",
-    "livevars,phi-node-elimination",
-    "twoaddressinstruction",
-    "register-coalescer",
-    "rename-independent-subregs",
-]
-GLOBAL_ISEL = ["legalizer", "regbankselect", "instruction-select"]
-ALLOCATORS = [
-    "regallocfast",
-    "regallocbasic,virtregrewriter",
-    "greedy,virtregrewriter",
-    "linear-scan,virtregrewriter",
-    "regalloc",
-]
-AFTER_SELECTION = ["regalloc", "occupancy-scheduler", *OUT_OF_SSA, *ALLOCATORS]
+MOST_TRIES = 4
+PATIENCE = 3.0
+"""A quick pass is timed again for this many seconds, however many tries that takes."""
 
 
-def cost(function: mirkit.MachineFunction, passes: str) -> tuple[float, int]:
-    """Processor seconds, the least of several runs, and bytes."""
-    times = []
-    for _ in range(RUNS):
-        copy = clone(function)
-        gc.collect()
-        start = time.process_time()
-        mirkit.run_passes(copy, passes)
-        times.append(time.process_time() - start)
+class Step(NamedTuple):
+    """The steps below one that `is_kept` take its result."""
+
+    passes: str
+    before: str = ""
+    is_kept: bool = False
+
+    def __str__(self) -> str:
+        return f"[{self.before}] {self.passes}" if self.before else self.passes
+
+
+GLOBAL_ISEL = [
+    Step(name, is_kept=True) for name in ("legalizer", "regbankselect", "instruction-select")
+]
+AFTER_SELECTION = [
+    Step("regalloc"),
+    Step("occupancy-scheduler"),
+    Step("machineverifier"),
+    Step("machine-loops"),
+    Step("slotindexes"),
+    Step("print<slot-indexes>"),
+    Step("unreachable-mbb-elimination"),
+    Step("dead-mi-elimination", is_kept=True),
+    Step("detect-dead-lanes", is_kept=True),
+    Step("init-undef", is_kept=True),
+    Step("processimpdefs", is_kept=True),
+    Step("livevars"),
+    Step("phi-node-elimination", before="liveintervals"),
+    Step("phi-node-elimination", before="livevars", is_kept=True),
+    Step("twoaddressinstruction", is_kept=True),
+    Step("liveintervals"),
+    Step("print<live-intervals>"),
+    Step("register-coalescer", is_kept=True),
+    Step("rename-independent-subregs", is_kept=True),
+    Step("regallocfast"),
+    Step("regallocbasic,virtregrewriter"),
+    Step("greedy,virtregrewriter"),
+    Step("linear-scan"),
+    Step("stack-slot-coloring", before="linear-scan"),
+    Step("regalloc"),
+]
+
+
+def prepared(function: mirkit.MachineFunction, step: Step) -> mirkit.MachineFunction:
+    gc.collect()
     copy = clone(function)
+    mirkit.run_passes(copy, step.before or "none")
+    return copy
+
+
+def seconds(function: mirkit.MachineFunction, step: Step) -> float:
+    copy = prepared(function, step)
+    start = time.process_time()
+    mirkit.run_passes(copy, step.passes)
+    return time.process_time() - start
+
+
+def peak_bytes(function: mirkit.MachineFunction, step: Step) -> int:
+    copy = prepared(function, step)
     tracemalloc.start()
-    mirkit.run_passes(copy, passes)
+    mirkit.run_passes(copy, step.passes)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return min(times), peak
+    return peak
 
 
-def measure(names: list[str]) -> float:
+def times(
+    small: mirkit.MachineFunction, large: mirkit.MachineFunction, step: Step
+) -> tuple[float, float]:
+    """The small function goes first as well, as a first run loads what the pass needs."""
+    deadline, tries = time.process_time() + PATIENCE, 0
+    short, long = seconds(small, step), float("inf")
+    while long > MOST_GROWTH * short and (tries < MOST_TRIES or time.process_time() < deadline):
+        long, short = min(long, seconds(large, step)), min(short, seconds(small, step))
+        tries += 1
+    return short, long
+
+
+def measure(names: list[str], size: int) -> float:
     """Print a row for each shape and pass, or for those named, and return the worst growth."""
     worst = 0.0
-    gc.disable()
-    print(f"{'shape':<16}{'passes':<32}{'seconds':>14}{'time':>7}{'memory':>8}")
+    print(f"{'shape':<16}{'passes':<40}{'seconds':>14}{'time':>7}{'memory':>8}")
     every_shape = shapes.SELECTED + shapes.GENERIC
     chosen = set(names) - {shape.__name__ for shape in every_shape}
     for shape in [shape for shape in every_shape if shape.__name__ in names] or every_shape:
-        texts = (shapes.text_of(shape, size) for size in (SMALL, 10 * SMALL))
-        functions = [mirkit.loads(text, triple=shapes.TRIPLE)["f"] for text in texts]
-        for passes in GLOBAL_ISEL if shape in shapes.GENERIC else AFTER_SELECTION:
-            if not chosen or chosen & set(passes.split(",")):
-                (short, few), (long, many) = (cost(function, passes) for function in functions)
-                worst = max(worst, long / short, many / few)
-                row = f"{shape.__name__:<16}{passes:<32}{short:7.3f}{long:7.3f}"
-                print(f"{row}{long / short:6.1f}x{many / few:7.1f}x", flush=True)
-            for function in functions if passes in OUT_OF_SSA + GLOBAL_ISEL else ():
-                mirkit.run_passes(function, passes)
-    gc.enable()
+        texts = (shapes.text_of(shape, each) for each in (size, 10 * size))
+        small, large = (mirkit.loads(text, triple=shapes.TRIPLE)["f"] for text in texts)
+        steps = GLOBAL_ISEL if shape in shapes.GENERIC else AFTER_SELECTION
+        wanted = [n for n, s in enumerate(steps) if not chosen or chosen & {*s.passes.split(",")}]
+        for number, step in enumerate(steps[: max(wanted, default=-1) + 1]):
+            if number in wanted:
+                short, long = times(small, large, step)
+                memory = peak_bytes(large, step) / peak_bytes(small, step)
+                worst = max(worst, long / short, memory)
+                row = f"{shape.__name__:<16}{step!s:<40}{short:7.3f}{long:7.3f}"
+                print(f"{row}{long / short:6.1f}x{memory:7.1f}x", flush=True)
+            for function in (small, large) if step.is_kept else ():
+                mirkit.run_passes(function, f"{step.before or 'none'},{step.passes}")
+                function.invalidate()
     return worst
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only these passes, and only these shapes")
-    if measure(parser.parse_args().names) > MOST_GROWTH:
+    parser.add_argument("--size", type=int, default=1_000, help="of the smaller function")
+    arguments = parser.parse_args()
+    known = {name for step in GLOBAL_ISEL + AFTER_SELECTION for name in step.passes.split(",")}
+    known.update(shape.__name__ for shape in shapes.SELECTED + shapes.GENERIC)
+    if unknown := sorted(set(arguments.names) - known):
+        parser.error(f"no pass or shape is called {', '.join(unknown)}")
+    gc.disable()
+    with redirect_stderr(StringIO()):  # The printing passes write there.
+        growth = measure(arguments.names, arguments.size)
+    if growth > MOST_GROWTH:
         sys.exit(f"something grows by more than {MOST_GROWTH} times")

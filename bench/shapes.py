@@ -135,9 +135,19 @@ def generic_blocks(size: int) -> Iterator[str]:
     yield f"G_STORE %v{size // 4}, %p :: (store (s64))"
 
 
+def generic_phis(size: int) -> Iterator[str]:
+    """Each PHI of one loop is widened."""
+    values = range(size // 2)
+    yield from ("%t:_(s24) = G_TRUNC %v0", "%q:_(s1) = G_TRUNC %v0", "bb.1:")
+    yield from (f"%b{n}:_(s24) = G_PHI %t, %bb.0, %c{n}, %bb.1" for n in values)
+    yield from (f"%c{n}:_(s24) = G_XOR %b{n}, %b{values[n - 1]}" for n in values)
+    yield from ("G_BRCOND %q, %bb.1", "bb.2:", "%z:_(s64) = G_ZEXT %c0")
+    yield "G_STORE %z, %p :: (store (s64))"
+
+
 SELECTED: list[Shape] = [one_long_block, many_blocks, many_copies, one_wide_phi, diamonds]
 SELECTED += [forty_live, nested_loops, phis_in_a_loop, one_switch]
-GENERIC: list[Shape] = [odd_widths, generic_blocks]
+GENERIC: list[Shape] = [odd_widths, generic_blocks, generic_phis]
 
 
 def text_of(shape: Shape, size: int) -> str:
