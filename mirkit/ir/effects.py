@@ -51,10 +51,10 @@ def is_terminator(instr: Instruction) -> bool:
 
 
 def may_raise_fp_exception(instr: Instruction) -> bool:
-    return any(
-        member.opcode.may_raise_fp_exception and not member.flags & flags.NO_FP_EXCEPTION
-        for member in _members(instr)
-    )
+    for member in _members(instr):
+        if member.opcode.may_raise_fp_exception and not member.flags & flags.NO_FP_EXCEPTION:
+            return True
+    return False
 
 
 def has_ordered_access(instr: Instruction) -> bool:

@@ -112,9 +112,9 @@ class Registers:
         return reg
 
     def create_like(self, reg: int) -> int:
-        model = self[reg]
+        model = self.entries.get(reg) or self[reg]
         twin = self.create(model.reg_class, type=model.type, bank=model.bank)
-        self[twin].flags = model.flags
+        self.entries[twin].flags = model.flags
         return twin
 
     def clear_virtuals(self) -> None:
@@ -143,7 +143,7 @@ class Registers:
 
     def class_of(self, reg: int) -> RegisterClass:
         """The class of a virtual register that must have one."""
-        reg_class = self[reg].reg_class
+        reg_class = (self.entries.get(reg) or self[reg]).reg_class
         if reg_class is None:
             raise MirkitError(f"{self.name(reg)} has no register class")
         return reg_class
