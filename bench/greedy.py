@@ -1,22 +1,24 @@
 """The time of `greedy,virtregrewriter` beside llc's, on functions with and without spills.
 
-Both are timed as whole commands, in processor time, on 5,000 and on 50,000 instructions.
+Both are timed as whole commands, on 5,000 and on 50,000 instructions. A time is the least wall time
+of a few runs.
 """
 
 import argparse
 import os
-import resource
 import subprocess
 import sys
 import tempfile
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from random import Random
 
 LARGE = 50_000
-MOST_GROWTH = 15
-MOST_RATIO = 10
+RUNS = 3
+MOST_GROWTH = 13
+MOST_RATIO = 7
 OPTIONS = ["-mtriple=amdgcn", "-mcpu=gfx900", "-run-pass=greedy,virtregrewriter", "-o", os.devnull]
 
 
@@ -61,10 +63,15 @@ def write(path: Path, lines: Iterator[str]) -> None:
 
 
 def seconds(*command: str | Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    start = time.perf_counter()
     subprocess.run(command, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return time.perf_counter() - start
+
+
+def least_seconds(commands: list[list[str | Path]]) -> list[float]:
+    """They run in turns, so that a busy moment of the machine counts against none."""
+    rounds = [[seconds(*command) for command in commands] for _ in range(RUNS)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> None:
@@ -74,13 +81,13 @@ def main() -> None:
     mirkit = [sys.executable, "-m", "mirkit", "llc"]
     print(f"{'shape':<20}{'small':>9}{'large':>9}{'growth':>8}{'llc':>9}{'ratio':>7}")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "input.mir")
+        few, many = Path(folder, "small.mir"), Path(folder, "large.mir")
         for name, (shape, options) in SHAPES.items():
-            write(path, shape(LARGE // 10))
-            small = seconds(*mirkit, *OPTIONS, *options, path)
-            write(path, shape(LARGE))
-            large = seconds(*mirkit, *OPTIONS, *options, path)
-            reference = seconds(llc, *OPTIONS, *options, path)
+            write(few, shape(LARGE // 10))
+            write(many, shape(LARGE))
+            runs = [(mirkit, few), (mirkit, many), ([llc], many)]
+            commands = [[*tool, *OPTIONS, *options, path] for tool, path in runs]
+            small, large, reference = least_seconds(commands)
             is_slow |= large > MOST_GROWTH * small or large > MOST_RATIO * reference
             row = f"{name:<20}{small:>7.2f} s{large:>7.2f} s{large / small:>8.1f}"
             print(f"{row}{reference:>7.2f} s{large / reference:>7.1f}", flush=True)
