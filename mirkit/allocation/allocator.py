@@ -149,16 +149,19 @@ class Allocator(Pass):
         )
         self._queue, self._hoister = [], StoreHoister(state)
         self.prepare()
-        regs = state.live_registers()
-        for reg in regs:
-            state.weights.update(state.intervals[reg])
-        self.enqueue_new(regs)
-        entries, assigned = state.registers.entries, state.assignment.physical
-        while self._queue:
-            reg = heappop(self._queue)[2]
+        intervals = [state.intervals[reg] for reg in state.live_registers()]
+        for interval in intervals:
+            state.weights.update(interval)
+        for interval in intervals:
+            self.enqueue(interval)
+        entries, assigned, queue = state.registers.entries, state.assignment.physical, self._queue
+        has_calls = bool(state.intervals.masks)
+        while queue:
+            reg = heappop(queue)[2]
             entry = entries[reg]
             if (entry.defs or entry.uses) and reg not in assigned:
-                state.matrix.intervals_changed()
+                if has_calls:
+                    state.matrix.intervals_changed()
                 self.allocate(state.intervals[reg])
         self.improve()
         self._hoister.run()

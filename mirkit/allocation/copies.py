@@ -28,15 +28,14 @@ def copy_partner(instr: Instruction, reg: int, hooks: AllocationHooks) -> int:
 def operands_naming(instr: Instruction, reg: int) -> list[RegOperand]:
     """In the whole of the instruction's bundle."""
     found = []
-    member: Instruction | None = instr.bundle_head() if instr.is_inside_bundle else instr
-    while member is not None:
-        for operand in member.reg_operands:
-            if operand.reg == reg:
-                found.append(operand)
-        member = member.next
-        if member is not None and not member.is_inside_bundle:
-            break
+    for operand in _bundle_operands(instr) if instr.is_bundled else instr.reg_operands:
+        if operand.reg == reg:
+            found.append(operand)
     return found
+
+
+def _bundle_operands(instr: Instruction) -> list[RegOperand]:
+    return [operand for member in instr.bundle_head().bundle() for operand in member.reg_operands]
 
 
 def any_reads(operands: list[RegOperand]) -> bool:

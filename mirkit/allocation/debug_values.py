@@ -49,7 +49,7 @@ class DebugValues:
         slots = self._indexes.slots
         for block in function.blocks:
             above = None
-            for instr in block:
+            for instr in block.listed():
                 if instr in slots:
                     above = instr
                 elif instr.opcode.is_debug:

@@ -6,6 +6,7 @@ block are replaced by one at its end, if that runs less often and the value is i
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Final
 
 from mirkit.allocation.assignment import SlotUses
@@ -46,19 +47,25 @@ class StoreHoister:
 
     def run(self) -> None:
         state = self._state
-        if not self._groups:
-            return
-        for reg in state.live_registers():
+        groups = [
+            (slot, value, list(stores))
+            for (slot, value), stores in self._groups.items()
+            if len(stores) > 1 or not self._is_beside(value, stores)
+        ]
+        for reg in state.live_registers() if groups else ():
             original = state.assignment.original(reg)
             if reg != original:
                 self._siblings.setdefault(original, []).append(reg)
-        for (slot, value), stores in self._groups.items():
+        for slot, value, stores in groups:
             self._merge(slot, value, [store for store in stores if store.is_placed])
+
+    def _is_beside(self, value: Value, stores: Iterable[Instruction]) -> bool:
+        """A store in the block that defines the value can rise no higher."""
+        home = self._state.indexes.block_at(value.slot)
+        return all(store.block is home for store in stores)
 
     def _merge(self, slot: StackObject, value: Value, stores: list[Instruction]) -> None:
         state = self._state
-        if len(stores) == 1 and stores[0].block is state.indexes.block_at(value.slot):
-            return
         kept, hoisted = self._plan(slot, value, stores)
         redundant = [store for store in stores if kept.get(store.block) is not store]
         if not redundant:

@@ -19,12 +19,14 @@ class InsertionPoints:
 
     def first_instruction(self, block: Block, reg: int = 0) -> Instruction | None:
         """It is after labels and the target's prologue."""
-        for instr in block:
+        instr = block.first
+        while instr is not None:
             is_marker = instr.opcode.name in _MARKERS or instr.opcode.is_debug
             if not (
                 is_marker or instr.is_inside_bundle or self._hooks.is_block_prologue(instr, reg)
             ):
                 return instr
+            instr = instr.next
         return None
 
     def first_slot(self, block: Block) -> int:

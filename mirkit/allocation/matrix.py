@@ -50,6 +50,7 @@ class InterferenceMatrix:
         "_masks",
         "_masks_of",
         "_probes",
+        "_single_starts",
         "_target",
         "_tenancies",
     )
@@ -62,6 +63,8 @@ class InterferenceMatrix:
         self._by_register: dict[int, list[Tenancy]] = {}
         self._by_order: dict[tuple[int, ...], list[tuple[int, Tenancy]]] = {}
         self._fixed: dict[int, list[LiveRange]] = {}
+        # An interval may change before it is taken out, so the starts of its spans are kept.
+        self._single_starts: dict[int, int] = {}
         self._held: dict[int, list[tuple[list[Tenancy], list[int]]]] = {}
         self._probes: dict[int, Tenancy] = {}
         self._masks: set[RegisterMask] = set()
@@ -99,12 +102,17 @@ class InterferenceMatrix:
         found = self._fixed.get(physical)
         if found is None:
             ranges = [self._intervals.units[unit] for unit in self._target.units(physical)]
-            self.tenancies(physical)
             found = self._fixed[physical] = [live for live in ranges if live.segments]
         return found
 
     def assign(self, interval: LiveInterval, physical: int) -> None:
         self._assignment.physical[interval.reg] = physical
+        if len(interval.segments) == 1 and not interval.subranges:
+            segment = interval.segments[0]
+            for tenancy in self._by_register.get(physical) or self.tenancies(physical):
+                tenancy.add_span(segment.start, segment.end, interval)
+            self._single_starts[interval.reg] = segment.start
+            return
         if not interval.subranges:
             self._held[interval.reg] = [_occupy(self.tenancies(physical), interval, interval)]
             return
@@ -118,10 +126,17 @@ class InterferenceMatrix:
 
     def unassign(self, interval: LiveInterval) -> int:
         """Returns the register that it had."""
+        physical = self._assignment.physical.pop(interval.reg)
+        start = self._single_starts.pop(interval.reg, None)
+        if start is not None:
+            for tenancy in self._by_register[physical]:
+                tenancy.remove_span(start)
+            return physical
         for tenancies, starts in self._held.pop(interval.reg):
             for tenancy in tenancies:
-                tenancy.remove(starts)
-        return self._assignment.physical.pop(interval.reg)
+                for start in reversed(starts):
+                    tenancy.remove_span(start)
+        return physical
 
     def intervals_changed(self) -> None:
         """Call it after changing an interval that has been asked about."""
@@ -150,7 +165,7 @@ class InterferenceMatrix:
         for live in fixed:
             if self._conflicts(interval, live, interval.reg, physical):
                 return _FIXED
-        for tenancy in self._by_register[physical]:
+        for tenancy in self._by_register.get(physical) or self.tenancies(physical):
             if tenancy.overlaps(interval):
                 return _VIRTUAL
         return _NONE
@@ -165,11 +180,20 @@ class InterferenceMatrix:
                 return _FIXED
         if not interval.subranges:
             self.fixed_ranges(physical)
+        # Otherwise the units would each get a tenancy of their own below.
         self.tenancies(physical)
         for unit, live in ranges:
             if self._tenancies.of_unit(unit).overlaps(live):
                 return _VIRTUAL
         return _NONE
+
+    def is_clearable(self, interval: LiveInterval, physical: int) -> bool:
+        """Whether the interval could have the register if no other interval did."""
+        fixed = self._fixed.get(physical)
+        if fixed is not None and not fixed and not self._intervals.masks:
+            return True
+        interference = self.interference(interval, physical)
+        return interference is _NONE or interference is _VIRTUAL
 
     def is_free(self, interval: LiveInterval, physical: int) -> bool:
         return self.interference(interval, physical) is _NONE
@@ -267,11 +291,10 @@ class InterferenceMatrix:
 def _occupy(
     tenancies: list[Tenancy], live: LiveRange, owner: LiveInterval
 ) -> tuple[list[Tenancy], list[int]]:
-    """Returns what it takes to undo that, even after the range has changed."""
     for tenancy in tenancies:
-        tenancy.add(live, owner)
-    segments = live.segments
-    return tenancies, [segments[0].start] if len(segments) == 1 else [s.start for s in segments]
+        for segment in live.segments:
+            tenancy.add_span(segment.start, segment.end, owner)
+    return tenancies, [segment.start for segment in live.segments]
 
 
 def _first_span(interval: LiveInterval, lanes: int) -> tuple[int, int]:

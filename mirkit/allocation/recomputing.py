@@ -38,29 +38,27 @@ class Recomputer:
         if slot & 3 == 0:
             slot += EARLY
         for operand in instr.reg_operands:
-            if (operand.subreg or not operand.is_def) and not self._is_unchanged(
-                operand, origin, slot
+            if operand.is_undef or operand.is_internal or (operand.is_def and not operand.subreg):
+                continue
+            if operand.reg >= FIRST_VIRTUAL:
+                if not self._is_unchanged(operand, origin, slot):
+                    return False
+            elif operand.reg and not (
+                self.remat.is_ignorable_use(operand)
+                or is_constant_physical(self._function, operand.reg)
             ):
                 return False
         return True
 
     def _is_unchanged(self, operand: RegOperand, origin: int, slot: int) -> bool:
-        if operand.is_undef or operand.is_internal:
-            return True
-        reg = operand.reg
-        if reg < FIRST_VIRTUAL:
-            if not reg or self.remat.is_ignorable_use(operand):
-                return True
-            return is_constant_physical(self._function, reg)
-        interval = self._intervals[reg]
-        segment = interval.segment_at(origin)
-        if segment is None:
-            return True
-        if not segment.start <= slot < segment.end and (
-            len(interval.segments) == 1 or interval.value_at(slot) is not segment.value
-        ):
+        interval = self._intervals[operand.reg]
+        segments = interval.segments
+        if len(segments) == 1 and slot >= segments[0].end > origin >= segments[0].start:
             return False
-        if same_instruction(origin, slot):
+        value = interval.value_at(origin)
+        if value is None:
+            return True
+        if same_instruction(origin, slot) or interval.value_at(slot) is not value:
             return False
         for part in interval.subranges:
             if part.lanes & self._intervals.builder.lanes_of(operand) and not part.is_live_at(slot):

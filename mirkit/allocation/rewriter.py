@@ -31,7 +31,7 @@ from mirkit.ir import (
 def rewrite(function: MachineFunction, keeps_virtuals: bool = False) -> None:
     """Apply the function's `Assignment`. With `keeps_virtuals`, some may be left unassigned."""
     debug_values = function.analysis(DebugValues)
-    rewriter = _Rewriter(function)
+    rewriter = _Rewriter(function, keeps_virtuals)
     if not keeps_virtuals:
         rewriter.check_complete()
     rewriter.run()
@@ -44,13 +44,15 @@ def rewrite(function: MachineFunction, keeps_virtuals: bool = False) -> None:
 
 
 class _Rewriter:
-    def __init__(self, function: MachineFunction) -> None:
+    def __init__(self, function: MachineFunction, keeps_virtuals: bool) -> None:
         self._function = function
         self._target = function.target
         self._registers = function.registers
         self._intervals = function.analysis(LiveIntervals)
         self._indexes = self._intervals.indexes
         self._physical = function.analysis(Assignment).physical
+        # Use lists that are about to be dropped need no upkeep, unless someone is watching.
+        self._is_hasty = not (keeps_virtuals or function.operand_listeners)
         self._blocks = list(function.blocks)
         self._starts = [self._indexes.starts[block] for block in self._blocks]
         self._starts.append(self._indexes.last_slot + DEAD)
@@ -75,13 +77,14 @@ class _Rewriter:
                 if physical not in used:
                     used[physical] = matrix.fixed_ranges(physical)
                 add_kill_flags(intervals, interval, physical, used[physical])
-                if not interval.subranges:
+                if interval.subranges:
+                    for part in interval.subranges:
+                        self._add_live_ins(part, physical, part.lanes)
+                else:
                     self._add_live_ins(interval, physical, ALL_LANES)
-                for part in interval.subranges:
-                    self._add_live_ins(part, physical, part.lanes)
         self._merge_live_ins()
         for block in self._blocks:
-            for instr in block:
+            for instr in block.listed():
                 self._rewrite(instr)
                 if instr.is_inside_bundle and not (instr.next and instr.next.is_inside_bundle):
                     self._unbundle_copies(instr)
@@ -106,16 +109,22 @@ class _Rewriter:
             block.live_ins = sorted(merged.items())
 
     def _rewrite(self, instr: Instruction) -> None:
+        assigned, entries = self._physical, self._registers.entries
         for operand in instr.reg_operands:
-            if operand.subreg:
-                self._rewrite_with_parts(instr)
+            physical = assigned.get(operand.reg)
+            if not physical:
+                continue
+            entry = entries.get(physical)
+            if entry is None or operand.subreg or operand.is_debug or not self._is_hasty:
+                self._rewrite_with_care(instr)
                 return
-            physical = self._physical.get(operand.reg)
-            if physical:
-                operand.set_reg(physical)
-                operand.is_renamable = True
+            operand.reg, operand.is_renamable = physical, True
+            if operand.is_def:
+                entry.defs[operand] = None
+            else:
+                entry.uses[operand] = None
 
-    def _rewrite_with_parts(self, instr: Instruction) -> None:
+    def _rewrite_with_care(self, instr: Instruction) -> None:
         """The operands that are still virtual."""
         killed: list[int] = []
         dead: list[int] = []

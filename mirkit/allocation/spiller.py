@@ -50,7 +50,8 @@ class Spill:
         self.uses_slot = False
 
     def run(self) -> list[int]:
-        self._add_snippets(self._spilled[0])
+        if self._spilled[0] != self._original:
+            self._add_snippets(self._spilled[0])
         self._spilled = recompute_uses(self._edit, self._spilled, self._inner_copies)
         if self._spilled:
             self._move_to_slot()
@@ -69,13 +70,11 @@ class Spill:
         return other if is_sibling else 0
 
     def _accesses_slot(self, instr: Instruction, reg: int) -> bool:
-        if not (instr.opcode.may_load or instr.opcode.may_store):
-            return False
         access = self._spills.stack_load(instr) or self._spills.stack_store(instr)
         return access == (reg, self._state.assignment.slots.get(self._original))
 
     def _add_snippets(self, reg: int) -> None:
-        for instr in self._users(reg) if reg != self._original else ():
+        for instr in self._users(reg):
             sibling = self._sibling(instr, reg)
             if sibling and self._is_snippet(self._intervals[sibling], reg):
                 self._inner_copies.add(instr)
@@ -128,12 +127,14 @@ class Spill:
         self._slot_use = uses[self.slot]
 
     def _rewrite(self, instr: Instruction, reg: int) -> None:
-        if self._accesses_slot(instr, reg):
+        opcode = instr.opcode
+        if (opcode.may_load or opcode.may_store) and self._accesses_slot(instr, reg):
             self._hoister.forget(instr)
             instr.erase()
             return
         operands = operands_naming(instr, reg)
-        if sibling := self._sibling(instr, reg):
+        is_copy = self._state.hooks.copy_operands(instr) is not None
+        if is_copy and (sibling := self._sibling(instr, reg)):
             if sibling in self._spilled:
                 self._inner_copies.add(instr)
                 return
@@ -144,7 +145,8 @@ class Spill:
                 instr.reg_operands[0].is_dead = True
                 self._dead.append(instr)
                 return
-        if not self._fold(instr, operands):
+        may_fold = is_copy or self._state.folds_slots or opcode.name in stack_maps.OPCODES
+        if not (may_fold and self._fold(instr, operands)):
             self._surround(instr, operands, self._edit.create(reg))
 
     def _fold(self, instr: Instruction, operands: list[RegOperand]) -> bool:

@@ -14,6 +14,7 @@ from mirkit.analysis import BlockFrequencies, LiveInterval, LiveIntervals
 from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.description.lazy import Lazy
 from mirkit.hooks.allocation import AllocationHooks, HintQuery
+from mirkit.hooks.folding import Folding
 from mirkit.hooks.spills import Spills
 from mirkit.ir import Instruction, MachineFunction
 
@@ -72,6 +73,7 @@ class AllocationState:
         self.debug_numbers = _unused_debug_numbers(function)
         self.dead_models: list[Instruction] = []
         self._has_target_hints = type(self.hooks).hints is not AllocationHooks.hints
+        self.folds_slots = type(self.target.hooks(Folding)).fold_slot is not Folding.fold_slot
         self._unhinted: dict[RegisterClass | None, Candidates] = {}
 
     def live_registers(self) -> list[int]:

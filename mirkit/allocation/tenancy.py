@@ -43,22 +43,17 @@ class Tenancy:
         self.recent_start = _NEVER
         self.recent_end = 0
 
-    def add(self, live: LiveRange, owner: LiveInterval) -> None:
-        starts, place = self.starts, 0
-        for segment in live.segments:
-            start = self.recent_start = segment.start
-            end = self.recent_end = segment.end
-            place = bisect_left(starts, start, place)
-            starts.insert(place, start)
-            self.ends.insert(place, end)
-            self.owners.insert(place, owner)
-        self.recent_owner = owner
+    def add_span(self, start: int, end: int, owner: LiveInterval) -> None:
+        place = bisect_left(self.starts, start)
+        self.starts.insert(place, start)
+        self.ends.insert(place, end)
+        self.owners.insert(place, owner)
+        self.recent_start, self.recent_end, self.recent_owner = start, end, owner
 
-    def remove(self, starts: list[int]) -> None:
+    def remove_span(self, start: int) -> None:
+        place = bisect_left(self.starts, start)
+        del self.starts[place], self.ends[place], self.owners[place]
         self.recent_start = _NEVER
-        for start in reversed(starts):
-            place = bisect_left(self.starts, start)
-            del self.starts[place], self.ends[place], self.owners[place]
 
     def overlaps_span(self, start: int, end: int) -> bool:
         place = bisect_right(self.ends, start)

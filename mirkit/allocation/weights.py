@@ -95,7 +95,7 @@ class SpillWeights:
                 continue
             if not is_spillable:
                 weight = 1.0
-            elif access == _READS:
+            elif access == _READS or (access == _WRITES_ALL and instr.block not in self._exiting):
                 weight = self.frequency[instr.block]
             else:
                 weight = self._weigh(instr.block, access, interval)

@@ -33,6 +33,7 @@ class AllocationOrders:
             for unit in target.units(reg)
         }
         self._orders = Lazy(self._compute)
+        self._is_narrow = Lazy(self._has_larger_widest)
         self.widest: Lazy[RegisterClass, RegisterClass] = Lazy(
             partial(self._hooks.largest_legal_superclass, function)
         )
@@ -64,6 +65,9 @@ class AllocationOrders:
 
     def is_proper_subclass(self, rc: RegisterClass) -> bool:
         """Whether the class that `rc` may widen to has more registers to offer."""
+        return self._is_narrow[rc]
+
+    def _has_larger_widest(self, rc: RegisterClass) -> bool:
         widest = self.widest[rc]
         return widest is not rc and len(self[widest]) > len(self[rc])
 

@@ -60,11 +60,14 @@ class _Entry:
 
     __slots__ = ("base", "crowding", "instr", "next", "number", "prev")
 
-    def __init__(self, base: int, number: int, instr: Instruction | None) -> None:
+    def __init__(
+        self, base: int, number: int, instr: Instruction | None, prev: _Entry | None
+    ) -> None:
         self.base = base
         self.number = number
         self.instr = instr
-        self.prev = self.next = self
+        self.prev = prev or self
+        self.next = self
         # How many insertions in a row, each beside the last, led to this one.
         self.crowding = 0
 
@@ -85,6 +88,7 @@ class SlotIndexes(Listener):
         "_starts",
         "_vacated",
         "ends",
+        "last_slot",
         "starts",
     )
     hears_operands = False
@@ -96,22 +100,24 @@ class SlotIndexes(Listener):
         self.starts: dict[Block, int] = {}
         self.ends: dict[Block, int] = {}
         """A block's end is the next block's start."""
-        contents = [[instr for instr in block if is_indexed(instr)] for block in function.blocks]
+        contents = [block.listed() for block in function.blocks]
         gap = 1 << _SLOT_BITS - (sum(map(len, contents)) + len(contents)).bit_length()
         # Multiples of a power of two would all collide in a dictionary.
         gap -= 4
-        last = _Entry(0, 0, None)
-        self._entries = {0: last}
+        last = _Entry(0, 0, None, None)
+        entries = self._entries = {0: last}
         for block, instrs in zip(function.blocks, contents, strict=True):
             self.starts[block] = last.base
-            for instr in [*instrs, None]:
-                entry = _Entry(last.base + gap, last.number + INSTRUCTION_DISTANCE, instr)
-                entry.prev, last.next = last, entry
-                self._entries[entry.base] = last = entry
+            for instr in [*filter(is_indexed, instrs), None]:
+                base = last.base + gap
+                entry = _Entry(base, last.number + INSTRUCTION_DISTANCE, instr, last)
+                entries[base] = last.next = entry
+                last = entry
                 if instr is not None:
-                    self._slots[instr] = entry.base
+                    self._slots[instr] = base
             self.ends[block] = last.base
         self._last = last
+        self.last_slot = last.base
         self._blocks = list(self.starts)
         self._starts = list(self.starts.values())
 
@@ -120,10 +126,6 @@ class SlotIndexes(Listener):
         if self._new:
             self._settle()
         return self._slots
-
-    @property
-    def last_slot(self) -> int:
-        return self._last.base
 
     def __getitem__(self, instr: Instruction) -> int:
         slot = self._slots.get(instr)
@@ -140,6 +142,13 @@ class SlotIndexes(Listener):
     def block_at(self, slot: int) -> Block:
         """`block_at(end - 1)` is the block in which a segment ends."""
         return self._blocks[bisect_right(self._starts, slot) - 1]
+
+    def is_within_block(self, start: int, end: int) -> bool:
+        """Whether the span lies in one block, and reaches neither of its ends."""
+        if start & 3 == 0 or end & 3 == 0:
+            return False
+        place = bisect_right(self._starts, start)
+        return place == len(self._starts) or end < self._starts[place]
 
     def before(self, instr: Instruction) -> int:
         """The nearest indexed instruction above `instr`, or else its block's start."""
@@ -298,9 +307,9 @@ class SlotIndexes(Listener):
         step = (following.base - previous.base) // (2 if -2 <= lead <= 2 else crowding) & ~3
         if step == 0:
             raise Unsupported("too many instructions were inserted at one point of the function")
-        entry = _Entry(previous.base + step if ascends else following.base - step, 0, None)
-        entry.crowding = crowding
-        entry.prev, entry.next = previous, following
+        base = previous.base + step if ascends else following.base - step
+        entry = _Entry(base, 0, None, previous)
+        entry.crowding, entry.next = crowding, following
         self._entries[entry.base] = previous.next = following.prev = entry
         return entry
 

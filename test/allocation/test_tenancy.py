@@ -14,7 +14,7 @@ def test_units_share_a_tenancy_until_they_are_named_apart():
     tenancies, owner = Tenancies(), interval_of(1, 10, 20)
     whole = tenancies.of_units((1, 2, 3))
     assert len(whole) == 1
-    whole[0].add(owner, owner)
+    whole[0].add_span(10, 20, owner)
     assert tenancies.of_units((2,))[0].interfering(owner) == [owner]
     assert sorted(tenancy.units for tenancy in whole) == [[1, 3], [2]]
 
@@ -36,9 +36,9 @@ def test_answers_are_those_of_a_table_of_units_and_slots():
         assert any(each.overlaps_span(start, end) for each in held) == bool(expected)
         for other in expected:
             for each in placed[other][1]:
-                each.remove([other.start])
+                each.remove_span(other.start)
                 assert not (each.recent_start < other.end and other.start < each.recent_end)
             del placed[other]
         for each in held:
-            each.add(interval, interval)
+            each.add_span(start, end, interval)
         placed[interval] = units, held

@@ -4,6 +4,7 @@ import pytest
 
 import mirkit
 from mirkit.analysis import SlotIndexes
+from mirkit.analysis.slot_indexes import REGISTER
 
 
 @pytest.mark.parametrize(
@@ -20,3 +21,29 @@ def test_many_insertions_keep_slots_and_numbers_in_order(choose):
     numbers = [indexes.number(slot) for slot in slots]
     assert slots == sorted(set(slots))
     assert numbers == sorted(set(numbers))
+
+
+def two_blocks():
+    body = "  bb.0:\n    KILL\n    KILL\n    KILL\n  bb.1:\n    KILL\n    PseudoRET\n"
+    function = mirkit.loads(f"name: f\nbody: |\n{body}", triple="riscv64")["f"]
+    indexes = function.analysis(SlotIndexes)
+    return function, indexes, [indexes[instr] + REGISTER for instr in function.instructions()]
+
+
+def test_a_span_is_within_a_block_if_it_reaches_neither_end():
+    function, indexes, (first, _, third, fourth, last) = two_blocks()
+    top, bottom = function.blocks
+    assert indexes.is_within_block(first, third)
+    assert indexes.is_within_block(fourth, last)
+    assert not indexes.is_within_block(third, fourth)
+    assert not indexes.is_within_block(first, indexes.ends[top])
+    assert not indexes.is_within_block(indexes.starts[bottom], last)
+
+
+def test_a_span_holds_no_instruction_that_is_gone():
+    _, indexes, (first, second, third, fourth, _) = two_blocks()
+    assert indexes.spans_instruction(first, third)
+    assert not indexes.spans_instruction(first, second)
+    assert not indexes.spans_instruction(third, fourth)
+    indexes.instruction_at(second).erase()
+    assert not indexes.spans_instruction(first, third)

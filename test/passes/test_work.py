@@ -73,6 +73,13 @@ def dead_chain_along_a_back_edge(count):
     yield from (load(f"%c{count}"), branch(1), "bb.2:")
 
 
+def all_live_at_once(count):
+    values = [f"%v{n}" for n in range(3 * count)]
+    yield from map(load, values)
+    yield from (f"{value} = ADD64ri32 {value}, 1, {FLAGS}" for value in values)
+    yield from map(store, values)
+
+
 def calls(count):
     for n in range(count):
         yield from (*(f"%v{n}_{m}:gr64 = IMPLICIT_DEF" for m in range(4)), CALL)
@@ -125,6 +132,7 @@ def lines_run(shape, count, passes, triple, module):
         (switch_into_phis, "livevars,phi-node-elimination", "x86_64", "mirkit"),
         (vector_phis, "phi-node-elimination", "amdgcn", "mirkit"),
         (dead_chain_along_a_back_edge, "dead-mi-elimination", "x86_64", "mirkit"),
+        (all_live_at_once, "regallocbasic", "x86_64", "mirkit"),
         (calls, "regallocfast", "x86_64", "fast_allocator"),
         (wide_phis, "legalizer", "aarch64", "mirkit"),
         (wide_phis, "legalizer", "aarch64", "legalizer.artifacts"),

@@ -45,19 +45,22 @@ class GreedyAllocator(Allocator):
             is_bottom_up=option("greedy-reverse-local-assignment", False),
             is_class_first=option("greedy-regclass-priority-trumps-globalness", False),
         )
+        self._attempt = Attempt()
         self._chooser = Chooser(self, self._progress)
 
     def priority(self, interval: LiveInterval) -> float:
         return self._priorities.of(interval)
 
     def allocate(self, interval: LiveInterval) -> None:
-        attempt = Attempt()
+        attempt = self._attempt
         physical = self._chooser.select(interval, attempt)
         if physical is None:
             raise self.failure(interval)
         if physical:
             self.assign(interval, physical, self._chooser.why)
-        if attempt.new:
+        if attempt.new or attempt.pinned:
+            # Most turns leave no trace in it, and pass it on to the next.
+            self._attempt = Attempt()
             self.enqueue_new(attempt.new)
 
     def improve(self) -> None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Final
 
 from mirkit.allocation import UNSPILLABLE, Allocator, Candidates
 from mirkit.allocation.splitting import Uses
 from mirkit.analysis import LiveInterval
+from mirkit.description.lazy import Lazy
 from mirkit.ir import probability
 
 from . import hints, local
@@ -36,20 +36,22 @@ class Chooser:
         )
         cost = option("regalloc-csr-first-time-cost", state.hooks.callee_saved_cost)
         self._callee_saved_cost: int = cost * state.frequencies.entry >> 14
+        self._is_plain: Lazy[int, bool] = Lazy(self._costs_nothing)
         self.missed_hints: dict[int, None] = {}
         self.why = ""
 
     def select(self, interval: LiveInterval, attempt: Attempt) -> int | None:
         """Its register; 0 if it has been put off or replaced; None if there is no way."""
-        candidates, stages = self._state.candidates(interval), self._progress.stages
-        physical = self._take_free(interval, candidates, attempt)
-        cheaper_than = None
-        if (
-            physical
-            and self._callee_saved_cost > 0
-            and not attempt.new
-            and self._advisor.is_unused_callee_saved(physical)
-        ):
+        state, stages = self._state, self._progress.stages
+        candidates, cheaper_than = state.candidates(interval), None
+        if candidates.hints:
+            physical = self._take_hinted(interval, candidates, attempt)
+        elif physical := state.matrix.first_free(interval, candidates.order):
+            if self._is_plain[physical]:
+                self.why = "it is free"
+                return physical
+            physical = self._or_cheaper(physical, interval, candidates, attempt)
+        if physical and not attempt.new and self._opens_callee_saved(physical):
             if self._is_cheaper_spilled(interval):
                 physical, cheaper_than = 0, 1
             elif self._split_to_spare_callee_saved(interval, candidates, attempt):
@@ -75,15 +77,16 @@ class Chooser:
             physical_or_none = self._recoloring.run(interval, candidates, attempt)
             self.why = "others were moved out of its way"
             return physical_or_none
-        parts = self._allocator.replace_by_spill(interval, self._holders(interval, candidates))
+        why = self._holders(interval, candidates) if self._allocator.is_traced else ""
+        parts = self._allocator.replace_by_spill(interval, why)
         self._progress.start_at(DONE, parts)
         attempt.new += parts
         return 0
 
-    def _take_free(self, interval: LiveInterval, candidates: Candidates, attempt: Attempt) -> int:
+    def _take_hinted(self, interval: LiveInterval, candidates: Candidates, attempt: Attempt) -> int:
         """A free register, or a better one that is worth evicting for; or 0."""
         state = self._state
-        if candidates.hints and (physical := state.matrix.first_free(interval, candidates.hints)):
+        if physical := state.matrix.first_free(interval, candidates.hints):
             self.why = "it is hinted and free"
             return physical
         if not (physical := state.matrix.first_free(interval, candidates.order)):
@@ -97,8 +100,14 @@ class Chooser:
             if self._split_for_hint(interval, wished[0], attempt):
                 return 0
             self.missed_hints[interval.reg] = None
+        return self._or_cheaper(physical, interval, candidates, attempt)
+
+    def _or_cheaper(
+        self, physical: int, interval: LiveInterval, candidates: Candidates, attempt: Attempt
+    ) -> int:
+        """The free register, unless one that costs less for each use is worth evicting for."""
         self.why = "it is free"
-        cost = state.target.cost_per_use(physical)
+        cost = self._state.target.cost_per_use(physical)
         return (cost and self._evict_best(interval, candidates, attempt, cost)) or physical
 
     def _evict_best(
@@ -131,8 +140,6 @@ class Chooser:
     def _holders(self, interval: LiveInterval, candidates: Candidates) -> str:
         """Why it is spilled, for those who listen."""
         matrix = self._state.matrix
-        if not self._allocator.is_traced:
-            return ""
         if all(matrix.is_clobbered(interval, physical) for physical in candidates.order):
             return "a call clobbers every register of its class"
         holders = {
@@ -145,6 +152,15 @@ class Chooser:
         )
 
     # The first use of a callee-saved register
+
+    def _costs_nothing(self, physical: int) -> bool:
+        is_saved = self._callee_saved_cost > 0 and self._state.orders.callee_saved_alias(physical)
+        return not (is_saved or self._state.target.cost_per_use(physical))
+
+    def _opens_callee_saved(self, physical: int) -> bool:
+        if self._is_plain[physical] or self._callee_saved_cost <= 0:
+            return False
+        return self._advisor.is_unused_callee_saved(physical)
 
     def _is_cheaper_spilled(self, interval: LiveInterval) -> bool:
         if self._progress.stages[interval.reg] != SPILL or interval.weight == UNSPILLABLE:
@@ -175,20 +191,21 @@ class Chooser:
     def _split_if_cheaper(
         self,
         interval: LiveInterval,
-        registers: Iterable[int],
+        registers: list[int],
         limit: int,
         attempt: Attempt,
         why: str,
     ) -> bool:
         uses = Uses(self._state, interval)
-        probes = self._state.matrix.probes(tuple(registers))
+        probes = self._state.matrix.candidate_probes(registers, ())
         region = RegionFinder(self._state, uses).best(probes, limit)
         parts = split_around(self._state, self._progress, uses, [region]) if region else []
         return self._note_split(interval, parts, attempt, why)
 
     def _split(self, interval: LiveInterval, candidates: Candidates, attempt: Attempt) -> bool:
         state, progress = self._state, self._progress
-        is_local = state.intervals.local_block(interval) is not None
+        segments = interval.segments
+        is_local = state.indexes.is_within_block(segments[0].start, segments[-1].end)
         if is_local and not local.may_split(state, interval):
             return False
         uses = Uses(state, interval)

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Container
 from typing import Final
 
-from mirkit.allocation import UNSPILLABLE, AllocationState, Candidates, Interference
+from mirkit.allocation import UNSPILLABLE, AllocationState, Candidates
 from mirkit.allocation.tenancy import Tenancy
 from mirkit.analysis import LiveInterval
 
@@ -16,7 +16,6 @@ from .progress import DONE, SPILL, Progress
 # Among so many interfering intervals of one unit, one is surely too heavy.
 _CROWD: Final = 10
 _CASCADE_PENALTY: Final = 10
-_VIRTUAL: Final = Interference.VIRTUAL
 
 _Cost = tuple[int, float]
 """Of the broken hints, and the weight of the heaviest victim."""
@@ -30,7 +29,6 @@ class EvictionAdvisor:
         self._state = state
         self._matrix = state.matrix
         self._progress = progress
-        self._is_saved: dict[int, bool] = {}
 
     def choose(
         self,
@@ -74,20 +72,14 @@ class EvictionAdvisor:
 
     def is_unused_callee_saved(self, physical: int) -> bool:
         """Whether its first use would cost a save and a restore."""
-        is_saved = self._is_saved.get(physical)
-        if is_saved is None:
-            is_saved = self._state.orders.callee_saved_alias(physical) != 0
-            self._is_saved[physical] = is_saved
+        is_saved = self._state.orders.callee_saved_alias(physical) != 0
         return is_saved and not self._matrix.is_used(physical)
 
     def _is_cheaper(self, interval: LiveInterval, physical: int, limit: int) -> bool:
         if self._state.target.cost_per_use(physical) >= limit:
             return False
         is_dear = limit == 1 and self.is_unused_callee_saved(physical)
-        return not is_dear and self._is_clearable(interval, physical)
-
-    def _is_clearable(self, interval: LiveInterval, physical: int) -> bool:
-        return self._matrix.interference(interval, physical) <= _VIRTUAL
+        return not is_dear and self._matrix.is_clearable(interval, physical)
 
     def _cost(
         self,
@@ -129,7 +121,7 @@ class EvictionAdvisor:
                     heaviest = other.weight
                 if broken_hints > limit[0] or (broken_hints == limit[0] and heaviest >= limit[1]):
                     return None
-        if not self._is_clearable(interval, physical):
+        if not self._matrix.is_clearable(interval, physical):
             return None
         # Local intervals are coloured in order, and a choice between registers must not upset that.
         if limit[0] != _ANY_HINTS and movers and self._is_local(interval):
@@ -139,7 +131,10 @@ class EvictionAdvisor:
         return broken_hints, heaviest
 
     def _is_local(self, interval: LiveInterval) -> bool:
-        return not interval.segments or self._state.intervals.local_block(interval) is not None
+        segments = interval.segments
+        return not segments or self._state.indexes.is_within_block(
+            segments[0].start, segments[-1].end
+        )
 
     def _has_more_ways_out(self, other: LiveInterval, urgent: LiveInterval) -> bool:
         """Than an interval that must have a register."""

@@ -73,8 +73,9 @@ class RunFinder:
             if heaviest != UNSPILLABLE:
                 weight, discounted = known.get(first * count + last) or self._weigh(first, last)
             if weight and discounted >= heaviest:
-                lead = single(weight - heaviest)
-                if lead > self._margin:
+                # Rounding cannot lift the lead over the margin, and is slow.
+                lead = weight - heaviest
+                if lead > self._margin and (lead := single(lead)) > self._margin:
                     self._best, self._margin = (first, last), single(lead * _HYSTERESIS)
             else:
                 first += 1

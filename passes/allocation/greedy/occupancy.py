@@ -21,9 +21,10 @@ class Occupancy:
 
     def __getitem__(self, block: Block) -> tuple[int, int] | None:
         """The span may reach beyond the block. None if the register is free throughout."""
-        if block not in self._known:
-            self._known[block] = self._find(block) if self._physical else None
-        return self._known[block]
+        if block in self._known:
+            return self._known[block]
+        busy = self._known[block] = self._find(block) if self._physical else None
+        return busy
 
     def _find(self, block: Block) -> tuple[int, int] | None:
         intervals = self._intervals
@@ -32,8 +33,11 @@ class Occupancy:
         for tenancy in self._tenancies:
             low = bisect_right(tenancy.ends, start)
             if tenancy.starts[low] < end:
-                first = min(first, tenancy.starts[low])
-                last = max(last, tenancy.ends[bisect_left(tenancy.starts, end, low) - 1])
+                high = bisect_left(tenancy.starts, end, low) - 1
+                if tenancy.starts[low] < first:
+                    first = tenancy.starts[low]
+                if tenancy.ends[high] > last:
+                    last = tenancy.ends[high]
         for live in self._fixed:
             low, high = live.find(start), live.last_before(end)
             if low <= high:

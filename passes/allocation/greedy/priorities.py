@@ -8,6 +8,7 @@ from mirkit.allocation import AllocationState
 from mirkit.analysis import LiveInterval
 from mirkit.analysis.slot_indexes import INSTRUCTION_DISTANCE
 from mirkit.description import RegisterClass
+from mirkit.description.lazy import Lazy
 from mirkit.ir import FIRST_VIRTUAL
 
 from .progress import ASSIGN, NEW, SPLIT, Progress
@@ -18,6 +19,7 @@ _HINTED: Final = 1 << 30
 _GLOBAL: Final = 1 << 29
 _CLASS_SHIFT: Final = 24
 _LARGEST: Final = (1 << _CLASS_SHIFT) - 1
+_NO_SIZE: Final = 1 << 60
 _REGISTERS: Final = 16 * FIRST_VIRTUAL
 
 
@@ -29,7 +31,7 @@ class Priorities:
         self._stages = progress.stages
         self._is_bottom_up = is_bottom_up
         self._is_class_first = is_class_first
-        self._global_from: dict[RegisterClass, int] = {}
+        self._global_from: Lazy[RegisterClass, int] = Lazy(self._least_global_size)
 
     def of(self, interval: LiveInterval) -> int:
         """The older register wins a tie."""
@@ -37,18 +39,23 @@ class Priorities:
         stage = self._stages.get(reg, NEW)
         if stage == NEW:
             stage = self._stages[reg] = ASSIGN
-        size = state.weights.length(interval)
+        indexes, segments = state.indexes, interval.segments
+        size = 0
+        for segment in segments:
+            size += indexes.distance(segment.start, segment.end)
         if stage == SPLIT:
             return size * _REGISTERS - reg
         entry = state.registers.entries[reg]
         rc = entry.reg_class or state.registers.class_of(reg)
-        is_global = stage != ASSIGN or self._is_global(interval, size, rc)
-        if not is_global:
-            indexes = state.indexes
-            if self._is_bottom_up:
-                size = indexes.number(interval.end) >> 2
-            else:
-                size = indexes.distance(interval.segments[0].start & ~3, indexes.last_slot) >> 2
+        is_global = (
+            stage != ASSIGN
+            or size >= self._global_from[rc]
+            or not (segments and indexes.is_within_block(segments[0].start, segments[-1].end))
+        )
+        if not is_global and self._is_bottom_up:
+            size = indexes.number(segments[-1].end) >> 2
+        elif not is_global:
+            size = indexes.distance(segments[0].start & ~3, indexes.last_slot) >> 2
         rank = _FIRST_ROUND | (size if size < _LARGEST else _LARGEST)
         if self._is_class_first:
             rank |= (rc.allocation_priority << 1 | is_global) << _CLASS_SHIFT
@@ -58,12 +65,10 @@ class Priorities:
             rank |= _HINTED
         return rank * _REGISTERS - reg
 
-    def _is_global(self, interval: LiveInterval, size: int, rc: RegisterClass) -> bool:
-        """One within a block counts too, if it is long for the number of its registers."""
-        long = self._global_from.get(rc)
-        if long is None:
-            long = (2 * len(self._state.orders[rc]) + 1) * INSTRUCTION_DISTANCE
-            self._global_from[rc] = long
-        if rc.has_global_priority or (size >= long and not self._is_bottom_up):
-            return True
-        return self._state.intervals.local_block(interval) is None
+    def _least_global_size(self, rc: RegisterClass) -> int:
+        """An interval in one block counts as global if it is long for the number of registers."""
+        if rc.has_global_priority:
+            return 0
+        if self._is_bottom_up:
+            return _NO_SIZE
+        return (2 * len(self._state.orders[rc]) + 1) * INSTRUCTION_DISTANCE

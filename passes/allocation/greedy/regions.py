@@ -48,6 +48,7 @@ class RegionFinder:
         self._bundles = state.function.analysis(EdgeBundles)
         self._frequencies = state.frequencies
         self._first_split_points: dict[Block, int] = {}
+        self._free_wishes = [self._wishes_if_free(use) for use in uses.blocks]
 
     def spill_cost(self) -> int:
         """Of keeping the value on the stack between blocks."""
@@ -89,15 +90,17 @@ class RegionFinder:
     def _region(self, physical: int, limit: int | None) -> Region | None:
         occupancy = Occupancy(self._state, physical)
         wishes, cost, is_wanted = [], 0, False
-        for use in self._uses.blocks:
-            on_entry, on_exit, copies = self._wishes(use, occupancy[use.block])
-            if on_entry >= STACK and self._is_in_prologue(use.first, use.block):
+        for place, use in enumerate(self._uses.blocks):
+            on_entry, on_exit = self._free_wishes[place]
+            if physical and (busy := occupancy[use.block]) is not None:
+                on_entry, on_exit, copies = self._wishes(use, busy, on_entry, on_exit)
+                if on_entry >= STACK and self._is_in_prologue(use.first, use.block):
+                    return None
+                cost += copies * self._frequencies[use.block]
+            if limit is not None and cost >= limit:
                 return None
             wishes.append((on_entry, on_exit))
             is_wanted = is_wanted or on_entry == REGISTER or on_exit == REGISTER
-            cost += copies * self._frequencies[use.block]
-            if limit is not None and cost >= limit:
-                return None
         if not is_wanted:
             return None
         placement = Placement(self._bundles, self._frequencies)
@@ -116,14 +119,16 @@ class RegionFinder:
             point = self._first_split_points[block] = self._state.points.first_slot(block)
         return base_slot(slot) < point
 
-    def _wishes(self, use: UseBlock, busy: tuple[int, int] | None) -> tuple[int, int, int]:
+    def _wishes_if_free(self, use: UseBlock) -> tuple[int, int]:
+        last = self._state.indexes.instruction_at(use.last) if use.is_live_out else None
+        on_exit = REGISTER if last and last.opcode.name != "IMPLICIT_DEF" else ANYWHERE
+        return REGISTER if use.is_live_in else ANYWHERE, on_exit
+
+    def _wishes(
+        self, use: UseBlock, busy: tuple[int, int], on_entry: int, on_exit: int
+    ) -> tuple[int, int, int]:
         """On entry and on exit, and the copies that the block needs even if they are met."""
         indexes = self._state.indexes
-        on_entry = REGISTER if use.is_live_in else ANYWHERE
-        last = indexes.instruction_at(use.last) if use.is_live_out else None
-        on_exit = REGISTER if last and last.opcode.name != "IMPLICIT_DEF" else ANYWHERE
-        if busy is None:
-            return on_entry, on_exit, 0
         copies = 0
         if use.is_live_in:
             if busy[0] < use.first:
