@@ -21,7 +21,7 @@ FULL_MASS: Final = (1 << 64) - 1
 class Region:
     """A loop, or the function. `members` has its own blocks and the headers of inner loops."""
 
-    __slots__ = ("exits", "headers", "is_done", "mass", "members", "parent", "returning")
+    __slots__ = ("exits", "headers", "is_done", "mass", "members", "package", "parent", "returning")
 
     def __init__(self, parent: Region | None, headers: list[int], members: list[int]) -> None:
         self.parent = parent
@@ -33,6 +33,8 @@ class Region:
         """What comes back to each header."""
         self.exits: list[tuple[int, int]] = []
         self.is_done = False
+        self.package: Region | None = None
+        """A short cut to some finished loop around it."""
 
 
 class Masses:
@@ -64,10 +66,16 @@ class Masses:
 
     def _package(self, node: int) -> Region | None:
         """The outermost finished loop around the block."""
-        found, region = None, self.home[node]
-        while region.is_done and region.parent is not None:
-            found, region = region, region.parent
-        return found
+        home = region = self.home[node]
+        if not home.is_done:
+            return None
+        while region.parent is not None and region.parent.is_done:
+            region = region.package or region.parent
+        while home is not region:
+            above = home.package or home.parent
+            assert above is not None
+            home.package, home = region, above
+        return region
 
     def _resolve(self, node: int) -> tuple[int, Region | None]:
         """The block that stands for this one, and the unfinished region that it is in."""

@@ -24,8 +24,12 @@ class IntervalRewriter(Rewriter):
 
     def shrink(self, interval: LiveInterval, dead: list[Instruction] | None = None) -> None:
         """Cut the interval back to its uses, and split it if it falls apart."""
-        if self.intervals.shrink_to_uses(interval, dead):
+        if self.cut_back(interval, dead):
             self.intervals.split_components(interval)
+
+    def cut_back(self, interval: LiveInterval, dead: list[Instruction] | None) -> bool:
+        """`LiveIntervals.shrink_to_uses`, which a pass may know a quicker way to do."""
+        return self.intervals.shrink_to_uses(interval, dead)
 
     def recompute(self, reg: int) -> None:
         self.intervals.split_components(self.intervals.compute(reg))
@@ -46,7 +50,7 @@ class IntervalRewriter(Rewriter):
             if self.fold_into_use(interval, dead):
                 continue
             self.will_shrink(interval.reg)
-            if self.intervals.shrink_to_uses(interval, dead) and interval.reg not in keep_whole:
+            if self.cut_back(interval, dead) and interval.reg not in keep_whole:
                 interval.renumber_values()
                 for part in self.intervals.split_components(interval):
                     self.did_split(interval.reg, part.reg)

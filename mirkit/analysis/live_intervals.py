@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 
 from mirkit.analysis import components, trimming
-from mirkit.analysis.live_range import LiveInterval, LiveRange, SubRange
+from mirkit.analysis.live_range import LiveInterval, LiveRange, SubRange, Value
 from mirkit.analysis.liveness_builder import LivenessBuilder
 from mirkit.analysis.reaching import RangeExtender
 from mirkit.analysis.slot_indexes import DEAD, REGISTER, SlotIndexes, same_instruction
@@ -46,7 +46,7 @@ class LiveIntervals(Analysis):
             if not function.registers.is_unreferenced(reg):
                 interval = self.create(reg)
                 self.builder.compute(interval)
-                if self._mark_dead_values(interval, None):
+                if self.mark_dead_values(interval, None):
                     self.split_components(interval)
         self.mask_slots: list[int] = []
         self.masks: list[RegisterMask] = []
@@ -73,7 +73,7 @@ class LiveIntervals(Analysis):
         """Compute the register's interval afresh."""
         interval = self.create(reg)
         self.builder.compute(interval)
-        self._mark_dead_values(interval, None)
+        self.mark_dead_values(interval, None)
         return interval
 
     def remove(self, reg: int) -> None:
@@ -147,7 +147,7 @@ class LiveIntervals(Analysis):
             or not (operand.is_def or operand.is_undef)
         )
         trimming.shrink(interval, readers, self.indexes)
-        return self._mark_dead_values(interval, dead)
+        return self.mark_dead_values(interval, dead)
 
     def shrink_subrange(self, subrange: SubRange, reg: int) -> None:
         readers = (
@@ -159,21 +159,28 @@ class LiveIntervals(Analysis):
         trimming.shrink(subrange, readers, self.indexes)
         _drop_dead_phis(subrange)
 
-    def _mark_dead_values(self, interval: LiveInterval, dead: list[Instruction] | None) -> bool:
+    def mark_dead_values(
+        self,
+        interval: LiveInterval,
+        dead: list[Instruction] | None,
+        only: list[Value] | None = None,
+    ) -> bool:
         """Flag dead definitions and partial ones that nothing reaches. True if any is dead."""
         reg = interval.reg
         tracks_lanes = self.function.registers.tracks_lanes(reg)
-        any_dead = _drop_dead_phis(interval)
-        for value in interval.values:
-            instr = None if value.is_unused else self.indexes.instruction_at(value.slot)
+        any_dead = only is None and _drop_dead_phis(interval)
+        segments = interval.segments
+        for value in interval.values if only is None else only:
+            slot = value.slot
+            instr = None if slot < 0 else self.indexes.instruction_at(slot)
             if instr is None:
                 continue
-            place = interval.find(value.slot)
-            if tracks_lanes and (place == 0 or interval.segments[place - 1].end < value.slot):
+            place = interval.find(slot)
+            if tracks_lanes and (place == 0 or segments[place - 1].end < slot):
                 for operand in instr.reg_operands:
-                    if operand.is_def and operand.reg == reg and operand.subreg:
+                    if operand.subreg and operand.is_def and operand.reg == reg:
                         operand.is_undef = True
-            if interval.segments[place].end == value.slot | DEAD:
+            if segments[place].end == slot | DEAD:
                 any_dead = True
                 definitions = instr.defs()
                 for operand in definitions:

@@ -14,7 +14,7 @@ from mirkit.ir import CONTROL_FLOW, Analysis, Block, MachineFunction
 class Loop:
     """`own_blocks` are those in no inner loop, in reverse postorder, so the header is first."""
 
-    __slots__ = ("children", "depth", "header", "own_blocks", "parent")
+    __slots__ = ("children", "depth", "first", "header", "last", "own_blocks", "parent")
 
     def __init__(self, header: Block) -> None:
         self.header = header
@@ -22,6 +22,8 @@ class Loop:
         self.children: list[Loop] = []
         self.own_blocks: list[Block] = []
         self.depth = 1
+        self.first = self.last = 0
+        """It holds just the loops whose `first` lies between these two."""
 
     def blocks(self) -> list[Block]:
         """All its blocks, with those of the inner loops."""
@@ -44,6 +46,7 @@ class Loops(Analysis):
         self._innermost: dict[Block, Loop] = {}
         self.loops: list[Loop] = []
         dominators = function.analysis(Dominators)
+        outer: dict[Loop, Loop] = {}
         for header in reversed(dominators.preorder):
             latches = [
                 block
@@ -51,7 +54,7 @@ class Loops(Analysis):
                 if dominators.is_reachable(block) and dominators.dominates(header, block)
             ]
             if latches:
-                self._claim(Loop(header), latches, dominators)
+                self._claim(Loop(header), latches, dominators, outer)
         for block in reverse_postorder(function) if self._innermost else ():
             if loop := self._innermost.get(block):
                 loop.own_blocks.append(block)
@@ -60,8 +63,24 @@ class Loops(Analysis):
                     if loop.parent is not None:
                         loop.parent.children.append(loop)
                         loop.depth = loop.parent.depth + 1
+        self._number()
 
-    def _claim(self, loop: Loop, pending: list[Block], dominators: Dominators) -> None:
+    def _number(self) -> None:
+        order: list[Loop] = []
+        pending = [loop for loop in self.loops if loop.parent is None]
+        while pending:
+            loop = pending.pop()
+            loop.first = loop.last = len(order)
+            order.append(loop)
+            pending += loop.children
+        for loop in reversed(order):
+            if loop.parent is not None:
+                loop.parent.last = max(loop.parent.last, loop.last)
+
+    def _claim(
+        self, loop: Loop, pending: list[Block], dominators: Dominators, outer: dict[Loop, Loop]
+    ) -> None:
+        """`outer` leads from an adopted loop toward the outermost one around it, by short cuts."""
         self._innermost[loop.header] = loop
         while pending:
             block = pending.pop()
@@ -71,10 +90,12 @@ class Loops(Analysis):
                     self._innermost[block] = loop
                     pending += block.predecessors
                 continue
-            while inner.parent is not None:
-                inner = inner.parent
+            while inner in outer:
+                above = outer[inner]
+                outer[inner] = loop
+                inner = above
             if inner is not loop:
-                inner.parent = loop
+                inner.parent = outer[inner] = loop
                 pending += inner.header.predecessors
 
     def loop_of(self, block: Block) -> Loop | None:
@@ -91,9 +112,7 @@ class Loops(Analysis):
 
     def contains(self, loop: Loop, block: Block) -> bool:
         inner = self._innermost.get(block)
-        while inner is not None and inner.depth > loop.depth:
-            inner = inner.parent
-        return inner is loop
+        return inner is not None and loop.first <= inner.first <= loop.last
 
     def is_exiting(self, loop: Loop, block: Block) -> bool:
         return any(not self.contains(loop, successor) for successor in block.successors)

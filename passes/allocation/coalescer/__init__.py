@@ -17,6 +17,7 @@ occupy different lanes. So the test compares values, not ranges. One copy goes t
     merging     joins the live intervals and their lanes, with `pruning`; `rewriting` the operands
     remat       computes a cheap value again in place of a copy that cannot be joined
     rescues     removes such a copy by a local rewrite, such as commuting its source
+    slack       shrinks a large interval at just the places that an edit has touched
     settling    at the end, mends what undefined values have left for the verifier to find
 
 The live intervals cover every use after each copy. Decisions are made in LLVM's order, so that
@@ -58,8 +59,9 @@ class RegisterCoalescer(Pass):
         returns_twice = function.exposes_returns_twice
         if self.context.option("join-liveintervals", True) and not returns_twice:
             joiner = Joiner(editor, self)
-            Schedule(editor, joiner, self.context).run()
-            joiner.finish()
+            with function.listening(editor.slack):
+                Schedule(editor, joiner, self.context).run()
+                joiner.finish()
         if self.context.option("verify-coalescing", False):
             from .audit import audit
 

@@ -198,7 +198,7 @@ class Conflicts:
 
     def _valid_lanes(self, side: Side, value: Value | None) -> int:
         """A value that was passed over holds what it wrote, and what those before it did."""
-        valid, editor = 0, self._editor
+        valid, editor, other = 0, self._editor, side.other
         while value is not None:
             state = side.states.get(value)
             if state is not None:
@@ -207,7 +207,8 @@ class Conflicts:
             state.instr = editor.indexes.instruction_at(value.slot)
             self._note_lanes(state)
             valid |= state.written
-            lanes = editor.target.compose_lanes(side.index, editor.registers.lanes(side.reg))
+            # Only the lanes that the other side has can conflict.
+            lanes = editor.target.compose_lanes(other.index, editor.registers.lanes(other.reg))
             value = state.previous if lanes & ~valid else None
         return valid
 

@@ -1,8 +1,15 @@
 """The function under change, with its live intervals."""
 
-from mirkit.analysis import LiveIntervals, Value
+from typing import Final
+
+from mirkit.analysis import LiveInterval, LiveIntervals, Value
 from mirkit.analysis.dead_defs import IntervalRewriter
 from mirkit.ir import Instruction
+
+from .slack import SlackKeeper
+
+FEW_OPERANDS: Final = 32
+"""Up to so many, it is quicker to go through all of a register's operands than to keep notes."""
 
 
 class Editor(IntervalRewriter):
@@ -16,6 +23,21 @@ class Editor(IntervalRewriter):
         self.overlong: dict[int, None] = {}
         self.regular: set[int] = set()
         self.implicit_def = self.target.opcode("IMPLICIT_DEF")
+        self.slack = SlackKeeper(intervals)
+
+    def is_large(self, reg: int) -> bool:
+        entry = self.registers[reg]
+        return len(entry.defs) + len(entry.uses) > FEW_OPERANDS
+
+    def cut_back(self, interval: LiveInterval, dead: list[Instruction] | None) -> bool:
+        if self.is_large(interval.reg):
+            return self.slack.shrink(interval, dead)
+        self.slack.forget(interval.reg)
+        return self.intervals.shrink_to_uses(interval, dead)
+
+    def will_remove_defs(self, instr: Instruction) -> None:
+        # It may stay as a KILL, without its virtual registers.
+        self.slack.removing(instr)
 
     def definition(self, value: Value | None) -> Instruction | None:
         return None if value is None else self.indexes.instruction_at(value.slot)

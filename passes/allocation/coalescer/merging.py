@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mirkit.analysis import LiveInterval, LiveRange, SubRange
+from mirkit.analysis.slot_indexes import base_slot, register_slot
 from mirkit.description import RegisterClass
 from mirkit.ir import is_virtual
 
@@ -24,6 +25,7 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
         if editor.registers[side.reg].debug_uses:
             _forget_clobbered_debug_values(editor, side)
     _note_regularity(editor, pair)
+    _note_slack(editor, pair, conflicts)
 
     is_overlong, overlong_lanes = pair.gone in editor.overlong, 0
     tracks_lanes = editor.registers.tracks_subregs and pair.joined_class.has_disjoint_subregs
@@ -45,6 +47,8 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
             had_implicit_def = True
             if pruning.is_spent_implicit_def(state):
                 spent_slots.append(state.value.slot)
+    if spent_slots:
+        editor.slack.forget(pair.kept)
     ends = pruning.prune_rivals(editor, conflicts, changes_flags=True)
     _erase_absorbed(editor, conflicts, kept)
     pruning.unite(editor, conflicts)
@@ -57,6 +61,8 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
         is_overlong |= rewrite(editor, pair.kept, pair.kept, pair.kept_index)
     if kept.subranges and (overlong_lanes or spent_slots or not kept_had_subranges):
         is_overlong |= mark_undefined_reads(editor, kept)
+    if (slack := editor.slack.of(kept)) is not None and slack.unchecked is not None:
+        slack.unchecked += editor.registers.instructions(pair.gone)
     is_overlong |= rewrite(editor, pair.gone, pair.kept, pair.gone_index)
     intervals.remove(pair.gone)
     is_orphaned = False
@@ -76,6 +82,21 @@ def _note_regularity(editor: Editor, pair: Pair) -> None:
             editor.regular.discard(pair.kept)
     if pair.kept_index or pair.gone_index:
         editor.regular.discard(pair.kept)
+
+
+def _note_slack(editor: Editor, pair: Pair, conflicts: Conflicts) -> None:
+    slack = editor.slack.of(editor.intervals[pair.kept])
+    if slack is None:
+        return
+    if pair.kept_index:
+        editor.slack.forget(pair.kept)
+        return
+    editor.slack.note_range(slack, conflicts.gone.live)
+    for state in conflicts.states:
+        if not state.value.is_unused:
+            slack.slots += [base_slot(state.value.slot), register_slot(state.value.slot)]
+    if slack.unchecked is not None:
+        slack.unchecked += [state.instr for state in conflicts.states if state.instr is not None]
 
 
 def _undefine_readers(editor: Editor, reg: int, slot: int) -> bool:
@@ -106,6 +127,7 @@ def _join_subranges(
     for subrange in kept.subranges if pair.kept_index else ():
         subrange.lanes = target.compose_lanes(pair.kept_index, subrange.lanes)
     if not kept.subranges:
+        editor.slack.forget(kept.reg)
         kept.add_subrange(
             target.lane_mask(pair.kept_index) if pair.kept_index else everything, kept
         )
@@ -113,7 +135,7 @@ def _join_subranges(
         (target.compose_lanes(pair.gone_index, subrange.lanes), subrange)
         for subrange in gone.subranges
     ] or [(target.lane_mask(pair.gone_index) if pair.gone_index else everything, gone)]
-    overlong = 0
+    overlong, count = 0, len(kept.subranges)
     for lanes, part in parts:
         covering = editor.intervals.builder.refine(kept, lanes, pair.kept_index)
         for subrange in covering:
@@ -126,6 +148,8 @@ def _join_subranges(
                 subrange.segments, subrange.values = incoming.segments, incoming.values
             elif _join_subrange(editor, pair, subrange, incoming, whole):
                 overlong |= subrange.lanes
+    if len(kept.subranges) != count:
+        editor.slack.forget(kept.reg)
     return overlong
 
 
@@ -150,6 +174,7 @@ def _join_subrange(
     for state in implicit_defs:
         if pruning.is_spent_implicit_def(state):
             pruning.remove_implicit_def(state, None)
+            editor.slack.forget(pair.kept)
     pruning.unite(editor, conflicts)
     conflicts.release()
     if ends:

@@ -89,11 +89,15 @@ def prune_erased_lanes(editor: Editor, states: list[ValueState], interval: LiveI
                 # It copied lanes that had no value, or that have this one already.
                 ends = editor.intervals.prune(subrange, slot)
                 leaving.mark_unused()
+                is_restored = False
                 if state.is_identical and state.rival is not None:
                     # The rival's copy of these lanes may have been dead, and is needed now.
                     there = subrange.query(state.rival.value.slot)
-                    if there.value_in or there.value_out_or_dead:
-                        editor.intervals.extend(subrange, ends)
+                    is_restored = (there.value_in or there.value_out_or_dead) is not None
+                if is_restored:
+                    editor.intervals.extend(subrange, ends)
+                else:
+                    editor.slack.forget(interval.reg)
                 overlong |= subrange.lanes
             elif entering is not None:
                 passes = state.fate == ERASE and entering.is_phi and entering is around.value_out

@@ -28,6 +28,7 @@ class Rematerializer:
         self._editor = editor
         self._many = many
         self._hooks = editor.target.hooks(Remat)
+        self._checked: set[int] = set()
 
     def origin(self, copy: Instruction) -> Instruction | None:
         """The instruction that defines what a copy of a virtual register reads."""
@@ -124,8 +125,12 @@ class Rematerializer:
     def _adapt_virtual(self, twin: Instruction, rc: RegisterClass, part: int, index: int) -> None:
         editor, defined = self._editor, twin.reg_operands[0]
         interval = editor.intervals[defined.reg]
-        if part or index or len(twin.defs()) > 1 or twin.opcode is editor.implicit_def:
-            editor.regular.discard(defined.reg)
+        is_plain = not (part or index or defined.subreg or twin.opcode is editor.implicit_def)
+        if is_plain and self._leaves_lanes_alone(twin, rc):
+            editor.registers.set_class(defined.reg, rc)
+            return
+        editor.regular.discard(defined.reg)
+        editor.slack.forget(defined.reg)
         for subrange in interval.subranges:
             subrange.lanes = editor.target.compose_lanes(index, subrange.lanes)
         editor.registers.set_class(defined.reg, rc)
@@ -149,6 +154,21 @@ class Rematerializer:
             if value is not None and not subrange.lanes & lanes:
                 subrange.remove_value(value)
         interval.remove_empty_subranges()
+
+    def _leaves_lanes_alone(self, twin: Instruction, rc: RegisterClass) -> bool:
+        """Whether a twin that defines its whole register changes nothing for the other operands."""
+        editor, reg = self._editor, twin.reg(0)
+        if sum(operand.reg == reg for operand in twin.reg_operands) > 1:
+            return False
+        if not (editor.registers.tracks_subregs and rc.has_disjoint_subregs):
+            return not editor.intervals[reg].subranges
+        # Going through a large register's reads for each of its definitions would be quadratic.
+        is_same = editor.is_large(reg) and rc.lane_mask == editor.registers.lanes(reg)
+        if is_same and reg in self._checked:
+            lanes = editor.intervals[reg].lanes_at(editor.intervals.builder.slot_of(twin.defs()[0]))
+            return lanes == rc.lane_mask or not editor.intervals[reg].subranges
+        self._checked.add(reg)
+        return False
 
     def _release(self, source: int, result: int, twin: Instruction) -> None:
         """The source has lost a reader, and perhaps its last."""

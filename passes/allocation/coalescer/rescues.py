@@ -67,6 +67,7 @@ def commute_source(editor: Editor, copy: Instruction) -> bool:
         if is_full_copy(reader.instr) and reader.instr.reg(0) == b.reg:
             reader.instr.erase()
     intervals.remove_def(a, value.slot)
+    editor.slack.forget(a.reg)
     editor.recompute(b.reg)
     return True
 

@@ -4,15 +4,15 @@ Inner loops come first, and among blocks of one depth the well connected ones. W
 copies between registers that span blocks go before the local ones, which are easy to allocate.
 """
 
-from itertools import groupby
+from itertools import groupby, zip_longest
 
-from mirkit.analysis import Loops
+from mirkit.analysis import LiveRange, Loops, Segment
 from mirkit.ir import Block, Instruction, is_virtual
 from mirkit.pipeline import Context
 
 from .editor import Editor
 from .joiner import Joiner
-from .pair import is_move, move_of
+from .pair import Move, is_move, move_of
 
 
 class Schedule:
@@ -61,20 +61,27 @@ class Schedule:
         return is_progressing
 
     def _is_local(self, copy: Instruction) -> bool:
-        result, source = copy.reg_operands[:2]
+        result, source = copy.reg_operands[0], copy.reg_operands[1]
         if not copy.opcode.is_copy or source.is_undef:
             return False
         if not (is_virtual(result.reg) and is_virtual(source.reg)):
             return False
         intervals = self._editor.intervals
-        return any(intervals.local_block(intervals[each.reg]) for each in (source, result))
+        if intervals.local_block(intervals[source.reg]) is not None:
+            return True
+        return intervals.local_block(intervals[result.reg]) is not None
 
     def _copies_of(self, block: Block) -> list[Instruction]:
-        copies = [instr for instr in block if is_move(instr) and not instr.is_inside_bundle]
+        copies = [each for each in block.listed() if is_move(each) and not each.is_inside_bundle]
         if not self._postpones_leaves or len(copies) < 2:
             return copies
-        rule = _LeafRule(self._editor, copies)
-        return sorted(copies, key=rule.postpones)
+        moves = [move_of(copy) for copy in copies]
+        rule = _LeafRule(self._editor, moves)
+        early: list[Instruction] = []
+        late: list[Instruction] = []
+        for copy, move in zip(copies, moves, strict=True):
+            (late if rule.postpones(move) else early).append(copy)
+        return early + late
 
 
 class _LeafRule:
@@ -84,26 +91,50 @@ class _LeafRule:
     same source, and that is no leaf.
     """
 
-    def __init__(self, editor: Editor, copies: list[Instruction]) -> None:
+    def __init__(self, editor: Editor, moves: list[Move]) -> None:
         self._editor = editor
-        self._leaves: dict[int, bool] = {}
-        self._partners: dict[int, dict[int, None]] = {}
-        for move in map(move_of, copies):
-            for reg, other in (move.source, move.result), (move.result, move.source):
-                if is_virtual(other) and not self._is_leaf(other):
-                    self._partners.setdefault(reg, {})[other] = None
+        self._partners: dict[int, list[int]] = {}
+        for move in moves:
+            self._partners.setdefault(move.source, []).append(move.result)
+            if move.result != move.source:
+                self._partners.setdefault(move.result, []).append(move.source)
+        self._wanted: dict[int, list[LiveRange]] = {}
 
-    def postpones(self, copy: Instruction) -> bool:
-        move, intervals = move_of(copy), self._editor.intervals
-        if not (is_virtual(move.source) and is_virtual(move.result) and self._is_leaf(move.result)):
+    def postpones(self, move: Move) -> bool:
+        if not (is_virtual(move.source) and is_virtual(move.result)):
             return False
-        partners = self._partners.get(move.source, ())
-        return any(intervals[other].overlaps(intervals[move.result]) for other in partners)
+        if len(self._partners[move.source]) < 2 or not self._is_leaf(move.result):
+            return False
+        if move.source not in self._wanted:
+            self._wanted[move.source] = self._ranges_of_partners(move.source)
+        result = self._editor.intervals[move.result]
+        return any(live.overlaps(result) for live in self._wanted[move.source])
+
+    def _ranges_of_partners(self, reg: int) -> list[LiveRange]:
+        """Those of the partners that are no leaves, as one range where that saves questions."""
+        others = set(self._partners[reg])
+        ranges: list[LiveRange] = [
+            self._editor.intervals[other]
+            for other in others
+            if is_virtual(other) and not self._is_leaf(other)
+        ]
+        if len(ranges) * len(others) <= sum(len(live.segments) for live in ranges):
+            return ranges
+        union = LiveRange()
+        value = union.new_value(0)
+        union.set_segments([Segment(s.start, s.end, value) for r in ranges for s in r.segments])
+        return [union]
 
     def _is_leaf(self, reg: int) -> bool:
-        if reg not in self._leaves:
-            entry = self._editor.registers[reg]
-            moves = (o.instr for side in (entry.defs, entry.uses) for o in side if is_move(o.instr))
-            first = next(moves, None)
-            self._leaves[reg] = all(move is first for move in moves)
-        return self._leaves[reg]
+        if len(self._partners[reg]) > 1:
+            return False
+        entry = self._editor.registers[reg]
+        first: Instruction | None = None
+        # A large register's moves are mostly among its newest operands.
+        for operands in zip_longest(reversed(entry.defs), reversed(entry.uses)):
+            for operand in operands:
+                if operand is not None and operand.instr is not first and is_move(operand.instr):
+                    if first is not None:
+                        return False
+                    first = operand.instr
+        return True

@@ -65,6 +65,7 @@ def _settle_lanes(editor: Editor, reg: int) -> None:
         elif not use.instr.reads(reg):
             is_overlong |= interval.query(editor.indexes[use.instr]).is_kill
     if is_overlong:
+        editor.slack.forget(reg)
         editor.shrink(interval)
 
 

@@ -21,6 +21,7 @@ def remove_undefined_copy(editor: Editor, copy: Instruction) -> bool:
     if _is_live(editor, intervals[move.source], move.source_part, slot):
         return False
     result = intervals[move.result]
+    editor.slack.forget(move.result)
     segment = result.segment_at(slot + REGISTER)
     assert segment is not None
     previous, following = result.value_at(slot), result.value_at(segment.end)
@@ -67,10 +68,11 @@ def remove_identity_copy(editor: Editor, copy: Instruction) -> None:
                 subrange.remove_value(defined)
     copy.erase()
     if lost_lanes:
+        editor.slack.forget(interval.reg)
         interval.remove_empty_subranges()
         for operand in editor.registers.operands(interval.reg):
             lanes = editor.intervals.builder.lanes_of(operand)
             if operand.reads and not operand.is_def and lanes & lost_lanes:
                 operand.is_undef = not lanes & interval.lanes_at(editor.indexes[operand.instr])
     if lost_lanes or is_unread:
-        editor.intervals.shrink_to_uses(interval)
+        editor.cut_back(interval, None)
