@@ -16,7 +16,7 @@ from mirkit.analysis.liveness_builder import LivenessBuilder
 from mirkit.analysis.reaching import RangeExtender
 from mirkit.analysis.slot_indexes import DEAD, REGISTER, SlotIndexes, same_instruction
 from mirkit.analysis.unit_ranges import UnitRanges
-from mirkit.description import RegisterMask
+from mirkit.description import ALL_LANES, RegisterMask
 from mirkit.ir import (
     Analysis,
     Block,
@@ -42,27 +42,46 @@ class LiveIntervals(Analysis):
         self.indexes = function.analysis(SlotIndexes)
         self.builder = LivenessBuilder(function, self.indexes)
         self._intervals: dict[int, LiveInterval] = {}
+        entries = function.registers.entries
         for reg in function.registers.virtuals():
-            if not function.registers.is_unreferenced(reg):
-                interval = self.create(reg)
-                self.builder.compute(interval)
-                if self.mark_dead_values(interval, None):
+            entry = entries[reg]
+            if entry.defs or entry.uses:
+                interval = self._intervals[reg] = LiveInterval(reg)
+                if self._fill(interval):
                     self.split_components(interval)
         self.mask_slots: list[int] = []
         self.masks: list[RegisterMask] = []
-        for instr in function.instructions():
-            if len(instr.operands) > len(instr.reg_operands):
-                for operand in instr.operands:
-                    if isinstance(operand, MaskOperand):
-                        self.mask_slots.append(self.indexes[instr] + REGISTER)
-                        self.masks.append(operand.mask)
+        for block in function.blocks:
+            for instr in block.listed():
+                if len(instr.operands) > len(instr.reg_operands):
+                    self._note_masks(instr)
         self.units = UnitRanges(function, self.indexes, self.builder)
+
+    def _note_masks(self, instr: Instruction) -> None:
+        for operand in instr.operands:
+            if type(operand) is MaskOperand:
+                self.mask_slots.append(self.indexes[instr] + REGISTER)
+                self.masks.append(operand.mask)
+
+    def _fill(self, interval: LiveInterval) -> bool:
+        """True if it has a dead value."""
+        if self.builder.compute_short(interval):
+            return False
+        self.builder.compute_long(interval)
+        is_worth_a_look = bool(interval.subranges)
+        for segment in interval.segments:
+            is_worth_a_look |= segment.end & 3 == DEAD
+        return is_worth_a_look and self.mark_dead_values(interval, None)
 
     def __getitem__(self, reg: int) -> LiveInterval:
         return self._intervals.get(reg) or self.compute(reg)
 
     def __contains__(self, reg: int) -> bool:
         return reg in self._intervals
+
+    def computed(self) -> list[LiveInterval]:
+        """The intervals that exist, by register."""
+        return [self._intervals[reg] for reg in sorted(self._intervals)]
 
     def create(self, reg: int) -> LiveInterval:
         """Give the register an empty interval."""
@@ -72,8 +91,7 @@ class LiveIntervals(Analysis):
     def compute(self, reg: int) -> LiveInterval:
         """Compute the register's interval afresh."""
         interval = self.create(reg)
-        self.builder.compute(interval)
-        self.mark_dead_values(interval, None)
+        self._fill(interval)
         return interval
 
     def remove(self, reg: int) -> None:
@@ -136,27 +154,35 @@ class LiveIntervals(Analysis):
 
         Instructions whose definitions have all become dead are added to `dead`.
         """
-        for subrange in interval.subranges:
-            self.shrink_subrange(subrange, interval.reg)
-        interval.remove_empty_subranges()
-        operands = self.function.registers.operands(interval.reg)
-        readers = (
-            operand.instr
-            for operand in operands
-            if (operand.subreg and operand.instr.reads(interval.reg))
-            or not (operand.is_def or operand.is_undef)
-        )
-        trimming.shrink(interval, readers, self.indexes)
+        reg = interval.reg
+        if interval.subranges:
+            reads = self._lanes_read(reg)
+            for subrange in interval.subranges:
+                self._shrink_lanes(subrange, reads)
+            interval.remove_empty_subranges()
+        slots = []
+        for operand in self.function.registers.operands(reg):
+            is_read = not (operand.is_def or operand.is_undef)
+            if is_read or (operand.subreg and operand.instr.reads(reg)):
+                slots.append(self.indexes[operand.instr])
+        trimming.shrink(interval, slots, self.indexes)
         return self.mark_dead_values(interval, dead)
 
     def shrink_subrange(self, subrange: SubRange, reg: int) -> None:
-        readers = (
-            operand.instr
-            for operand in self.function.registers[reg].uses
-            if operand.reads
-            and (not operand.subreg or self.builder.lanes_of(operand) & subrange.lanes)
-        )
-        trimming.shrink(subrange, readers, self.indexes)
+        self._shrink_lanes(subrange, self._lanes_read(reg))
+
+    def _lanes_read(self, reg: int) -> list[tuple[int, int]]:
+        """The base slot and the lanes of each use."""
+        lane_mask = self.function.target.lane_mask
+        return [
+            (self.indexes[use.instr], lane_mask(use.subreg) if use.subreg else ALL_LANES)
+            for use in self.function.registers[reg].uses
+            if not (use.is_undef or use.is_internal)
+        ]
+
+    def _shrink_lanes(self, subrange: SubRange, reads: list[tuple[int, int]]) -> None:
+        slots = [slot for slot, lanes in reads if lanes & subrange.lanes]
+        trimming.shrink(subrange, slots, self.indexes)
         _drop_dead_phis(subrange)
 
     def mark_dead_values(
@@ -210,9 +236,11 @@ class LiveIntervals(Analysis):
 
 
 def _drop_dead_phis(live: LiveRange) -> bool:
-    dead = [s.value for s in live.segments if s.start & 3 == 0 and s.end == s.start | DEAD]
-    for value in dead:
-        value.mark_unused()
-    if dead:
+    is_any_dead = False
+    for segment in live.segments:
+        if segment.end - segment.start == DEAD and segment.start & 3 == 0:
+            segment.value.mark_unused()
+            is_any_dead = True
+    if is_any_dead:
         live.segments = [segment for segment in live.segments if not segment.value.is_unused]
-    return bool(dead)
+    return is_any_dead

@@ -118,7 +118,9 @@ class LiveRange:
         return None
 
     def is_live_at(self, slot: int) -> bool:
-        return self.segment_at(slot) is not None
+        segments = self.segments
+        place = bisect_right(segments, slot, key=_END)
+        return place < len(segments) and segments[place].start <= slot
 
     def value_at(self, slot: int) -> Value | None:
         segment = self.segment_at(slot)
@@ -126,7 +128,8 @@ class LiveRange:
 
     def value_before(self, slot: int) -> Value | None:
         """At a block's end, this is the value that is live out."""
-        return self.value_at(slot - 1)
+        segment = self.segment_at(slot - 1)
+        return None if segment is None else segment.value
 
     def query(self, slot: int) -> Query:
         segments = self.segments
@@ -152,7 +155,10 @@ class LiveRange:
 
     def overlaps(self, other: LiveRange) -> bool:
         short, long = (self, other) if len(self.segments) <= len(other.segments) else (other, self)
-        return any(long.overlaps_span(segment.start, segment.end) for segment in short.segments)
+        for segment in short.segments:  # noqa: SIM110, since a generator takes twice as long
+            if long.overlaps_span(segment.start, segment.end):
+                return True
+        return False
 
     def covers(self, other: LiveRange) -> bool:
         for segment in other.segments:
@@ -180,7 +186,9 @@ class LiveRange:
             segment = segments[place]
             segment.start = segment.value.slot = min(slot, segment.start)
             return segment.value
-        value = value or self.new_value(slot)
+        if value is None:
+            value = Value(len(self.values), slot)
+            self.values.append(value)
         segments.insert(place, Segment(slot, slot | DEAD, value))
         return value
 
@@ -198,7 +206,8 @@ class LiveRange:
         """Make the segment at `place` reach `end`, and absorb its value's segments on the way."""
         segments = self.segments
         segment = segments[place]
-        end = max(end, segment.end)
+        if end < segment.end:
+            end = segment.end
         stop = place + 1
         while stop < len(segments) and (
             segments[stop].end <= end
@@ -207,7 +216,8 @@ class LiveRange:
             end = max(end, segments[stop].end)
             stop += 1
         segment.end = end
-        del segments[place + 1 : stop]
+        if stop > place + 1:
+            del segments[place + 1 : stop]
 
     def last_before(self, slot: int) -> int:
         """The place of the last segment that starts before `slot`; -1 if there is none."""
@@ -225,17 +235,24 @@ class LiveRange:
 
     def assign(self, other: LiveRange) -> None:
         """Become a copy of `other`, with values of its own."""
-        values = self.values = [Value(value.number, value.slot) for value in other.values]
-        self.segments = [Segment(s.start, s.end, values[s.value.number]) for s in other.segments]
+        values: list[Value] = []
+        for value in other.values:
+            values.append(Value(value.number, value.slot))
+        segments: list[Segment] = []
+        for segment in other.segments:
+            segments.append(Segment(segment.start, segment.end, values[segment.value.number]))
+        self.values, self.segments = values, segments
 
     def set_segments(self, segments: Iterable[Segment]) -> None:
         """Take these segments, in any order, and merge those of one value that touch or overlap."""
         merged: list[Segment] = []
+        last: Segment | None = None
         for segment in sorted(segments, key=_START):
-            if merged and merged[-1].value is segment.value and merged[-1].end >= segment.start:
-                merged[-1].end = max(merged[-1].end, segment.end)
-            else:
+            if last is None or last.value is not segment.value or last.end < segment.start:
                 merged.append(segment)
+                last = segment
+            elif last.end < segment.end:
+                last.end = segment.end
         self.segments = merged
 
     def merge_values(self, old: Value, new: Value) -> Value:
@@ -262,8 +279,9 @@ class LiveRange:
         if place == len(self.segments):
             return
         segment = self.segments[place]
-        pieces = (segment.start, start), (end, segment.end)
-        rest = [Segment(low, high, segment.value) for low, high in pieces if low < high]
+        rest = [Segment(segment.start, start, segment.value)] if segment.start < start else []
+        if end < segment.end:
+            rest.append(Segment(end, segment.end, segment.value))
         self.segments[place : place + 1] = rest
         if discard_value and not any(other.value is segment.value for other in self.segments):
             self.discard_value(segment.value)
@@ -271,6 +289,12 @@ class LiveRange:
     def remove_value(self, value: Value) -> None:
         self.segments = [segment for segment in self.segments if segment.value is not value]
         self.discard_value(value)
+
+    def remove_values(self, values: list[Value]) -> None:
+        gone = set(values)
+        self.segments = [segment for segment in self.segments if segment.value not in gone]
+        for value in values:
+            self.discard_value(value)
 
     def discard_value(self, value: Value) -> None:
         """Retire a value that has no segments. Its number is reused only if it is the last."""
@@ -292,7 +316,8 @@ class SubRange(LiveRange):
     __slots__ = ("lanes",)
 
     def __init__(self, lanes: int) -> None:
-        super().__init__()
+        # Calling the base's constructor would take as long as all the rest.
+        self.segments, self.values = [], []
         self.lanes = lanes
 
 
@@ -306,7 +331,7 @@ class LiveInterval(LiveRange):
     __slots__ = ("reg", "subranges", "weight")
 
     def __init__(self, reg: int) -> None:
-        super().__init__()
+        self.segments, self.values = [], []
         self.reg = reg
         self.weight = 0.0
         self.subranges: list[SubRange] = []
@@ -319,7 +344,10 @@ class LiveInterval(LiveRange):
         return subrange
 
     def remove_empty_subranges(self) -> None:
-        self.subranges = [subrange for subrange in self.subranges if subrange.segments]
+        for subrange in self.subranges:
+            if not subrange.segments:
+                self.subranges = [each for each in self.subranges if each.segments]
+                return
 
     def lanes_at(self, slot: int) -> int:
         """The lanes whose subranges are live at `slot`."""

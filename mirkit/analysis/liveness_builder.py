@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from mirkit.analysis.live_range import LiveInterval, LiveRange, SubRange, Value
-from mirkit.analysis.reaching import RangeExtender
-from mirkit.analysis.slot_indexes import DEAD, EARLY, REGISTER, SlotIndexes
+from mirkit.analysis.live_range import LiveInterval, LiveRange, Segment, SubRange, Value
+from mirkit.analysis.reaching import RangeExtender, Read
+from mirkit.analysis.slot_indexes import EARLY, REGISTER, SlotIndexes
 from mirkit.description import ALL_LANES
 from mirkit.ir import BlockOperand, MachineFunction, RegOperand
 
@@ -22,12 +22,14 @@ class LivenessBuilder:
     def slot_of(self, operand: RegOperand) -> int:
         """Where the operand defines or reads its register. A PHI reads at a predecessor's end."""
         instr = operand.instr
-        if instr.opcode.is_phi and not operand.is_def:
+        if operand.is_def:
+            return self._indexes[instr] + (EARLY if operand.is_early_clobber else REGISTER)
+        if instr.opcode.is_phi:
             source = instr.operands[operand.index + 1]
             assert isinstance(source, BlockOperand)
             return self._indexes.ends[source.block]
-        definition = operand if operand.is_def else operand.tied
-        is_early = definition is not None and definition.is_early_clobber
+        tied = operand.tied
+        is_early = tied is not None and tied.is_early_clobber
         return self._indexes[instr] + (EARLY if is_early else REGISTER)
 
     def lanes_of(self, operand: RegOperand) -> int:
@@ -38,60 +40,83 @@ class LivenessBuilder:
 
     def compute(self, interval: LiveInterval) -> None:
         """Fill an empty interval. As in LLVM, this clears the register's kill flags."""
-        reg = interval.reg
-        tracks_lanes = self._registers.tracks_lanes(reg)
-        if self._compute_short(interval, tracks_lanes):
-            return
-        for operand in self._registers.operands(reg):
-            if interval.subranges or (tracks_lanes and operand.subreg):
-                if operand.is_def or operand.reads:
-                    self._note_lanes(interval, operand)
-            elif operand.is_def:
-                interval.add_dead_def(self.slot_of(operand))
-        if interval.subranges:
-            interval.remove_empty_subranges()
-        if not interval.subranges:
-            self.extend_to_uses(interval, reg)
-            return
-        for subrange in interval.subranges:
-            self.extend_to_uses(subrange, reg, subrange.lanes, self.undefs(reg, subrange.lanes))
-        self.rebuild_main_range(interval)
+        if not self.compute_short(interval):
+            self.compute_long(interval)
 
-    def _compute_short(self, interval: LiveInterval, tracks_lanes: bool) -> bool:
-        """Most registers have one whole definition, and are read only further down its block."""
-        entry = self._registers[interval.reg]
-        if len(entry.defs) != 1 or (definition := next(iter(entry.defs))).subreg:
+    def compute_short(self, interval: LiveInterval) -> bool:
+        """`compute`, for one whole definition that is read, and only further down its block.
+
+        Most registers are of that kind. For any other it returns False.
+        """
+        entry = self._registers.entries[interval.reg]
+        if len(entry.defs) != 1 or not entry.uses:
             return False
-        block, start = definition.instr.block, self.slot_of(definition)
-        end = start | DEAD
+        definition = next(iter(entry.defs))
+        slots, block = self._indexes.slots, definition.instr.block
+        end = base = slots.get(definition.instr, 0)
+        if definition.subreg or not base:
+            return False
         for operand in entry.uses:
             instr = operand.instr
-            if instr.block is not block or (tracks_lanes and operand.subreg) or not operand.reads:
+            slot = slots.get(instr, 0)
+            if instr.block is not block or slot <= base or instr.opcode.is_phi:
                 return False
-            slot = self.slot_of(operand)
-            if slot <= start | DEAD or instr.opcode.is_phi:
+            if operand.is_undef or operand.is_internal:
+                return False
+            if operand.subreg and self._registers.tracks_lanes(interval.reg):
                 return False
             operand.is_kill = False
-            end = max(end, slot)
-        interval.add_dead_def(start)
-        interval.segments[0].end = end
+            slot = slot + REGISTER if operand.tied is None else self.slot_of(operand)
+            if slot > end:
+                end = slot
+        value = Value(0, base + (EARLY if definition.is_early_clobber else REGISTER))
+        interval.values.append(value)
+        interval.segments.append(Segment(value.slot, end, value))
         return True
 
-    def _note_lanes(self, interval: LiveInterval, operand: RegOperand) -> None:
+    def compute_long(self, interval: LiveInterval) -> None:
+        """`compute`, for any register."""
+        reg = interval.reg
+        entry, tracks_lanes = self._registers.entries[reg], self._registers.tracks_lanes(reg)
+        for operand in reversed(entry.defs):
+            if interval.subranges or (tracks_lanes and operand.subreg):
+                slot = self.slot_of(operand)
+                for subrange in self._subranges_for(interval, operand):
+                    subrange.add_dead_def(slot)
+            else:
+                interval.add_dead_def(self.slot_of(operand))
+        seen: set[int] = set()
+        for operand in entry.uses if tracks_lanes else ():
+            is_new = (operand.subreg or interval.subranges) and operand.subreg not in seen
+            if is_new and operand.reads:
+                seen.add(operand.subreg)
+                self._subranges_for(interval, operand)
+        if interval.subranges:
+            interval.remove_empty_subranges()
+        reads = self._reads(reg)
+        if not interval.subranges:
+            self._extend(interval, reg, reads, ALL_LANES, ())
+            return
+        for subrange in interval.subranges:
+            self._extend(subrange, reg, reads, subrange.lanes, self.undefs(reg, subrange.lanes))
+        self._rebuild_main_range(interval, reads)
+
+    def _subranges_for(self, interval: LiveInterval, operand: RegOperand) -> list[SubRange]:
         if interval.segments and not interval.subranges:
             interval.add_subrange(self._registers.lanes(interval.reg), interval)
-        for subrange in self.refine(interval, self.lanes_of(operand)):
-            if operand.is_def:
-                subrange.add_dead_def(self.slot_of(operand))
+        return self.refine(interval, self.lanes_of(operand))
 
     def rebuild_main_range(self, interval: LiveInterval) -> None:
         """Make the interval the union of its subranges."""
+        self._rebuild_main_range(interval, self._reads(interval.reg))
+
+    def _rebuild_main_range(self, interval: LiveInterval, reads: list[Read]) -> None:
         interval.clear()
         for subrange in interval.subranges:
             for value in subrange.values:
-                if not (value.is_unused or value.is_phi):
+                if value.slot > 0 and value.slot & 3:
                     interval.add_dead_def(value.slot)
-        self.extend_to_uses(interval, interval.reg, ALL_LANES, self.undefs(interval.reg, ALL_LANES))
+        self._extend(interval, interval.reg, reads, ALL_LANES, self.undefs(interval.reg, ALL_LANES))
 
     def add_dead_defs(self, live: LiveRange, reg: int) -> None:
         for operand in self._registers.defs(reg):
@@ -100,26 +125,38 @@ class LivenessBuilder:
     def extend_to_uses(
         self, live: LiveRange, reg: int, lanes: int = ALL_LANES, undefs: Iterable[int] = ()
     ) -> None:
+        self._extend(live, reg, self._reads(reg), lanes, undefs)
+
+    def _reads(self, reg: int) -> list[Read]:
+        """Those of the register's uses, whose kill flags it clears."""
+        reads: list[Read] = []
+        for operand in self._registers[reg].uses:
+            operand.is_kill = False
+            if not (operand.is_undef or operand.is_internal):
+                slot = self.slot_of(operand)
+                block = operand.instr.block if slot & 3 else self._indexes.block_at(slot - 1)
+                lanes = self._target.lane_mask(operand.subreg) if operand.subreg else ALL_LANES
+                reads.append((slot, block, lanes))
+        return reads
+
+    def _extend(
+        self, live: LiveRange, reg: int, reads: list[Read], lanes: int, undefs: Iterable[int]
+    ) -> None:
         extender = RangeExtender(self._indexes, live, undefs)
-        entry = self._registers[reg]
         if lanes == ALL_LANES:
             # A partial definition reads the rest of the register, but no lane that it writes.
-            for operand in reversed(entry.defs):
+            for operand in reversed(self._registers[reg].defs):
                 if operand.subreg and operand.reads:
                     extender.extend(self.slot_of(operand))
-        for operand in entry.uses:
-            operand.is_kill = False
-            if operand.reads and (not operand.subreg or self.lanes_of(operand) & lanes):
-                extender.extend(self.slot_of(operand))
+        extender.extend_to_reads(reads, lanes)
 
     def undefs(self, reg: int, lanes: int) -> list[int]:
         """The slots of the `undef` partial definitions that leave some of `lanes` undefined."""
-        lanes &= self._registers.lanes(reg)
-        return [
-            self.slot_of(operand)
-            for operand in self._registers[reg].defs
-            if operand.is_undef and lanes & ~self.lanes_of(operand)
-        ]
+        slots = []
+        for operand in self._registers.entries[reg].defs:
+            if operand.is_undef and lanes & ~self.lanes_of(operand) & self._registers.lanes(reg):
+                slots.append(self.slot_of(operand))
+        return slots
 
     def refine(self, interval: LiveInterval, lanes: int, within: int = 0) -> list[SubRange]:
         """Split and add subranges until some cover exactly `lanes`, and return those.
@@ -140,18 +177,22 @@ class LivenessBuilder:
             subrange.lanes &= ~common
             covering.append(interval.add_subrange(common, subrange))
             for half in covering[-1], subrange:
-                for value in half.values[:]:
-                    if not self._may_define(value, interval.reg, half.lanes, within):
-                        half.remove_value(value)
+                foreign = [
+                    value
+                    for value in half.values
+                    if not self._may_define(value, interval.reg, half.lanes, within)
+                ]
+                if foreign:
+                    half.remove_values(foreign)
         if missing:
             covering.append(interval.add_subrange(missing))
         return covering
 
     def _may_define(self, value: Value, reg: int, lanes: int, within: int) -> bool:
-        instr = None if value.is_unused else self._indexes.instruction_at(value.slot)
+        instr = None if value.slot < 0 else self._indexes.instruction_at(value.slot)
         if instr is None:
             return True
-        for member in instr.bundle():
+        for member in instr.bundle() if instr.is_bundled else (instr,):
             for operand in member.reg_operands:
                 if operand.is_def and operand.reg == reg:
                     defined = self._target.lane_mask(operand.subreg)

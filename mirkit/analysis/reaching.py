@@ -13,16 +13,22 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Final
 
 from mirkit.analysis.dominators import Dominators
-from mirkit.analysis.live_range import LiveRange, Value
+from mirkit.analysis.live_range import LiveRange, Segment, Value
 from mirkit.analysis.slot_indexes import SlotIndexes
 from mirkit.ir import Block
 
 _UNDEFINED: Final = Value(-1, -1)
 # LLVM visits a larger region in the order of block numbers, and that decides how PHIs are numbered.
 _SMALL_REGION: Final = 4
+_NUMBER: Final = attrgetter("number")
+_START: Final = attrgetter("start")
+
+Read = tuple[int, Block, int]
+"""The slot that a range must reach, the block before that slot, and the lanes that are read."""
 
 
 class RangeExtender:
@@ -42,14 +48,22 @@ class RangeExtender:
 
     def extend(self, slot: int) -> None:
         block = self._indexes.block_at(slot - 1)
-        if self._extend_in_block(block, slot) is not None:
-            return
+        if self._extend_in_block(block, slot) is None:
+            self._extend_across_blocks(block, slot)
+
+    def extend_to_reads(self, reads: list[Read], lanes: int) -> None:
+        """`extend` to each that reads any of `lanes`."""
+        for slot, block, read in reads:
+            if read & lanes and self._extend_in_block(block, slot) is None:
+                self._extend_across_blocks(block, slot)
+
+    def _extend_across_blocks(self, block: Block, slot: int) -> None:
         region, found, meets_no_value = self._search(block)
         if len(region) > _SMALL_REGION:
-            region.sort(key=lambda member: member.number)
+            region.sort(key=_NUMBER)
         # The use ends the range in its block, unless the search came round to that block again.
-        loops_back = self.live_out.get(block, _UNDEFINED) is None and any(
-            block in member.predecessors for member in region
+        loops_back = self.live_out.get(block, _UNDEFINED) is None and not set(region).isdisjoint(
+            block.successors
         )
         kills = {} if loops_back else {block: slot}
         if len(found) == 1 and not (meets_no_value and self._undefs):
@@ -134,18 +148,38 @@ class RangeExtender:
         return [block for block in region if block not in unreached]
 
     def _fill(self, incoming: dict[Block, Value], kills: dict[Block, int]) -> None:
-        starts, ends = self._indexes.starts, self._indexes.ends
+        starts, ends, live = self._indexes.starts, self._indexes.ends, self._range
+        # Neighbours with one value go in as one segment.
+        run: Segment | None = None
         for block, value in incoming.items():
-            if block not in kills:
-                self.live_out[block] = value
-            self._range.add_segment(starts[block], kills.get(block, ends[block]), value)
+            start, end = starts[block], kills.get(block)
+            if end is None:
+                self.live_out[block], end = value, ends[block]
+            if run is not None and run.end == start and run.value is value:
+                run.end = end
+                continue
+            if run is not None:
+                live.add_segment(run.start, run.end, run.value)
+            run = Segment(start, end, value)
+        if run is not None:
+            live.add_segment(run.start, run.end, run.value)
 
     def _extend_in_block(self, block: Block, slot: int) -> Value | None:
-        start = self._indexes.starts[block]
-        if self._undefs:
-            place = self._range.last_before(slot)
-            gap_start = start if place < 0 else max(start, self._range.segments[place].end)
-            undef = bisect_left(self._undefs, gap_start)
-            if undef < len(self._undefs) and self._undefs[undef] < slot:
-                return _UNDEFINED
-        return self._range.extend_in_block(start, slot)
+        """The value that reaches `slot` from within its block, where it is then live."""
+        segments, undefs = self._range.segments, self._undefs
+        reached = self._indexes.starts[block]
+        place = bisect_left(segments, slot, key=_START) - 1
+        segment = segments[place] if place >= 0 and segments[place].end > reached else None
+        if segment is not None:
+            reached = segment.end
+            if reached >= slot:
+                return segment.value
+        if undefs and bisect_left(undefs, reached) < bisect_left(undefs, slot):
+            return _UNDEFINED
+        if segment is None:
+            return None
+        if place + 1 == len(segments) or segments[place + 1].start > slot:
+            segment.end = slot
+        else:
+            self._range.extend_segment(place, slot)
+        return segment.value

@@ -12,6 +12,7 @@ occupy different lanes. So the test compares values, not ranges. One copy goes t
     joiner      tries each of the following in turn
     trivial     erases a copy of an undefined value, or of a register to itself
     reserved    joins with a reserved physical register
+    handover    joins two ranges that meet only at the copy
     sides       finds the values that a join concerns
     conflicts   decides the fate of each, or finds that they interfere
     merging     joins the live intervals and their lanes, with `pruning`; `rewriting` the operands

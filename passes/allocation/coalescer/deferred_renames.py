@@ -18,7 +18,7 @@ class DeferredRenames:
 
     def is_worth_flipping(self, pair: Pair) -> bool:
         registers = self._editor.registers
-        gone, kept = len(registers[pair.gone].uses), len(registers[pair.kept].uses)
+        gone, kept = len(registers.entries[pair.gone].uses), len(registers.entries[pair.kept].uses)
         return not (pair.gone_index or pair.kept_index) and gone > _MANY_OPERANDS + 4 * kept
 
     def note_join(self, pair: Pair, was_flipped: bool) -> None:

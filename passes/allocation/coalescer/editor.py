@@ -15,7 +15,7 @@ FEW_OPERANDS: Final = 32
 class Editor(IntervalRewriter):
     """`overlong` holds the registers whose intervals are yet to be shrunk.
 
-    `regular` holds some of those that have no partial definition and no IMPLICIT_DEF.
+    `regular` remembers `is_regular`: an edit that may change the answer takes the register out.
     """
 
     def __init__(self, intervals: LiveIntervals) -> None:
@@ -25,8 +25,17 @@ class Editor(IntervalRewriter):
         self.implicit_def = self.target.opcode("IMPLICIT_DEF")
         self.slack = SlackKeeper(intervals)
 
+    def is_regular(self, reg: int) -> bool:
+        """Whether the register has no partial definition and no IMPLICIT_DEF."""
+        if reg not in self.regular:
+            for operand in self.registers.entries[reg].defs:
+                if operand.subreg or operand.instr.opcode is self.implicit_def:
+                    return False
+            self.regular.add(reg)
+        return True
+
     def is_large(self, reg: int) -> bool:
-        entry = self.registers[reg]
+        entry = self.registers.entries[reg]
         return len(entry.defs) + len(entry.uses) > FEW_OPERANDS
 
     def cut_back(self, interval: LiveInterval, dead: list[Instruction] | None) -> bool:

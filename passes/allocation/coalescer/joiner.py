@@ -6,6 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from mirkit.analysis.allocation_orders import AllocationOrders
+from mirkit.description import RegisterClass
 from mirkit.hooks.coalescing import Coalescing
 from mirkit.hooks.constraints import widen_class
 from mirkit.ir import Instruction, is_virtual
@@ -48,6 +49,8 @@ class Joiner:
         self._tries_of_large = step.context.option("large-interval-freq-threshold", 256)
         self._tries: Counter[int] = Counter()
         self._renames = DeferredRenames(editor)
+        self._usable: dict[RegisterClass, bool] = {}
+        self._narrow: dict[RegisterClass, bool] = {}
         self._narrowed: set[int] = set()
         self._changed: set[int] = set()
         self._dropped: set[int] = set()
@@ -81,11 +84,11 @@ class Joiner:
             return _kept("no register class fits both sides")
         if pair.joined_class is None:
             return self._join_physical(pair)
-        if not self._orders.has_any(pair.joined_class):
+        if not self._is_usable(pair.joined_class):
             return _kept(f"all of {pair.joined_class.name} is reserved")
         if objection := self._hooks.objection(copy, pair.joined_class):
             return _kept(objection)
-        if all(operand.is_dead for operand in copy.defs()):
+        if copy.reg_operands[0].is_dead and all(operand.is_dead for operand in copy.defs()):
             editor.run([copy])
             return Outcome("erased", "nothing reads its result")
         slot = editor.indexes[copy]
@@ -133,15 +136,25 @@ class Joiner:
             return self._rescue(pair, conflict.describe(editor) if self._step.is_traced else "")
         self._renames.note_join(pair, is_flipped)
         self._changed.add(pair.kept)
-        if self._orders.is_proper_subclass(editor.registers.class_of(pair.kept)):
+        if self._is_narrow(editor.registers.class_of(pair.kept)):
             self._narrowed.add(pair.kept)
         if not self._step.is_traced:
             return _JOINED
         joined = editor.registers.name(pair.kept, pair.gone_index)
         return Outcome("joined", f"{editor.name(pair.gone)} became {joined}")
 
+    def _is_usable(self, rc: RegisterClass) -> bool:
+        if rc not in self._usable:
+            self._usable[rc] = self._orders.has_any(rc)
+        return self._usable[rc]
+
+    def _is_narrow(self, rc: RegisterClass) -> bool:
+        if rc not in self._narrow:
+            self._narrow[rc] = self._orders.is_proper_subclass(rc)
+        return self._narrow[rc]
+
     def _is_worn_out(self, reg: int) -> bool:
-        """Each try walks all the values, so without a limit the time would be quadratic."""
+        """llc gives up here, since each of its tries walks all the values."""
         if len(self._editor.intervals[reg].values) < self._large:
             return False
         self._tries[reg] += 1

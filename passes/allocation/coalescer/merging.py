@@ -10,6 +10,7 @@ from mirkit.ir import is_virtual
 from . import pruning
 from .conflicts import Conflicts
 from .editor import Editor
+from .handover import hand_over
 from .pair import Pair
 from .rewriting import mark_undefined_reads, rewrite
 from .sides import ERASE, REPLACE, Side, ValueState
@@ -20,9 +21,14 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
     assert pair.joined_class is not None
     intervals = editor.intervals
     kept, gone = intervals[pair.kept], intervals[pair.gone]
+    if _is_plain(editor, pair, kept, gone) and hand_over(
+        editor, kept, gone, editor.indexes[pair.copy]
+    ):
+        _finish_plain(editor, pair, kept, gone)
+        return
     conflicts = Conflicts(editor, pair, kept, gone)
     for side in conflicts.kept, conflicts.gone:
-        if editor.registers[side.reg].debug_uses:
+        if editor.registers.entries[side.reg].debug_uses:
             _forget_clobbered_debug_values(editor, side)
     _note_regularity(editor, pair)
     _note_slack(editor, pair, conflicts)
@@ -74,13 +80,34 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
         editor.shrink(kept)
 
 
+def _is_plain(editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveInterval) -> bool:
+    """Whether two whole registers meet, and the ranges are all that there is to think of."""
+    if pair.is_partial or kept.subranges or gone.subranges or pair.gone in editor.overlong:
+        return False
+    if (
+        editor.registers.entries[pair.kept].debug_uses
+        or editor.registers.entries[pair.gone].debug_uses
+    ):
+        return False
+    return len(gone.values) == 1 and editor.is_regular(pair.gone) and editor.is_regular(pair.kept)
+
+
+def _finish_plain(editor: Editor, pair: Pair, kept: LiveInterval, gone: LiveInterval) -> None:
+    assert pair.joined_class is not None
+    if (slack := editor.slack.of(kept)) is not None:
+        editor.slack.note_range(slack, gone)
+        slack.unchecked = None
+    pair.copy.erase()
+    editor.registers.set_class(pair.kept, pair.joined_class)
+    is_overlong = rewrite(editor, pair.gone, pair.kept, 0)
+    editor.intervals.remove(pair.gone)
+    if is_overlong:
+        editor.shrink(kept)
+
+
 def _note_regularity(editor: Editor, pair: Pair) -> None:
-    if pair.kept not in editor.regular:
-        return
-    for operand in editor.registers[pair.gone].defs:
-        if operand.subreg or operand.instr.opcode is editor.implicit_def:
-            editor.regular.discard(pair.kept)
-    if pair.kept_index or pair.gone_index:
+    is_partial = pair.kept_index or pair.gone_index
+    if pair.kept in editor.regular and (is_partial or not editor.is_regular(pair.gone)):
         editor.regular.discard(pair.kept)
 
 
@@ -135,10 +162,12 @@ def _join_subranges(
         (target.compose_lanes(pair.gone_index, subrange.lanes), subrange)
         for subrange in gone.subranges
     ] or [(target.lane_mask(pair.gone_index) if pair.gone_index else everything, gone)]
-    overlong, count = 0, len(kept.subranges)
+    overlong, count, copy_base = 0, len(kept.subranges), editor.indexes[pair.copy]
     for lanes, part in parts:
         covering = editor.intervals.builder.refine(kept, lanes, pair.kept_index)
         for subrange in covering:
+            if hand_over(editor, subrange, part, copy_base):
+                continue
             # A join uses up its ranges, and the main one is still needed.
             incoming = part
             if part is gone or len(covering) > 1:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from mirkit.description import RegisterClass
 from mirkit.ir import Instruction, is_virtual
 
 
-class Move(NamedTuple):
+class Move:
     """`result.result_part = source.source_part`."""
 
-    result: int
-    result_part: int
-    source: int
-    source_part: int
+    __slots__ = ("result", "result_part", "source", "source_part")
+
+    def __init__(self, result: int, result_part: int, source: int, source_part: int) -> None:
+        self.result = result
+        self.result_part = result_part
+        self.source = source
+        self.source_part = source_part
 
     def reversed(self) -> Move:
         return Move(self.source, self.source_part, self.result, self.result_part)
@@ -109,7 +110,8 @@ def _find_physical(pair: Pair, move: Move) -> bool:
 
 
 def _find_class(pair: Pair, move: Move) -> bool:
-    target, registers = pair.copy.function.target, pair.copy.function.registers
+    registers = pair.copy.block.function.registers
+    target = registers.target
     result, source = registers.class_of(move.result), registers.class_of(move.source)
     if move.result_part and move.source_part:
         if move.result == move.source and move.result_part != move.source_part:

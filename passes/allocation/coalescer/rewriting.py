@@ -1,7 +1,7 @@
 """Renames a register's operands after a join, and gives them the `undef` flags that follow."""
 
 from mirkit.analysis import LiveInterval
-from mirkit.analysis.slot_indexes import EARLY
+from mirkit.analysis.slot_indexes import REGISTER
 from mirkit.ir import Instruction, RegOperand, is_virtual
 
 from .editor import Editor
@@ -11,7 +11,7 @@ def rewrite(editor: Editor, old: int, new: int, index: int) -> bool:
     """Make `old` the part `index` of `new`. True if that leaves the main range too long."""
     registers, target = editor.registers, editor.target
     operands = registers.operands(old)
-    operands += registers[old].debug_uses
+    operands += registers.entries[old].debug_uses
     if not is_virtual(new):
         for operand in operands:
             operand.substitute(new, 0, target)
@@ -78,15 +78,14 @@ def mark_if_undefined(
 ) -> bool:
     """True if the operand reads no live lane, and was what kept the main range alive."""
     instr, indexes = operand.instr, editor.indexes
-    slot = (indexes.before(instr) if instr.opcode.is_debug else indexes[instr]) | EARLY
+    slot = indexes.before(instr) + REGISTER if instr.opcode.is_debug else indexes[instr]
     lanes = editor.target.lane_mask(part)
     if operand.is_def:
         lanes = ~lanes
-    probe = slot + 1 if instr.opcode.is_debug else slot - 1
     for subrange in interval.subranges:
-        if subrange.lanes & lanes and subrange.is_live_at(probe):
+        if subrange.lanes & lanes and subrange.is_live_at(slot):
             return False
     operand.is_undef = True
     if (slack := editor.slack.of(interval)) is not None:
-        slack.slots += [slot & ~3, slot + 1]
+        slack.slots += [slot & ~3, slot | REGISTER]
     return interval.query(slot).value_out is None

@@ -128,7 +128,7 @@ class _LeafRule:
     def _is_leaf(self, reg: int) -> bool:
         if len(self._partners[reg]) > 1:
             return False
-        entry = self._editor.registers[reg]
+        entry = self._editor.registers.entries[reg]
         first: Instruction | None = None
         # A large register's moves are mostly among its newest operands.
         for operands in zip_longest(reversed(entry.defs), reversed(entry.uses)):

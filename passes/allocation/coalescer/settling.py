@@ -15,21 +15,20 @@ from .rewriting import mark_if_undefined
 def settle(editor: Editor, changed: set[int], dropped: set[int]) -> None:
     """`dropped` has the slots of copies that no longer read their source."""
     intervals = editor.intervals
-    for reg in editor.registers.virtuals():
-        segments = intervals[reg].segments if dropped and reg in intervals else ()
-        if any(segment.end - REGISTER in dropped for segment in segments):
-            editor.shrink(intervals[reg])
-    for reg in editor.registers.virtuals():
-        if reg not in intervals:
-            continue
-        if _has_broken_lane(editor, intervals[reg]):
-            intervals.compute(reg)
-        if editor.registers.tracks_lanes(reg):
-            _settle_lanes(editor, reg)
-    for reg in editor.registers.virtuals():
+    for interval in intervals.computed() if dropped else ():
+        if any(segment.end - REGISTER in dropped for segment in interval.segments):
+            editor.shrink(interval)
+    for interval in intervals.computed():
+        if interval.subranges and _has_broken_lane(editor, interval):
+            intervals.compute(interval.reg)
+        if editor.registers.tracks_subregs and (
+            interval.subranges or _names_part(editor, interval)
+        ):
+            _settle_lanes(editor, intervals[interval.reg])
+    for interval in intervals.computed():
         # A partial definition that has become `undef` may have cut its register in two.
-        if reg in intervals and (_define_on_every_path(editor, intervals[reg]) or reg in changed):
-            intervals.split_components(intervals[reg])
+        if _define_on_every_path(editor, interval) or interval.reg in changed:
+            intervals.split_components(intervals[interval.reg])
 
 
 def _has_broken_lane(editor: Editor, interval: LiveInterval) -> bool:
@@ -41,23 +40,34 @@ def _has_broken_lane(editor: Editor, interval: LiveInterval) -> bool:
         for segment in part.segments:
             block: Block | None = indexes.block_at(segment.start)
             while block is not None and (start := indexes.starts[block]) < segment.end:
-                ends = (indexes.ends[source] for source in block.predecessors)
                 is_passing = segment.start <= start != segment.value.slot
-                if is_passing and any(part.value_before(end) is not segment.value for end in ends):
-                    return True
+                for source in block.predecessors if is_passing else ():
+                    if part.value_before(indexes.ends[source]) is not segment.value:
+                        return True
                 block = block.next
     return False
 
 
-def _settle_lanes(editor: Editor, reg: int) -> None:
+def _names_part(editor: Editor, interval: LiveInterval) -> bool:
+    entry = editor.registers.entries[interval.reg]
+    for operand in entry.defs:
+        if operand.subreg:
+            return True
+    for operand in entry.uses:  # noqa: SIM110, since a generator takes twice as long
+        if operand.subreg and operand.reads:
+            return True
+    return False
+
+
+def _settle_lanes(editor: Editor, interval: LiveInterval) -> None:
     """The verifier wants subranges wherever a part is named, and a live one at each read."""
-    operands = editor.registers.operands(reg)
-    names_part = any(each.subreg and (each.is_def or each.reads) for each in operands)
-    if names_part and not editor.intervals[reg].subranges:
-        editor.intervals.compute(reg)
-    interval = editor.intervals[reg]
-    if not (names_part or interval.subranges):
+    reg = interval.reg
+    if not editor.registers.tracks_lanes(reg):
         return
+    if not interval.subranges:
+        if not _names_part(editor, interval):
+            return
+        interval = editor.intervals.compute(reg)
     is_overlong = False
     for use in editor.registers.uses(reg):
         if use.reads:
@@ -72,13 +82,12 @@ def _settle_lanes(editor: Editor, reg: int) -> None:
 def _define_on_every_path(editor: Editor, interval: LiveInterval) -> bool:
     """True if it had to."""
     indexes = editor.indexes
-    merges = (value for value in interval.values if value.is_phi and not value.is_unused)
-    bare = {
-        block: None
-        for value in merges
-        for block in indexes.block_at(value.slot).predecessors
-        if interval.value_before(indexes.ends[block]) is None
-    }
+    bare: dict[Block, None] = {}
+    for value in interval.values:
+        if value.slot & 3 == 0:
+            for block in indexes.block_at(value.slot).predecessors:
+                if not interval.is_live_at(indexes.ends[block] - 1):
+                    bare[block] = None
     for block in bare:
         implicit_def = editor.function.build("IMPLICIT_DEF", define(interval.reg))
         indexes.insert(block.insert(block.first_terminator(), implicit_def))

@@ -105,7 +105,7 @@ def irregular_values(editor: Editor, side: Side) -> set[Value]:
     higher number, which the join puts before them.
     """
     found: set[Value] = set()
-    if side.reg in editor.regular:
+    if editor.is_regular(side.reg):
         return found
     has_parts, implicit_def = False, editor.implicit_def
     for operand in editor.registers[side.reg].defs:
@@ -115,8 +115,6 @@ def irregular_values(editor: Editor, side: Side) -> set[Value]:
             value = side.live.query(editor.indexes[operand.instr]).value_defined
             if value is not None:
                 found.add(value)
-    if not (has_parts or found):
-        editor.regular.add(side.reg)
     if has_parts and side.live.segments:
         implicit, above = found.copy(), side.live.segments[0]
         for segment in side.live.segments:
