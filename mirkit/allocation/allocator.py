@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from heapq import heappop, heappush
 from typing import ClassVar
 
@@ -154,10 +154,9 @@ class Allocator(Pass):
             state.weights.update(interval)
         for interval in intervals:
             self.enqueue(interval)
-        entries, assigned, queue = state.registers.entries, state.assignment.physical, self._queue
+        entries, assigned = state.registers.entries, state.assignment.physical
         has_calls = bool(state.intervals.masks)
-        while queue:
-            reg = heappop(queue)[2]
+        for reg in self._turns():
             entry = entries[reg]
             if (entry.defs or entry.uses) and reg not in assigned:
                 if has_calls:
@@ -166,6 +165,10 @@ class Allocator(Pass):
         self.improve()
         self._hoister.run()
         remove_dead_code(state, state.dead_models)
+
+    def _turns(self) -> Iterator[int]:
+        while self._queue:
+            yield heappop(self._queue)[2]
 
     def did_release(self, interval: LiveInterval, physical: int) -> None:
         self.enqueue(interval)

@@ -35,6 +35,7 @@ _NONE: Final = Interference.NONE
 _VIRTUAL: Final = Interference.VIRTUAL
 _FIXED: Final = Interference.FIXED
 _CALL: Final = Interference.CALL
+_UNPROBED: Final = Tenancy([])
 
 
 class InterferenceMatrix:
@@ -66,7 +67,7 @@ class InterferenceMatrix:
         # An interval may change before it is taken out, so the starts of its spans are kept.
         self._single_starts: dict[int, int] = {}
         self._held: dict[int, list[tuple[list[Tenancy], list[int]]]] = {}
-        self._probes: dict[int, Tenancy] = {}
+        self._probes = [_UNPROBED] * function.target.num_registers
         self._masks: set[RegisterMask] = set()
         self._masks_of: LiveInterval | None = None
 
@@ -104,6 +105,11 @@ class InterferenceMatrix:
             ranges = [self._intervals.units[unit] for unit in self._target.units(physical)]
             found = self._fixed[physical] = [live for live in ranges if live.segments]
         return found
+
+    def compute_fixed_ranges(self, probes: list[tuple[int, Tenancy]]) -> None:
+        for physical, _ in probes:
+            if physical not in self._fixed:
+                self.fixed_ranges(physical)
 
     def assign(self, interval: LiveInterval, physical: int) -> None:
         self._assignment.physical[interval.reg] = physical
@@ -206,23 +212,29 @@ class InterferenceMatrix:
         probes, first = self._probes, interval.segments[0]
         start, end = first.start, first.end
         for physical in registers:
-            probe = probes.get(physical)
-            if probe is not None:
-                if start < probe.recent_end and probe.recent_start < end:
-                    continue
-                if probe.overlaps_span(start, end):
-                    continue
+            probe = probes[physical]
+            if start < probe.recent_end and probe.recent_start < end:
+                continue
+            if probe.overlaps_span(start, end):
+                continue
+            if probe is not _UNPROBED and self._is_all_probed(interval, physical):
+                return physical
             interference = self.interference(interval, physical)
             if interference is _NONE:
                 return physical
-            if interference is _VIRTUAL and probe is None:
+            if interference is _VIRTUAL and probe is _UNPROBED:
                 self._start_probing(physical)
         return 0
+
+    def _is_all_probed(self, interval: LiveInterval, physical: int) -> bool:
+        """Whether nothing could be in the way but what the probe has looked at."""
+        is_one_span = len(interval.segments) == 1 and len(self._by_register[physical]) == 1
+        return is_one_span and not (self._intervals.masks or self.fixed_ranges(physical))
 
     def _first_free_by_lanes(self, interval: LiveInterval, registers: Iterable[int]) -> int:
         lanes = start = end = 0
         for physical in registers:
-            if physical in self._probes:
+            if self._probes[physical] is not _UNPROBED:
                 unit, held = self._target.unit_lanes(physical)[0]
                 if held != lanes:
                     lanes = held
@@ -232,7 +244,7 @@ class InterferenceMatrix:
             interference = self.interference(interval, physical)
             if interference is _NONE:
                 return physical
-            if interference is _VIRTUAL and physical not in self._probes:
+            if interference is _VIRTUAL and self._probes[physical] is _UNPROBED:
                 self._start_probing(physical)
         return 0
 

@@ -8,6 +8,8 @@ cannot be split is spilled.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from heapq import heappop
 from typing import ClassVar
 
 from mirkit.allocation import Allocator
@@ -62,6 +64,16 @@ class GreedyAllocator(Allocator):
             # Most turns leave no trace in it, and pass it on to the next.
             self._attempt = Attempt()
             self.enqueue_new(attempt.new)
+
+    def _turns(self) -> Iterator[int]:
+        """No two priorities are equal, so the first round can be sorted and the heap kept small."""
+        first_round, later = sorted(self._queue, reverse=True), self._queue
+        later.clear()
+        while first_round or later:
+            if later and (not first_round or later[0] < first_round[-1]):
+                yield heappop(later)[2]
+            else:
+                yield first_round.pop()[2]
 
     def improve(self) -> None:
         for reg in self._chooser.missed_hints:

@@ -81,9 +81,16 @@ class Placement:
 
     def first_votes(self) -> list[int]:
         """Before there are links: the bundles that want a register."""
+        converts = []
         for node in self._nodes.values():
-            self._vote(node)
-        return sorted(b for b, node in self._nodes.items() if node.bias > self._threshold)
+            if node.bias >= self._threshold:
+                node.vote = 1
+                if node.bias > self._threshold:
+                    converts.append(node.bundle)
+            elif node.bias <= -self._threshold:
+                node.vote = -1
+        converts.sort()
+        return converts
 
     def settle(self) -> list[int]:
         """Returns the bundles that have come to want a register."""

@@ -8,7 +8,6 @@ blocks without uses were dear: it holds the loops that use the value.
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
@@ -20,15 +19,13 @@ from mirkit.analysis import Loops
 from mirkit.analysis.slot_indexes import base_slot
 from mirkit.ir import Block
 
+from .bounds import RegionBounds
 from .occupancy import Occupancy
 from .placement import ANYWHERE, ONLY_STACK, REGISTER, STACK, EdgeBundles, Placement
 from .progress import SPILL, SPLIT_SMALLER, Progress
 
 _GROWTH_BUDGET: Final = 10_000
 _BATCH: Final = 8
-
-_Toll = tuple[int, int, int]
-"""The cost of a copy that is needed if the register is taken between the two slots."""
 
 
 class Region(NamedTuple):
@@ -48,6 +45,7 @@ class RegionFinder:
         self._bundles = state.function.analysis(EdgeBundles)
         self._frequencies = state.frequencies
         self._first_split_points: dict[Block, int] = {}
+        self._use_frequencies = [state.frequencies[use.block] for use in uses.blocks]
         self._free_wishes = [self._wishes_if_free(use) for use in uses.blocks]
 
     def spill_cost(self) -> int:
@@ -64,28 +62,18 @@ class RegionFinder:
     def best(self, registers: list[tuple[int, Tenancy]], limit: int | None) -> Region | None:
         """The cheapest region, if it costs less than `limit`. Each register has a probe."""
         best = None
-        tolls = self._tolls()
+        bounds = RegionBounds(self._state, self._uses, self._bundles)
+        # llc computes these ranges here, and that clears kill flags.
+        self._state.matrix.compute_fixed_ranges(registers)
         for physical, probe in registers:
-            # llc computes these ranges here, and that clears kill flags.
-            self._state.matrix.fixed_ranges(physical)
-            if limit is not None and _costs_at_least(probe, tolls, limit):
+            if limit is not None and bounds.costs_at_least(probe, limit):
+                continue
+            if not bounds.may_be_wanted(probe):
                 continue
             region = self._region(physical, limit)
             if region is not None and (limit is None or region.cost < limit):
                 best, limit = region, region.cost
         return best
-
-    def _tolls(self) -> list[_Toll]:
-        tolls = []
-        indexes = self._state.indexes
-        for use in self._uses.blocks:
-            frequency, start = self._frequencies[use.block], indexes.starts[use.block]
-            if use.is_live_in:
-                tolls.append((frequency, start, use.last))
-            if use.is_live_out:
-                tolls.append((frequency, use.first, indexes.ends[use.block]))
-        tolls.sort(reverse=True)
-        return tolls
 
     def _region(self, physical: int, limit: int | None) -> Region | None:
         occupancy = Occupancy(self._state, physical)
@@ -96,7 +84,7 @@ class RegionFinder:
                 on_entry, on_exit, copies = self._wishes(use, busy, on_entry, on_exit)
                 if on_entry >= STACK and self._is_in_prologue(use.first, use.block):
                     return None
-                cost += copies * self._frequencies[use.block]
+                cost += copies * self._use_frequencies[place]
             if limit is not None and cost >= limit:
                 return None
             wishes.append((on_entry, on_exit))
@@ -104,7 +92,8 @@ class RegionFinder:
         if not is_wanted:
             return None
         placement = Placement(self._bundles, self._frequencies)
-        for use, (on_entry, on_exit) in zip(self._uses.blocks, wishes, strict=True):
+        for place, use in enumerate(self._uses.blocks):
+            on_entry, on_exit = wishes[place]
             placement.wish(use.block, on_entry, on_exit)
         crossed = self._grow(placement, occupancy if physical else None)
         if crossed is None or not (bundles := placement.in_register()):
@@ -230,17 +219,6 @@ def _wish_all(placement: Placement, wishes: list[tuple[Block, int, int]]) -> Non
     for block, on_entry, on_exit in wishes:
         placement.wish(block, on_entry, on_exit)
     wishes.clear()
-
-
-def _costs_at_least(tenancy: Tenancy, tolls: list[_Toll], limit: int) -> bool:
-    """Most registers are ruled out by this bound, before any region is grown."""
-    starts, ends = tenancy.starts, tenancy.ends
-    for cost, start, end in tolls:
-        if starts[bisect_right(ends, start)] < end:
-            limit -= cost
-            if limit <= 0:
-                return True
-    return False
 
 
 def split_around(

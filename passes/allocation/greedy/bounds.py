@@ -1,0 +1,58 @@
+"""Rules a register out for a region before any is grown, by a look at one of its tenancies.
+
+More interference only makes a region dearer and less wanted, so what one tenancy shows holds for
+the whole register.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+
+from mirkit.allocation import AllocationState
+from mirkit.allocation.splitting import Uses
+from mirkit.allocation.tenancy import Tenancy
+
+from .placement import EdgeBundles
+
+_Stake = tuple[int, int, int]
+"""A block's frequency, and the span in which it matters whether the register is taken."""
+
+
+class RegionBounds:
+    def __init__(self, state: AllocationState, uses: Uses, bundles: EdgeBundles) -> None:
+        self._copies: list[_Stake] = []
+        wishes: dict[int, list[_Stake]] = {}
+        for use in uses.blocks:
+            block = use.block
+            frequency = state.frequencies[block]
+            if use.is_live_in:
+                start = state.indexes.starts[block]
+                self._copies.append((frequency, start, use.last))
+                wishes.setdefault(bundles.entries[block], []).append((frequency, start, use.first))
+            if use.is_live_out:
+                end = state.indexes.ends[block]
+                self._copies.append((frequency, use.first, end))
+                wishes.setdefault(bundles.exits[block], []).append((frequency, use.last, end))
+        self._copies.sort(reverse=True)
+        self._wishes = list(wishes.values())
+
+    def costs_at_least(self, tenancy: Tenancy, limit: int) -> bool:
+        """A block needs a copy if the register is taken between its edge and the farthest use."""
+        starts, ends = tenancy.starts, tenancy.ends
+        for frequency, start, end in self._copies:
+            if starts[bisect_right(ends, start)] < end:
+                limit -= frequency
+                if limit <= 0:
+                    return True
+        return False
+
+    def may_be_wanted(self, tenancy: Tenancy) -> bool:
+        """A block votes against a register that is taken between its edge and the nearest use."""
+        starts, ends = tenancy.starts, tenancy.ends
+        for stakes in self._wishes:
+            bias = 0
+            for frequency, start, end in stakes:
+                bias += -frequency if starts[bisect_right(ends, start)] < end else frequency
+            if bias > 0:
+                return True
+        return False
