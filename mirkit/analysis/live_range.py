@@ -255,15 +255,19 @@ class LiveRange:
                 last.end = segment.end
         self.segments = merged
 
-    def merge_values(self, old: Value, new: Value) -> Value:
-        """Make `old` a part of `new`. The result has `new`'s slot and the lower number."""
+    def merge_values(self, old: Value, new: Value, segments: list[Segment] | None = None) -> Value:
+        """Make `old` a part of `new`, which gets the lower of their numbers.
+
+        A caller that knows the `segments` of `old` spares it a search.
+        """
+        if segments is None:
+            segments = [segment for segment in self.segments if segment.value is old]
+        self.remove_segments(segments)
+        for segment in segments:
+            self.add_segment(segment.start, segment.end, new)
         if old.number < new.number:
-            old.slot = new.slot
-            old, new = new, old
-        for segment in self.segments:
-            if segment.value is old:
-                segment.value = new
-        self.set_segments(self.segments)
+            old.number, new.number = new.number, old.number
+            self.values[old.number], self.values[new.number] = old, new
         self.discard_value(old)
         return new
 
@@ -286,9 +290,12 @@ class LiveRange:
         if discard_value and not any(other.value is segment.value for other in self.segments):
             self.discard_value(segment.value)
 
+    def remove_segments(self, segments: list[Segment]) -> None:
+        for segment in segments:
+            del self.segments[self.find(segment.start)]
+
     def remove_value(self, value: Value) -> None:
-        self.segments = [segment for segment in self.segments if segment.value is not value]
-        self.discard_value(value)
+        self.remove_values([value])
 
     def remove_values(self, values: list[Value]) -> None:
         gone = set(values)

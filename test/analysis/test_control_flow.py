@@ -32,6 +32,8 @@ def test_dominators_and_loops(seed):
     dominators, loops = function.analysis(Dominators), function.analysis(Loops)
     entry = function.blocks[:1]
     reachable = reached(entry, lambda block: block.successors, None)
+    for loop in loops.loops:
+        assert {each for each in function.blocks if loops.contains(loop, each)} == {*loop.blocks()}
     depths = dict.fromkeys(reachable, 0)
     for header in reachable:
         dominated = reachable - reached(entry, lambda block: block.successors, header)

@@ -44,15 +44,12 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
         if not had_subranges:
             states = [state for state in states if state.side is conflicts.kept]
         overlong_lanes |= pruning.prune_erased_lanes(editor, states, kept)
-    had_implicit_def = False
     spent_slots = []
     for state in conflicts.states:
         if state.rival is not None and _cuts_unread_value(state, pair.joined_class):
             is_overlong = True
-        if state.is_implicit_def:
-            had_implicit_def = True
-            if pruning.is_spent_implicit_def(state):
-                spent_slots.append(state.value.slot)
+        if state.is_implicit_def and pruning.is_spent_implicit_def(state):
+            spent_slots.append(state.value.slot)
     if spent_slots:
         editor.slack.forget(pair.kept)
     ends = pruning.prune_rivals(editor, conflicts, changes_flags=True)
@@ -74,7 +71,7 @@ def join_virtual(editor: Editor, pair: Pair) -> None:
     is_orphaned = False
     for slot in spent_slots:
         is_orphaned |= _undefine_readers(editor, pair.kept, slot)
-    if is_orphaned or (had_implicit_def and (kept.is_live_at(0) or kept.lanes_at(0))):
+    if is_orphaned or (_is_live_on_entry(kept) and _had_implicit_def(editor, conflicts)):
         editor.recompute(pair.kept)
     elif is_overlong or (overlong_lanes and any(s.lanes & overlong_lanes for s in kept.subranges)):
         editor.shrink(kept)
@@ -124,6 +121,20 @@ def _note_slack(editor: Editor, pair: Pair, conflicts: Conflicts) -> None:
             slack.slots += [base_slot(state.value.slot), register_slot(state.value.slot)]
     if slack.unchecked is not None:
         slack.unchecked += [state.instr for state in conflicts.states if state.instr is not None]
+
+
+def _is_live_on_entry(interval: LiveInterval) -> bool:
+    for subrange in interval.subranges:
+        if subrange.segments and subrange.segments[0].start == 0:
+            return True
+    return bool(interval.segments) and interval.segments[0].start == 0
+
+
+def _had_implicit_def(editor: Editor, conflicts: Conflicts) -> bool:
+    """One that does not count as a real value, which holds for any that the join passed over."""
+    settled = {state.instr: state.is_implicit_def for state in conflicts.states}
+    instrs = {each.instr for each in editor.registers[conflicts.kept.reg].defs}.difference(settled)
+    return any(settled.values()) or any(instr.opcode is editor.implicit_def for instr in instrs)
 
 
 def _undefine_readers(editor: Editor, reg: int, slot: int) -> bool:

@@ -6,7 +6,7 @@ remembered, and extending the joined range to them restores the liveness with th
 
 from __future__ import annotations
 
-from mirkit.analysis import LiveInterval, LiveRange, Segment, Value
+from mirkit.analysis import LiveInterval, Segment, Value
 
 from .conflicts import Conflicts
 from .editor import Editor
@@ -130,9 +130,9 @@ def unite(editor: Editor, conflicts: Conflicts) -> None:
     live = kept.live
     added = _with_joined_values(gone.live.segments, gone.states)
     absorbed = [value for value, state in kept.states.items() if state.joined is not value]
-    if 8 * len(added) < len(live.segments) and (kept.passed or not absorbed):
-        if absorbed:
-            added += _with_joined_values(_take_segments(editor, live, absorbed), kept.states)
+    if 8 * len(added) < len(live.segments) and len(absorbed) <= (8 if kept.passed else 0):
+        for value in absorbed:
+            added += _with_joined_values(editor.take_segments(live, value), kept.states)
         for segment in added:
             live.add_segment(segment.start, segment.end, segment.value)
     else:
@@ -151,21 +151,3 @@ def _with_joined_values(segments: list[Segment], states: dict[Value, ValueState]
         if segment.value.slot >= 0:
             used.append(segment)
     return used
-
-
-def _take_segments(editor: Editor, live: LiveRange, values: list[Value]) -> list[Segment]:
-    """Remove the values' segments, and return them. One that stays in its block needs no search."""
-    indexes = editor.indexes
-    taken: list[Segment] = []
-    spanning: set[Value] = set()
-    for value in values:
-        segment = live.segment_at(value.slot)
-        if segment is None or segment.end >= indexes.ends[indexes.block_at(value.slot)]:
-            spanning.add(value)
-        elif segment.value is value:
-            taken.append(segment)
-    if spanning:
-        taken += [segment for segment in live.segments if segment.value in spanning]
-    for segment in taken:
-        del live.segments[live.find(segment.start)]
-    return taken

@@ -125,17 +125,16 @@ class Rematerializer:
     def _adapt_virtual(self, twin: Instruction, rc: RegisterClass, part: int, index: int) -> None:
         editor, defined = self._editor, twin.reg_operands[0]
         interval = editor.intervals[defined.reg]
-        is_plain = not (part or index or defined.subreg or twin.opcode is editor.implicit_def)
-        if is_plain and self._leaves_lanes_alone(twin, rc):
-            editor.registers.set_class(defined.reg, rc)
-            return
-        editor.regular.discard(defined.reg)
-        editor.slack.forget(defined.reg)
+        if part or index or twin.opcode is editor.implicit_def:
+            editor.regular.discard(defined.reg)
+        if part or index or defined.subreg:
+            editor.slack.forget(defined.reg)
         for subrange in interval.subranges:
             subrange.lanes = editor.target.compose_lanes(index, subrange.lanes)
         editor.registers.set_class(defined.reg, rc)
         written = defined.subreg
-        rewrite(editor, defined.reg, defined.reg, index)
+        if index or self._may_have_undefined_reads(defined.reg):
+            rewrite(editor, defined.reg, defined.reg, index)
         for operand in twin.defs():
             if operand.reg == defined.reg:
                 if operand is defined or (not index and operand.subreg == written):
@@ -153,22 +152,16 @@ class Rematerializer:
             value = subrange.value_at(slot)
             if value is not None and not subrange.lanes & lanes:
                 subrange.remove_value(value)
+                self._checked.discard(defined.reg)
         interval.remove_empty_subranges()
 
-    def _leaves_lanes_alone(self, twin: Instruction, rc: RegisterClass) -> bool:
-        """Whether a twin that defines its whole register changes nothing for the other operands."""
-        editor, reg = self._editor, twin.reg(0)
-        if sum(operand.reg == reg for operand in twin.reg_operands) > 1:
+    def _may_have_undefined_reads(self, reg: int) -> bool:
+        """A large register is checked once, and again only when it has lost lanes."""
+        if reg in self._checked or not self._editor.registers.tracks_lanes(reg):
             return False
-        if not (editor.registers.tracks_subregs and rc.has_disjoint_subregs):
-            return not editor.intervals[reg].subranges
-        # Going through a large register's reads for each of its definitions would be quadratic.
-        is_same = editor.is_large(reg) and rc.lane_mask == editor.registers.lanes(reg)
-        if is_same and reg in self._checked:
-            lanes = editor.intervals[reg].lanes_at(editor.intervals.builder.slot_of(twin.defs()[0]))
-            return lanes == rc.lane_mask or not editor.intervals[reg].subranges
-        self._checked.add(reg)
-        return False
+        if self._editor.is_large(reg):
+            self._checked.add(reg)
+        return True
 
     def _release(self, source: int, result: int, twin: Instruction) -> None:
         """The source has lost a reader, and perhaps its last."""

@@ -1,6 +1,7 @@
 """Local rewrites that remove `b = COPY a` although `a` and `b` interfere elsewhere.
 
-Each changes the code, and then has the interval of `b` computed again.
+Each changes the code, and then has the interval of `b` computed again. One that is very long is
+mended in place instead, or a register with thousands of such copies would take quadratic time.
 """
 
 from __future__ import annotations
@@ -28,8 +29,15 @@ def remove_copy_back(editor: Editor, pair: Pair) -> bool:
         return False
     if not indexes.starts[copy.block] < b.segments[place - 1].end <= slot + REGISTER:
         return False
+    copied = b.value_at(slot + REGISTER)
     copy.erase()
-    editor.recompute(b.reg)
+    if copied is not None and editor.is_worth_mending(b):
+        earlier = b.segments[place - 1].value
+        b.extend_segment(place - 1, slot + REGISTER)
+        editor.merge_values(b, copied, earlier)
+        editor.shrink(b)
+    else:
+        editor.recompute(b.reg)
     editor.shrink(a)
     return True
 
@@ -59,16 +67,27 @@ def commute_source(editor: Editor, copy: Instruction) -> bool:
     if not editor.registers.constrain(b.reg, editor.registers.class_of(a.reg)):
         return False
     hooks.commute(origin, defined.tied.index, other)
-    editor.regular.discard(b.reg)
+    if also_defined:
+        editor.regular.discard(b.reg)
     for operand in also_defined:
         operand.set_reg(b.reg)
+    erased = []
     for reader in readers:
         reader.set_reg(b.reg)
         if is_full_copy(reader.instr) and reader.instr.reg(0) == b.reg:
+            erased.append(reader.instr)
             reader.instr.erase()
-    intervals.remove_def(a, value.slot)
     editor.slack.forget(a.reg)
-    editor.recompute(b.reg)
+    is_simple = erased == [copy] and not a.subranges and value.slot & 3 == REGISTER
+    if is_simple and copied is not None and editor.is_worth_mending(b):
+        copied.slot = value.slot
+        for segment in editor.take_segments(a, value):
+            b.add_segment(segment.start, segment.end, copied)
+        a.discard_value(value)
+        editor.shrink(b)
+    else:
+        intervals.remove_def(a, value.slot)
+        editor.recompute(b.reg)
     return True
 
 
@@ -84,12 +103,15 @@ def _meets_other_values(
 ) -> bool:
     """Whether `value` flows into a PHI of `a`, or is live beside a `b` other than `copied`."""
     indexes = editor.indexes
-    for merge in a.values:
-        blocks = indexes.block_at(merge.slot).predecessors if merge.is_phi else ()
-        if any(a.value_before(indexes.ends[block]) is value for block in blocks):
-            return True
-    for segment in a.segments:
-        place = b.find(segment.start) if segment.value is value else len(b.segments)
+    for segment in editor.segments_of(a, value):
+        block: Block | None = indexes.block_at(segment.start)
+        while block is not None and indexes.ends[block] <= segment.end:
+            for successor in block.successors:
+                entering = a.value_at(indexes.starts[successor])
+                if entering is not None and entering.slot == indexes.starts[successor]:
+                    return True
+            block = block.next
+        place = b.find(segment.start)
         while place < len(b.segments) and b.segments[place].start < segment.end:
             if b.segments[place].value is not copied:
                 return True
@@ -111,6 +133,7 @@ def hoist_from_join(editor: Editor, copy: Instruction) -> bool:
     needy = [each for each in block.predecessors if not _ends_with_reverse(editor, each, copy)]
     if len(needy) == 2:
         return False
+    moved: Instruction | None = None
     for predecessor in needy:
         point, end = predecessor.first_terminator(), indexes.ends[predecessor]
         if len(predecessor.successors) > 1:
@@ -125,9 +148,25 @@ def hoist_from_join(editor: Editor, copy: Instruction) -> bool:
     for reader in _readers_of(editor, b, result) if result and copy.reg_operand(1).is_undef else ():
         reader.is_undef = True
     copy.erase()
-    editor.recompute(b.reg)
+    if result is not None and not copy.reg_operand(1).is_undef and editor.is_worth_mending(b):
+        _mend_hoisted(editor, b, result, moved)
+    else:
+        editor.recompute(b.reg)
     editor.shrink(a)
     return True
+
+
+def _mend_hoisted(
+    editor: Editor, interval: LiveInterval, value: Value, moved: Instruction | None
+) -> None:
+    """What the erased copy's `value` reached is now reached from the block's predecessors."""
+    slot = value.slot
+    ends = editor.intervals.prune(interval, slot)
+    interval.discard_value(value)
+    if moved is not None:
+        interval.add_dead_def(editor.indexes.insert(moved) + REGISTER)
+    editor.intervals.extend(interval, ends)
+    editor.shrink(interval)
 
 
 def _ends_with_reverse(editor: Editor, block: Block, copy: Instruction) -> bool:
@@ -143,4 +182,5 @@ def _ends_with_reverse(editor: Editor, block: Block, copy: Instruction) -> bool:
 
 
 def _changes(interval: LiveInterval, start: int, end: int) -> bool:
-    return any(start < value.slot < end for value in interval.values)
+    near = interval.segments[interval.find(start) : interval.last_before(end) + 1]
+    return any(start < segment.value.slot < end for segment in near)

@@ -101,17 +101,16 @@ def values_near(live: LiveRange, other: LiveRange) -> set[Value]:
 def irregular_values(editor: Editor, side: Side) -> set[Value]:
     """The values that matter to a join wherever they are.
 
-    These are the IMPLICIT_DEFs, and the partial definitions that add to one or to a value with a
-    higher number, which the join puts before them.
+    In a register with parts, these are the IMPLICIT_DEFs, and the partial definitions that add to
+    one or to a value with a higher number, which the join puts before them.
     """
     found: set[Value] = set()
     if editor.is_regular(side.reg):
         return found
-    has_parts, implicit_def = False, editor.implicit_def
-    for operand in editor.registers[side.reg].defs:
-        if operand.subreg:
-            has_parts = True
-        if operand.instr.opcode is implicit_def:
+    defs = editor.registers[side.reg].defs
+    has_parts = any([operand.subreg for operand in defs])  # noqa: C419, a list is twice as quick
+    for operand in defs if has_parts or editor.intervals[side.reg].subranges else ():
+        if operand.instr.opcode is editor.implicit_def:
             value = side.live.query(editor.indexes[operand.instr]).value_defined
             if value is not None:
                 found.add(value)

@@ -36,7 +36,7 @@ def remove_undefined_copy(editor: Editor, copy: Instruction) -> bool:
     if previous is None:
         intervals.remove_def(result, slot + REGISTER)
     else:
-        result.merge_values(segment.value, previous)
+        editor.merge_values(result, segment.value, previous)
         for subrange in result.subranges:
             value = subrange.value_at(slot + REGISTER)
             if value is not None and value.slot == slot + REGISTER:
@@ -57,12 +57,12 @@ def remove_identity_copy(editor: Editor, copy: Instruction) -> None:
     lost_lanes = 0
     is_unread = any(live.query(slot).is_dead_def for live in (interval, *interval.subranges))
     if around.value_defined is not None and around.value_in is not None:
-        interval.merge_values(around.value_defined, around.value_in)
+        editor.merge_values(interval, around.value_defined, around.value_in)
         for subrange in interval.subranges:
             around = subrange.query(slot)
             defined = around.value_defined
             if defined is not None and around.value_in is not None:
-                subrange.merge_values(defined, around.value_in)
+                editor.merge_values(subrange, defined, around.value_in)
             elif defined is not None:
                 lost_lanes |= subrange.lanes
                 subrange.remove_value(defined)

@@ -6,8 +6,7 @@ import pytest
 
 import mirkit
 from mirkit.analysis import LiveIntervals
-from mirkit.analysis.dump import format_intervals
-from mirkit.passes.allocation.coalescer import conflicts
+from mirkit.passes.allocation.coalescer import conflicts, editor
 
 FLAGS = "implicit-def dead $eflags"
 LOAD = "MOV64rm %p, 1, $noreg, 0, $noreg"
@@ -51,7 +50,50 @@ def lane_updates(n, count):
     yield f"%v.sub{1 - n % 2}:vreg_64 = COPY %t{n}"
 
 
-SHAPES = [(on_x86, updates), (on_x86, wide_merge), (on_amdgpu, lane_updates)]
+def constants(n, count):
+    yield from (f"%t{n}:gr64 = MOV64ri32 {n}", f"%v:gr64 = COPY %t{n}", f"{STORE} %v")
+    yield f"{STORE} %t0"
+
+
+def dead_copies(n, count):
+    yield from (f"%t{n}:gr64 = COPY %v", f"{STORE} %v")
+
+
+def fanning_out(n, count):
+    yield from (f"%t{n}:gr64 = COPY %v", f"%u{n}:gr64 = COPY %t{n}", f"{STORE} %u{n}")
+    yield from (f"%w{n}:gr64 = COPY %v", f"{STORE} %w{n}")
+
+
+def commutable_updates(n, count):
+    yield from (leave(2 * n + 2), f"bb.{2 * n + 1}:", f"%t{n}:gr64 = {LOAD}")
+    yield from (f"%t{n}:gr64 = ADD64rr %t{n}, %v, {FLAGS}", f"%v:gr64 = COPY %t{n}")
+    yield f"bb.{2 * n + 2}:"
+
+
+def copies_back(n, count):
+    yield from (leave(2 * n + 2), f"bb.{2 * n + 1}:", f"%t{n}:gr64 = {LOAD}", f"{STORE} %t{n}")
+    yield from (f"%t{n}:gr64 = COPY %v", f"%v:gr64 = COPY %t{n}")
+    yield from (f"%v:gr64 = ADD64ri32 %v, 1, {FLAGS}", f"bb.{2 * n + 2}:")
+
+
+def copies_to_hoist(n, count):
+    yield from (leave(5 * n + 5), f"bb.{5 * n + 1}:", leave(5 * n + 3), f"bb.{5 * n + 2}:")
+    yield from (f"%t{n}:gr64 = COPY %v", f"JMP_1 %bb.{5 * n + 4}", f"bb.{5 * n + 3}:")
+    yield from (f"%t{n}:gr64 = {LOAD}", f"{STORE} %v", f"bb.{5 * n + 4}:", f"%v:gr64 = COPY %t{n}")
+    yield from (f"%v:gr64 = ADD64ri32 %v, 1, {FLAGS}", f"bb.{5 * n + 5}:")
+
+
+def lane_diamonds(n, count):
+    yield from (f"S_CBRANCH_SCC1 %bb.{2 * n + 2}, implicit undef $scc", f"bb.{2 * n + 1}:")
+    yield f"%t{n}:vgpr_32 = V_ADD_U32_e32 1, %v.sub0, implicit $exec"
+    yield from (f"%w{n}:vreg_64 = COPY %v", f"%w{n}.sub{n % 2}:vreg_64 = COPY %t{n}")
+    yield from (f"%v:vreg_64 = COPY %w{n}", f"bb.{2 * n + 2}:")
+
+
+ON_X86 = [updates, wide_merge, constants, dead_copies, fanning_out]
+ON_X86 += [commutable_updates, copies_back, copies_to_hoist]
+SHAPES = [(on_x86, step) for step in ON_X86]
+SHAPES += [(on_amdgpu, lane_updates), (on_amdgpu, lane_diamonds)]
 
 
 def calls_to_coalesce(function):
@@ -72,18 +114,24 @@ def calls_to_coalesce(function):
 @pytest.mark.parametrize(("make", "step"), SHAPES)
 def test_four_times_the_copies_take_four_times_the_work(make, step):
     calls_to_coalesce(make(step, 2))
-    few, many = (calls_to_coalesce(make(step, count)) for count in (30, 120))
+    few, many = (calls_to_coalesce(make(step, count)) for count in (60, 240))
     assert many < 5 * few
 
 
 @pytest.mark.parametrize(("make", "step"), SHAPES)
-def test_passing_over_values_gives_what_settling_all_does(make, step, monkeypatch):
+def test_local_updates_give_what_going_through_everything_does(make, step, monkeypatch):
     if not conflicts.__file__.endswith(".py"):
-        pytest.skip("the compiled build has the constant built in")
+        pytest.skip("the compiled build has the constants built in")
     results = []
     for few in 0, 1000:
         monkeypatch.setattr(conflicts, "FEW_VALUES", few)
-        function = make(step, 20)
-        mirkit.run_passes(function, "register-coalescer", validate=True)
-        results.append(format_intervals(function.analysis(LiveIntervals)))
+        monkeypatch.setattr(editor, "FEW_OPERANDS", few)
+        monkeypatch.setattr(editor, "FEW_SEGMENTS", few)
+        function = make(step, 12)
+        options = {"verify-coalescing": True}
+        mirkit.run_passes(function, "register-coalescer", options=options, validate=True)
+        intervals = function.analysis(LiveIntervals)
+        ranges = [live for each in intervals.computed() for live in (each, *each.subranges)]
+        spans = [[(s.start, s.end, s.value.slot) for s in live.segments] for live in ranges]
+        results.append((str(function), spans))
     assert results[0] == results[1]
