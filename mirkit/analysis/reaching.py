@@ -13,6 +13,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from heapq import heappop, heappush
 from operator import attrgetter
 from typing import Final
 
@@ -77,23 +78,30 @@ class RangeExtender:
             return
         dominators = region[0].function.analysis(Dominators)
         incoming: dict[Block, Value] = {}
-        unsettled = [block for block in region if dominators.is_reachable(block)]
-        is_changing = True
-        while is_changing:
-            is_changing = False
-            visited, unsettled = unsettled, []
-            for block in visited:
-                value = self._inherited(block, dominators)
-                if value is _UNDEFINED:
-                    value = self._range.new_value(self._indexes.starts[block])
-                    is_changing = True
-                else:
-                    unsettled.append(block)
-                if value is not None:
-                    incoming[block] = value
-                    if block not in kills and self.live_out.get(block) is not value:
-                        self.live_out[block] = value
-                        is_changing = True
+        blocks = [block for block in region if dominators.is_reachable(block)]
+        places = {block: place for place, block in enumerate(blocks)}
+        # Sweeps go round the blocks, but stop only at those whose inputs have changed.
+        turns, is_due = list(range(len(blocks))), [True] * len(blocks)
+        while turns:
+            turn = heappop(turns)
+            place = turn % len(blocks)
+            block = blocks[place]
+            value = self._inherited(block, dominators)
+            if value is _UNDEFINED:
+                value = self._range.new_value(self._indexes.starts[block])
+            else:
+                is_due[place] = False
+            if value is None:
+                continue
+            incoming[block] = value
+            if block in kills or self.live_out.get(block) is value:
+                continue
+            self.live_out[block] = value
+            for dependent in block.successors + dominators.children[block]:
+                other = places.get(dependent)
+                if other is not None and not is_due[other]:
+                    is_due[other] = True
+                    heappush(turns, turn + 1 + (other - place - 1) % len(blocks))
         self._fill(incoming, kills)
 
     def _inherited(self, block: Block, dominators: Dominators) -> Value | None:

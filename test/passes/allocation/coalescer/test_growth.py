@@ -83,6 +83,17 @@ def copies_to_hoist(n, count):
     yield from (f"%v:gr64 = ADD64ri32 %v, 1, {FLAGS}", f"bb.{5 * n + 5}:")
 
 
+def laid_out_backwards(n, count):
+    """The register is defined again near the entry, and must reach the end through every block."""
+    onward = f"JMP_1 %bb.{2 * n - 1 if n else 2 * count + 1}"
+    if n == 0:
+        yield f"JMP_1 %bb.{2 * count - 1}"
+    yield from (f"bb.{2 * n + 1}:", leave(2 * n - 1 if n else 2 * count + 1), f"bb.{2 * n + 2}:")
+    yield from (f"%v:gr64 = {LOAD}" if n == count - 1 else "NOOP", onward)
+    if n == count - 1:
+        yield f"bb.{2 * count + 1}:"
+
+
 def lane_diamonds(n, count):
     yield from (f"S_CBRANCH_SCC1 %bb.{2 * n + 2}, implicit undef $scc", f"bb.{2 * n + 1}:")
     yield f"%t{n}:vgpr_32 = V_ADD_U32_e32 1, %v.sub0, implicit $exec"
@@ -91,7 +102,7 @@ def lane_diamonds(n, count):
 
 
 ON_X86 = [updates, wide_merge, constants, dead_copies, fanning_out]
-ON_X86 += [commutable_updates, copies_back, copies_to_hoist]
+ON_X86 += [commutable_updates, copies_back, copies_to_hoist, laid_out_backwards]
 SHAPES = [(on_x86, step) for step in ON_X86]
 SHAPES += [(on_amdgpu, lane_updates), (on_amdgpu, lane_diamonds)]
 
