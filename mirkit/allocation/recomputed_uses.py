@@ -46,8 +46,8 @@ def _recompute(edit: RangeEdit, instr: Instruction, operands: list[RegOperand]) 
     for operand in operands:
         if operand.reads if operand.is_def else operand.tied:
             return False
-    model = state.recomputer.definition(reg, slot)
-    if model is None or not state.recomputer.has_operands_at(model, slot):
+    model = state.recomputer.model(reg, slot)
+    if model is None:
         return False
     may_fold = model.opcode.can_fold_as_load and (
         model.opcode.may_load or not _has_free_register(edit, reg, slot)

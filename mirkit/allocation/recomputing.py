@@ -26,11 +26,14 @@ class Recomputer:
     def original_interval(self, reg: int) -> LiveInterval:
         return self._intervals[self._assignment.original(reg)]
 
-    def definition(self, reg: int, slot: int) -> Instruction | None:
-        """The instruction that computed what `reg` holds at `slot`, if it may be repeated."""
+    def model(self, reg: int, slot: int, only_cheap: bool = False) -> Instruction | None:
+        """The instruction that computed what `reg` holds at `slot`, if it may be repeated there."""
         segment = self.original_interval(reg).segment_at(slot)
         instr = None if segment is None else self._indexes.instruction_at(segment.value.slot)
-        return instr if instr is not None and self.remat.is_rematerializable(instr) else None
+        if instr is None or (only_cheap and not self.remat.is_cheap(instr)):
+            return None
+        is_repeatable = self.remat.is_rematerializable(instr) and self.has_operands_at(instr, slot)
+        return instr if is_repeatable else None
 
     def has_operands_at(self, instr: Instruction, slot: int) -> bool:
         """Whether the registers that `instr` reads still hold the same values at `slot`."""

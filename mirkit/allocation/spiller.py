@@ -70,6 +70,8 @@ class Spill:
         return other if is_sibling else 0
 
     def _accesses_slot(self, instr: Instruction, reg: int) -> bool:
+        if not (instr.opcode.may_load or instr.opcode.may_store):
+            return False
         access = self._spills.stack_load(instr) or self._spills.stack_store(instr)
         return access == (reg, self._state.assignment.slots.get(self._original))
 
@@ -127,8 +129,7 @@ class Spill:
         self._slot_use = uses[self.slot]
 
     def _rewrite(self, instr: Instruction, reg: int) -> None:
-        opcode = instr.opcode
-        if (opcode.may_load or opcode.may_store) and self._accesses_slot(instr, reg):
+        if self._accesses_slot(instr, reg):
             self._hoister.forget(instr)
             instr.erase()
             return
@@ -145,7 +146,7 @@ class Spill:
                 instr.reg_operands[0].is_dead = True
                 self._dead.append(instr)
                 return
-        may_fold = is_copy or self._state.folds_slots or opcode.name in stack_maps.OPCODES
+        may_fold = is_copy or self._state.folds_slots or instr.opcode.name in stack_maps.OPCODES
         if not (may_fold and self._fold(instr, operands)):
             self._surround(instr, operands, self._edit.create(reg))
 

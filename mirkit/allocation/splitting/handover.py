@@ -9,7 +9,7 @@ from mirkit.analysis import LiveInterval
 from mirkit.analysis.slot_indexes import REGISTER
 from mirkit.errors import Unsupported
 from mirkit.hooks.constraints import demanded_class
-from mirkit.ir import Instruction, define, flags, use
+from mirkit.ir import Instruction, RegOperand, define, flags, use
 
 
 def hand_over(
@@ -23,19 +23,14 @@ def hand_over(
     """Define `reg` as what `parent` is at `slot`, in that block. Returns the definition's slot."""
     state, recomputer = edit.state, edit.state.recomputer
     block = state.indexes.block_at(slot)
-    model = recomputer.definition(reg, slot)
-    if (
-        model is not None
-        and recomputer.remat.is_cheap(model)
-        and recomputer.has_operands_at(model, slot)
-        and not _narrows_class(state, model, parent.reg, slot)
-    ):
+    model = recomputer.model(reg, slot, only_cheap=True)
+    if model is not None and not _narrows_class(state, model, parent.reg, slot):
         edit.recomputed.add(parent.value_at(slot))
         return recomputer.repeat(model, block, before, reg, late)[1]
     instrs = _copies(state, parent.reg, reg, slot)
     for instr in instrs:
         block.insert(before, instr)
-        if instr.uses():
+        if instr.opcode.name != "IMPLICIT_DEF":
             instr.flags |= flags.LIVE_RANGE_SPLIT
         instr.is_inside_bundle = instr is not instrs[0]
     return state.indexes.insert(instrs[0], late) + REGISTER
@@ -45,9 +40,9 @@ def _copies(state: AllocationState, source: int, reg: int, slot: int) -> list[In
     """One copy; or a bundle of them, for just the lanes that are live."""
     function, original = state.function, state.recomputer.original_interval(reg)
     opcode = state.hooks.split_opcode(function, source)
-    lanes = original.lanes_at(slot)
+    lanes = original.lanes_at(slot) if original.subranges else 0
     if not original.subranges or lanes == state.registers.lanes(reg):
-        return [function.build(opcode, define(reg), use(source))]
+        return [function.build(opcode, RegOperand(reg, is_def=True), RegOperand(source))]
     if not lanes:
         return [function.build("IMPLICIT_DEF", define(reg))]
     indices = state.covering_subregs[state.registers.class_of(reg), lanes]

@@ -127,13 +127,16 @@ class Splitter:
             if operand.is_def or operand.is_undef:
                 slot = register_slot(slot, operand.is_early_clobber)
             operand.set_reg(edit.new[self._part_at(slot)])
-        dead = [instr for reg in edit.new for instr in self._compute(state.intervals[reg])]
-        if self._may_leave_dead_code or edit.recomputed:
+        dead: list[Instruction] = []
+        for reg in edit.new:
+            dead += self._compute(state.intervals[reg])
+        if dead and (self._may_leave_dead_code or edit.recomputed):
             edit.run(dead)
         parts = {reg: part for part, reg in enumerate(edit.new)}
         for reg, part in list(parts.items()):
-            state.intervals[reg].renumber_values()
-            for piece in state.intervals.split_components(state.intervals[reg]):
+            interval = state.intervals[reg]
+            interval.renumber_values()
+            for piece in state.intervals.split_components(interval):
                 state.assignment.note_part(piece.reg, reg)
                 edit.new.append(piece.reg)
                 parts[piece.reg] = part
@@ -184,11 +187,11 @@ class Splitter:
     def _compute(self, interval: LiveInterval) -> list[Instruction]:
         """Fill a part's interval, with the parent's division into lanes. Returns its dead code."""
         builder, reg = self._state.intervals.builder, interval.reg
-        definitions = self._state.registers.defs(reg)
         if not interval.subranges:
             builder.add_dead_defs(interval, reg)
             builder.extend_to_uses(interval, reg)
         else:
+            definitions = self._state.registers.defs(reg)
             for operand in definitions:
                 builder.refine(interval, builder.lanes_of(operand))
             for part in interval.subranges:

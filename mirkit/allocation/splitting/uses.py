@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mirkit.allocation.state import AllocationState
 from mirkit.analysis import LiveInterval, LiveRange, Segment, SlotIndexes
-from mirkit.analysis.slot_indexes import REGISTER, same_instruction
+from mirkit.analysis.slot_indexes import DEAD, REGISTER, same_instruction
 from mirkit.description.lazy import Lazy
 from mirkit.ir import Block
 
@@ -34,10 +34,14 @@ class Uses:
         self._state = state
         self._indexes = state.indexes
         self.interval = interval
-        uses = state.registers[interval.reg].uses
-        slots = [state.indexes[use.instr] + REGISTER for use in uses if not use.is_undef]
-        slots += [value.slot for value in interval.values if not (value.is_phi or value.is_unused)]
-        self.slots = sorted({slot >> 2: slot for slot in sorted(slots, reverse=True)}.values())
+        slots = [value.slot for value in interval.values if value.slot > 0 and value.slot & 3]
+        for use in state.registers.entries[interval.reg].uses:
+            if not use.is_undef:
+                slots.append(state.indexes[use.instr] + REGISTER)
+        self.slots: list[int] = []
+        for slot in sorted(slots):
+            if not self.slots or slot > self.slots[-1] | DEAD:
+                self.slots.append(slot)
         self.last_split_points: Lazy[Block, int] = Lazy(partial(state.points.last_slot, interval))
         self.blocks: list[UseBlock] = []
         self.through: set[Block] = set()

@@ -64,8 +64,7 @@ class Placement:
         self._nodes: dict[int, _Node] = {}
         self._unsettled: dict[_Node, None] = {}
 
-    def wish(self, block: Block, on_entry: int, on_exit: int, strength: int = 1) -> None:
-        weight = strength * self._frequencies[block]
+    def wish(self, block: Block, on_entry: int, on_exit: int, weight: int) -> None:
         if on_entry != ANYWHERE:
             self._node(self._bundles.entries[block]).bias += _bias(on_entry, weight)
         if on_exit != ANYWHERE:

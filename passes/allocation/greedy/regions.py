@@ -8,7 +8,6 @@ blocks without uses were dear: it holds the loops that use the value.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from mirkit.allocation import AllocationState
@@ -50,11 +49,11 @@ class RegionFinder:
 
     def spill_cost(self) -> int:
         """Of keeping the value on the stack between blocks."""
-        return sum(
-            self._frequencies[use.block]
-            * (1 + (use.is_live_in and use.is_live_out and use.has_def))
-            for use in self._uses.blocks
-        )
+        cost = 0
+        for place, use in enumerate(self._uses.blocks):
+            is_stored_too = use.is_live_in and use.is_live_out and use.has_def
+            cost += self._use_frequencies[place] * (2 if is_stored_too else 1)
+        return cost
 
     def compact(self) -> Region | None:
         return self._region(0, None) if self._uses.through else None
@@ -94,7 +93,7 @@ class RegionFinder:
         placement = Placement(self._bundles, self._frequencies)
         for place, use in enumerate(self._uses.blocks):
             on_entry, on_exit = wishes[place]
-            placement.wish(use.block, on_entry, on_exit)
+            placement.wish(use.block, on_entry, on_exit, self._use_frequencies[place])
         crossed = self._grow(placement, occupancy if physical else None)
         if crossed is None or not (bundles := placement.in_register()):
             return None
@@ -139,27 +138,30 @@ class RegionFinder:
         crossed: dict[Block, None] = {}
         budget, through = _GROWTH_BUDGET, self._uses.through
         while True:
-            near = [block for bundle in converts for block in self._bundles.blocks[bundle]]
-            budget -= len(near)
-            if budget <= 0:
-                return None
-            fresh = {block: None for block in near if block in through and block not in crossed}
+            fresh: list[Block] = []
+            for bundle in converts:
+                budget -= len(self._bundles.blocks[bundle])
+                if budget <= 0:
+                    return None
+                for block in self._bundles.blocks[bundle]:
+                    if block in through and block not in crossed:
+                        crossed[block] = None
+                        fresh.append(block)
             if not fresh:
                 return list(crossed)
-            crossed |= fresh
             if occupancy is not None:
                 if not self._cross(placement, occupancy, fresh):
                     return None
-            elif not self._is_loop_of_counter(list(fresh)):
+            elif not self._is_loop_of_counter(fresh):
                 for block in fresh:
-                    placement.wish(block, STACK, STACK, strength=2)
+                    placement.wish(block, STACK, STACK, 2 * self._frequencies[block])
             converts = placement.settle()
 
-    def _cross(self, placement: Placement, occupancy: Occupancy, blocks: Iterable[Block]) -> bool:
+    def _cross(self, placement: Placement, occupancy: Occupancy, blocks: list[Block]) -> bool:
         """False if a block has no place for a copy at its top."""
         indexes = self._state.indexes
         free: list[Block] = []
-        taken: list[tuple[Block, int, int]] = []
+        taken: list[tuple[Block, int, int, int]] = []
         # The order in which nodes are added is that of their votes; llc adds them in batches.
         for block in blocks:
             if (busy := occupancy[block]) is None:
@@ -169,7 +171,8 @@ class RegionFinder:
             else:
                 on_entry = ONLY_STACK if busy[0] <= indexes.starts[block] else STACK
                 is_late = busy[1] >= self._uses.last_split_points[block]
-                taken.append((block, on_entry, ONLY_STACK if is_late else STACK))
+                on_exit = ONLY_STACK if is_late else STACK
+                taken.append((block, on_entry, on_exit, self._frequencies[block]))
             if len(free) == _BATCH:
                 _link_all(placement, free)
             if len(taken) == _BATCH:
@@ -198,10 +201,12 @@ class RegionFinder:
     ) -> int:
         entries, exits = self._bundles.entries, self._bundles.exits
         cost = 0
-        for use, (on_entry, on_exit) in zip(self._uses.blocks, wishes, strict=True):
-            copies = use.is_live_in and (entries[use.block] in inside) != (on_entry == REGISTER)
-            more = use.is_live_out and (exits[use.block] in inside) != (on_exit == REGISTER)
-            cost += (copies + more) * self._frequencies[use.block]
+        for place, use in enumerate(self._uses.blocks):
+            on_entry, on_exit = wishes[place]
+            if use.is_live_in and (entries[use.block] in inside) != (on_entry == REGISTER):
+                cost += self._use_frequencies[place]
+            if use.is_live_out and (exits[use.block] in inside) != (on_exit == REGISTER):
+                cost += self._use_frequencies[place]
         for block in crossed:
             ends = (entries[block] in inside) + (exits[block] in inside)
             if ends < 2 or occupancy[block] is not None:
@@ -215,9 +220,9 @@ def _link_all(placement: Placement, blocks: list[Block]) -> None:
     blocks.clear()
 
 
-def _wish_all(placement: Placement, wishes: list[tuple[Block, int, int]]) -> None:
-    for block, on_entry, on_exit in wishes:
-        placement.wish(block, on_entry, on_exit)
+def _wish_all(placement: Placement, wishes: list[tuple[Block, int, int, int]]) -> None:
+    for block, on_entry, on_exit, weight in wishes:
+        placement.wish(block, on_entry, on_exit, weight)
     wishes.clear()
 
 
