@@ -22,13 +22,13 @@ from mirkit.analysis.allocation_orders import STRESS_OPTION
 from mirkit.ir import MachineFunction, Property
 from mirkit.pipeline import CompositePass, Pass, Registry
 
+from .local_copies import LocalCopies, blocks_with_local_copies
 from .rounds import Rounds
 from .slots import share_slots
 
 _ON_SSA_FORM: Final = "dead-mi-elimination,detect-dead-lanes,init-undef,processimpdefs,livevars"
-_BEFORE: Final = (
-    "phi-node-elimination,twoaddressinstruction,register-coalescer,rename-independent-subregs"
-)
+_OUT_OF_SSA: Final = "phi-node-elimination,twoaddressinstruction"
+_COALESCING: Final = "register-coalescer,rename-independent-subregs"
 
 
 class Allocation(Pass):
@@ -67,8 +67,13 @@ class RegisterAllocator(CompositePass):
             # llc's `finalize-isel` would have said so, but code may come straight from selection.
             setup = function.target.call_frame_setup_opcode
             function.frame.adjusts_stack = any(e.opcode is setup for e in function.instructions())
-        for names in first, "none" if self.parameter else _BEFORE:
-            yield from Registry().create(names, self.context)
-            # Given liveness, the next passes would split edges and move code for llc's allocators.
+        yield from Registry().create(first, self.context)
+        # Given liveness, the next passes would split edges and move code for llc's allocators.
+        function.invalidate()
+        if not self.parameter:
+            yield from Registry().create(_OUT_OF_SSA, self.context)
+            if blocks_with_local_copies(function):
+                yield LocalCopies(self.context)
+            yield from Registry().create(_COALESCING, self.context)
             function.invalidate()
         yield Allocation(self.context, self.parameter)

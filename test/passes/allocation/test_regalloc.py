@@ -9,11 +9,14 @@ from mirkit.allocation import OutOfRegisters
 from mirkit.allocation.cost import named_units, scarce_height, traffic
 from mirkit.analysis.allocation_orders import AllocationOrders
 from mirkit.analysis.spills import spill_accesses
-from mirkit.passes.allocation.regalloc import stretches
+from mirkit.ir.clone import clone
+from mirkit.passes.allocation.regalloc import local_copies, stretches
 from mirkit.passes.allocation.regalloc.coloring import Coloring
 from mirkit.passes.allocation.regalloc.graph import Graph
 from mirkit.passes.allocation.regalloc.packing import pack
 from mirkit.passes.allocation.regalloc.timeline import Timeline
+from mirkit.pipeline import PassManager
+from mirkit.verify.validator import validate_function
 
 AMDIL_KERNEL = Path(__file__).parents[3] / "examples" / "amdil-kernel.mir"
 CALL = "PseudoCALL target-flags(riscv-call) &f, csr_ilp32_lp64, implicit-def dead $x1"
@@ -273,6 +276,34 @@ def test_a_tuple_gets_the_register_that_a_move_for_a_later_one_frees():
     failed = [node for nodes in coloring.graph.components() for node in pack(coloring, nodes)]
     assert failed
     assert [list(coloring.free(node)) for node in failed] == [[]] * len(failed)
+
+
+@pytest.mark.parametrize(
+    ("lines", "copies_left"),
+    [
+        (["%1:gpr = LD $x2, 0", "%2:gpr = COPY %1", "%2 = ADDI %2, 1", "%0 = COPY %2"], 0),
+        (["%1:gpr = LD $x2, 0", "SD %0, $x2, 0", "%0 = COPY %1"], 1),
+        (["%1:gpr = LD $x2, 0", "%0 = COPY %1", "%0 = ADDI %0, 1", "SD %1, $x2, 0"], 1),
+        (["%1:gpr = LD $x2, 0", "bb.1:", "%1 = ADDI %1, 1", "%0 = COPY %1"], 1),
+        (
+            [
+                "%2:gpr = LD $x2, 0",
+                "%1:gpr = LD $x2, 8",
+                "SD %2, %1, 0",
+                "%2 = COPY %1",
+                "%0 = COPY %2",
+            ],
+            1,
+        ),
+    ],
+    ids=["a chain", "the old value is read", "the source lives on", "it comes in", "two at once"],
+)
+def test_a_local_value_joins_a_register_with_many_definitions(lines, copies_left):
+    function = function_of(*["%0:gpr = LD $x2, 16"] * 100, *lines, "SD %0, $x2, 24")
+    before = clone(function)
+    PassManager([local_copies.LocalCopies()]).run([function])
+    assert str(function).count("COPY") == copies_left
+    assert validate_function(before, function)
 
 
 def test_too_many_crowded_values_across_too_many_blocks_are_refused(monkeypatch):
