@@ -16,7 +16,8 @@ class DeadInstructionElimination(Pass):
     preserves = (Dominators, Loops)
 
     def run(self, function: MachineFunction) -> None:
-        has_erased = self._sweep(function, None)
+        # The second sweep seldom finds anything.
+        has_erased = self._sweep(function, None) and self._sweep(function, None)
         while has_erased:
             has_erased = self._sweep(function, set())
 
