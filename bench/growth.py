@@ -5,8 +5,14 @@ GlobalISel's, and a selected one out of SSA form and then through each allocator
 scheduler also take the first function. A time includes the analyses that the pass asks for; memory
 is the peak that it adds. A pass in brackets runs first, and is not measured.
 
-Noise only ever adds time, so each size counts with its least. A pass that seems to grow too fast is
-timed again, a few times, before that is believed.
+A row that seems to grow too fast is measured again, more carefully, before that is believed:
+- Noise only adds time, so each size counts with its least of a few tries. Ten small functions are
+  then timed together, which takes as long as the large one and fits the caches no better.
+- A hash table grows in steps, so memory is also compared with two slightly smaller functions.
+
+The coalescer gives up on a register after a fixed number of joins, so it leaves the large function
+up to 39 times the copies. To keep the passes after it at ten times the input, the small function
+is coalesced for them with a tenth of that allowance.
 """
 
 import argparse
@@ -25,8 +31,9 @@ from mirkit.ir.clone import clone
 
 MOST_GROWTH = 13
 MOST_TRIES = 4
-PATIENCE = 3.0
-"""A quick pass is timed again for this many seconds, however many tries that takes."""
+SHARES = (1, 0.8, 0.6)
+"""Of the small size."""
+TENTH_OF_THE_ALLOWANCE = {"large-interval-size-threshold": 10, "large-interval-freq-threshold": 26}
 
 
 class Step(NamedTuple):
@@ -73,17 +80,17 @@ AFTER_SELECTION = [
 
 
 def prepared(function: mirkit.MachineFunction, step: Step) -> mirkit.MachineFunction:
-    gc.collect()
     copy = clone(function)
     mirkit.run_passes(copy, step.before or "none")
     return copy
 
 
-def seconds(function: mirkit.MachineFunction, step: Step) -> float:
-    copy = prepared(function, step)
+def seconds(function: mirkit.MachineFunction, step: Step, count: int = 1) -> float:
+    copies = [prepared(function, step) for _ in range(count)]
     start = time.process_time()
-    mirkit.run_passes(copy, step.passes)
-    return time.process_time() - start
+    for copy in copies:
+        mirkit.run_passes(copy, step.passes)
+    return (time.process_time() - start) / count
 
 
 def peak_bytes(function: mirkit.MachineFunction, step: Step) -> int:
@@ -98,13 +105,32 @@ def peak_bytes(function: mirkit.MachineFunction, step: Step) -> int:
 def times(
     small: mirkit.MachineFunction, large: mirkit.MachineFunction, step: Step
 ) -> tuple[float, float]:
-    """The small function goes first as well, as a first run loads what the pass needs."""
-    deadline, tries = time.process_time() + PATIENCE, 0
-    short, long = seconds(small, step), float("inf")
-    while long > MOST_GROWTH * short and (tries < MOST_TRIES or time.process_time() < deadline):
-        long, short = min(long, seconds(large, step)), min(short, seconds(small, step))
-        tries += 1
+    seconds(small, step)  # The first run loads what the pass needs.
+    short, long = seconds(small, step), seconds(large, step)
+    for attempt in range(MOST_TRIES):
+        if long <= MOST_GROWTH * short:
+            break
+        gc.collect()
+        together = seconds(small, step, 10)
+        short = min(short, together) if attempt else together
+        long = min(long, seconds(large, step))
     return short, long
+
+
+def memory_growth(
+    smalls: list[mirkit.MachineFunction], large: mirkit.MachineFunction, step: Step
+) -> float:
+    peak, growth = peak_bytes(large, step), float("inf")
+    for share, small in zip(SHARES, smalls, strict=True):
+        if growth > MOST_GROWTH:
+            growth = min(growth, peak * share / peak_bytes(small, step))
+    return growth
+
+
+def advance(function: mirkit.MachineFunction, step: Step, is_small: bool) -> None:
+    options = TENTH_OF_THE_ALLOWANCE if is_small and step.passes == "register-coalescer" else {}
+    mirkit.run_passes(function, f"{step.before or 'none'},{step.passes}", options=options)
+    function.invalidate()
 
 
 def measure(names: list[str], size: int) -> float:
@@ -114,20 +140,20 @@ def measure(names: list[str], size: int) -> float:
     every_shape = shapes.SELECTED + shapes.GENERIC
     chosen = set(names) - {shape.__name__ for shape in every_shape}
     for shape in [shape for shape in every_shape if shape.__name__ in names] or every_shape:
-        texts = (shapes.text_of(shape, each) for each in (size, 10 * size))
-        small, large = (mirkit.loads(text, triple=shapes.TRIPLE)["f"] for text in texts)
+        texts = (shapes.text_of(shape, int(share * size)) for share in (10, *SHARES))
+        large, *smalls = (mirkit.loads(text, triple=shapes.TRIPLE)["f"] for text in texts)
         steps = GLOBAL_ISEL if shape in shapes.GENERIC else AFTER_SELECTION
         wanted = [n for n, s in enumerate(steps) if not chosen or chosen & {*s.passes.split(",")}]
         for number, step in enumerate(steps[: max(wanted, default=-1) + 1]):
             if number in wanted:
-                short, long = times(small, large, step)
-                memory = peak_bytes(large, step) / peak_bytes(small, step)
+                short, long = times(smalls[0], large, step)
+                memory = memory_growth(smalls, large, step)
                 worst = max(worst, long / short, memory)
                 row = f"{shape.__name__:<16}{step!s:<40}{short:7.3f}{long:7.3f}"
                 print(f"{row}{long / short:6.1f}x{memory:7.1f}x", flush=True)
-            for function in (small, large) if step.is_kept else ():
-                mirkit.run_passes(function, f"{step.before or 'none'},{step.passes}")
-                function.invalidate()
+                gc.collect()
+            for function in (large, *smalls) if step.is_kept else ():
+                advance(function, step, function is not large)
     return worst
 
 
