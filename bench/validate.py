@@ -14,7 +14,7 @@ from mirkit.ir.clone import clone
 
 SMALL = 2_000
 RUNS = 3
-MOST_GROWTH = 15
+MOST_GROWTH = 13
 ENTRY = ["bb.0:", "liveins: $x10", "%a:gpr = COPY $x10", "%b:gpr = ADDI %a, 1"]
 EXIT = ["$x10 = COPY %a", "PseudoRET implicit $x10"]
 
@@ -51,6 +51,26 @@ def one_join(size: int) -> list[str]:
     return [*lines, f"bb.{last}:"]
 
 
+def nested_loops(size: int) -> list[str]:
+    """Each has a counter, which is live in all the loops inside it."""
+    depth, lines = size // 4, []
+    for n in range(1, depth + 1):
+        lines += [f"%{n}:gpr = ADDI %b, 0", f"bb.{n}:", "%a = ADD %a, %b"]
+    for n in range(depth, 0, -1):
+        lines += [f"%{n} = ADDI %{n}, -1", f"BNE %{n}, $x0, %bb.{n}", f"bb.{2 * depth - n + 1}:"]
+    return lines
+
+
+def ladder(size: int) -> list[str]:
+    """Each test leaves for its own label, and each label falls into the next."""
+    rungs, lines = size // 3, []
+    for n in range(1, rungs + 1):
+        lines += ["%a = ADD %a, %b", f"BLT %a, %b, %bb.{2 * rungs - n + 1}", f"bb.{n}:"]
+    for n in range(rungs + 1, 2 * rungs + 1):
+        lines += [f"bb.{n}:", "%b = XOR %b, %a"]
+    return lines
+
+
 def seconds(shape: Callable[[int], list[str]], size: int) -> float:
     lines = [*ENTRY, *shape(size), *EXIT]
     body = "".join(f"  {line}\n" if line.startswith("bb.") else f"    {line}\n" for line in lines)
@@ -74,7 +94,7 @@ def main() -> None:
     gc.disable()
     worst = 0.0
     print(f"{'shape':<14}{SMALL:>9,}{10 * SMALL:>9,} instructions")
-    for shape in (one_block, high_pressure, diamonds, loops, one_join):
+    for shape in (one_block, high_pressure, diamonds, loops, one_join, nested_loops, ladder):
         small, large = seconds(shape, SMALL), seconds(shape, 10 * SMALL)
         worst = max(worst, large / small)
         name = shape.__name__.replace("_", " ")

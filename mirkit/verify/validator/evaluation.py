@@ -2,8 +2,8 @@
 
 Places are cut into *cells* at every boundary that the function uses, so that a step reads or
 writes a cell whole or not at all. A cell gets a `Merge` in the iterated dominance frontier of the
-blocks that write it. One walk of the dominator tree then runs every step once, which gives the
-fixed point of the dataflow problem without iterating.
+blocks that write it, as far as it may be live. One walk of the dominator tree then runs every step
+once, which gives the fixed point of the dataflow problem without iterating.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from mirkit.analysis.places import STORAGE_SHIFT, VIRTUAL_ADDRESSES, Place, Span
 from mirkit.description import RegisterMask
 from mirkit.hooks.semantics import Semantics
 from mirkit.ir import Block, Instruction
+from mirkit.verify.validator.joins import Joins
 from mirkit.verify.validator.lowering import Body, Program
 from mirkit.verify.validator.values import (
     ENTRY,
@@ -38,7 +39,8 @@ from mirkit.verify.validator.verdict import note, undecided
 
 _LEFTOVERS = -1
 """The index of the `Result` that a call or the unwinder leaves in unnamed registers."""
-_MOST_MERGES: Final = 2_000_000
+_MOST_ARRIVALS: Final = 4_000_000
+"""A merge counts once for each edge into its block."""
 
 
 def add_leftovers(program: Program, unchanging: Container[int]) -> None:
@@ -99,7 +101,6 @@ class Evaluation:
         self._zero = Constant(0, None)
         self._filtered: dict[Slice, Merge] = {}
         self._unfiltered: list[tuple[Merge, Merge, int, int]] = []
-        self._room = _MOST_MERGES
 
     def _places_of(self, step: Step) -> tuple[list[Place], list[Place]]:
         """Those that it reads, and those that it writes."""
@@ -151,48 +152,30 @@ class Evaluation:
                 writers.setdefault(cell, []).append(block)
             for cell in exposed:
                 readers.setdefault(cell, []).append(block)
-        for successor, cell in self._written_after_leaving():
-            if cell in readers:
-                self._merges[successor][cell] = Merge(successor, self._regions[successor][0])
-                writers[cell].append(successor)
-        frontiers = self._frontiers()
+        late: dict[Span, dict[Block, list[Block]]] = {}
+        for block, successor, cell in self._written_after_leaving():
+            late.setdefault(cell, {}).setdefault(block, []).append(successor)
+        finder, room = Joins(self._tree), _MOST_ARRIVALS
+        joins: dict[Span, set[Block]] = {}
         for cell, blocks in readers.items():
-            pending = writers.get(cell, [])
-            if len(pending) == 1 and self._strictly_dominates(pending[0], blocks):
-                continue
-            while pending:
-                for join in frontiers[pending.pop()]:
-                    if cell not in self._merges[join]:
-                        self._merges[join][cell] = Merge(join, self._regions[join][0])
-                        pending.append(join)
-                        self._take_room()
+            if cell in writers:
+                exits = late.get(cell, {})
+                pads = [pad for each in exits.values() for pad in each]
+                floor = finder.floor(blocks, [each for each in writers[cell] if each not in exits])
+                joins[cell] = finder.iterated_frontier(writers[cell] + pads, floor).union(pads)
+                room -= sum(len(join.predecessors) for join in joins[cell])
+                if room < 0:
+                    raise undecided(note(f"more than {_MOST_ARRIVALS:,} values flow into merges"))
+        for cell, found in joins.items():
+            for join in found:
+                self._merges[join][cell] = Merge(join, self._regions[join][0])
 
-    def _take_room(self) -> None:
-        self._room -= 1
-        if not self._room:
-            raise undecided(note(f"values merge in more than {_MOST_MERGES:,} places"))
-
-    def _written_after_leaving(self) -> Iterator[tuple[Block, Span]]:
+    def _written_after_leaving(self) -> Iterator[tuple[Block, Block, Span]]:
         """A landing pad does not see what its predecessor writes after the call."""
         for block, body in self._bodies.items():
-            for successor, count in body.early_exits.items():
+            for pad, count in body.early_exits.items():
                 for _, writes in self._accesses[block][count:]:
-                    yield from ((successor, c) for place in writes for c in self._cells[place])
-
-    def _strictly_dominates(self, above: Block, blocks: list[Block]) -> bool:
-        return all(block is not above and self._tree.dominates(above, block) for block in blocks)
-
-    def _frontiers(self) -> dict[Block, set[Block]]:
-        parents = self._tree.parent
-        frontiers: dict[Block, set[Block]] = {block: set() for block in parents}
-        for join, parent in parents.items():
-            for predecessor in join.predecessors:
-                block = predecessor if predecessor in parents else parent
-                while block is not None and block is not parent and join not in frontiers[block]:
-                    frontiers[block].add(join)
-                    self._take_room()
-                    block = parents[block]
-        return frontiers
+                    yield from ((block, pad, c) for place in writes for c in self._cells[place])
 
     # Running the steps
 

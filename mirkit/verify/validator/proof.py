@@ -24,8 +24,6 @@ from mirkit.verify.validator.threads import ThreadEvaluation, mask_place
 from mirkit.verify.validator.values import Computation
 from mirkit.verify.validator.verdict import NotProved, note, refuted, undecided
 
-_GOALS_FOR_EACH_STEP = 500
-
 
 def prove(before: MachineFunction, after: MachineFunction) -> None:
     """Raises `NotProved` unless the new function means the same.
@@ -78,7 +76,7 @@ class _Proof:
             ).run()
         steps = sum(len(body.steps) + 1 for each in programs for body in each.bodies.values())
         self._matcher = Matcher(before.function.target, self._order)
-        self._prover = Prover(flow, self._matcher, _GOALS_FOR_EACH_STEP * steps)
+        self._prover = Prover(flow, self._matcher, steps)
 
     def check(self) -> None:
         self._order.check_effects()

@@ -41,6 +41,11 @@ from mirkit.verify.validator.values import (
 )
 from mirkit.verify.validator.verdict import note, undecided
 
+_GOALS_FOR_EACH_STEP = 500
+# After one wrong read in a chain of sums, every pair of its links would be tried, and fail.
+_SPARE_FAILURES = 200_000
+_FAILURES_FOR_EACH_STEP = 4
+
 Claim = tuple[Value, int, Value, int, int]
 """That two slices are equal: an old value and an offset, a new value and an offset, a size."""
 
@@ -86,10 +91,11 @@ def as_read(old: Read, new: Read) -> Bits:
 
 
 class Prover:
-    def __init__(self, flow: Flow, matcher: Matcher, budget: int) -> None:
+    def __init__(self, flow: Flow, matcher: Matcher, steps: int) -> None:
         self._flow = flow
         self._matcher = matcher
-        self._budget = budget
+        self._budget = _GOALS_FOR_EACH_STEP * steps
+        self._most_failures = _SPARE_FAILURES + _FAILURES_FOR_EACH_STEP * steps
         self._merge_goals: dict[Claim, Goal] = {}
         self._pair_goals: dict[tuple[Computation, Computation, bool], Goal] = {}
         self._failures = 1
@@ -247,7 +253,7 @@ class Prover:
         while pending:
             goal = pending.pop()
             self._budget -= 1
-            if self._budget < 0:
+            if self._budget < 0 or self._failures > self._most_failures:
                 raise undecided(note("there are too many ways to pair the instructions"))
             for needs in goal.options:
                 if not any(need.failed_at for need in needs):
