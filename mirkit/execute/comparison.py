@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mirkit.errors import MirkitError
 from mirkit.execute.faults import Fault
 from mirkit.execute.inputs import Inputs
 from mirkit.execute.machine import Watcher, Wave
@@ -35,6 +36,7 @@ class Side(Watcher):
         self.fault: Fault | None = None
         self.last: Instruction | None = None
         self.writers: dict[int, Instruction] = {}
+        self._by_name: dict[str, Region] = {}
         try:
             self.execution = runner.run(*watchers, self)
         except Fault as fault:
@@ -65,17 +67,23 @@ class Side(Watcher):
 
     def byte(self, name: str, offset: int, other: Side) -> int:
         """What a byte holds that only the other side has written."""
+        machine = self.runner.machine
+        if self._named(name) is None and name.startswith("@"):
+            machine.image.address_of(Symbol("global", name[1:]))
+        elif self._named(name) is None and (theirs := other._named(name)) is not None:
+            machine.regions.find(theirs.start + offset)
         mine = self._named(name)
-        if mine is None and name.startswith("@"):
-            self.runner.machine.image.address_of(Symbol("global", name[1:]))
-        elif mine is None and (theirs := other._named(name)) is not None:
-            self.runner.machine.regions.find(theirs.start + offset)
-        mine = self._named(name)
-        assert mine is not None
+        if mine is None or offset >= len(mine.data):
+            raise MirkitError(
+                f"the two cannot be compared: one writes byte {offset} of {name},"
+                " and the other has no such byte"
+            )
         return mine.data[offset]
 
     def _named(self, name: str) -> Region | None:
-        return next((each for each in self.runner.machine.regions.all if each.name == name), None)
+        if name not in self._by_name:
+            self._by_name = {each.name: each for each in reversed(self.runner.machine.regions.all)}
+        return self._by_name.get(name)
 
     def _near(self, address: int) -> list[Region]:
         return self.runner.machine.regions.around(address)

@@ -56,6 +56,17 @@ def test_two_files(mirkit, write, other, status):
     assert (ran.status, "differs" in ran.out, "b.mir:12" in ran.out) == (status,) * 3
 
 
+@pytest.mark.parametrize("other", ["@g = global i8 0", "declare void @g()"])
+def test_a_byte_that_only_one_file_has_cannot_be_compared(mirkit, write, other):
+    text = "--- |\n  {}\n  define void @f() {{ ret void }}\n...\n---\nname: f\nbody: |\n  bb.0:\n{}"
+    store = "    $x5 = PseudoLLA @g\n    SB $x0, $x5, 3\n"
+    write("a.mir", text.format(other, "    PseudoRET\n"))
+    write("b.mir", text.format("@g = global i32 0", f"{store}    PseudoRET\n"))
+    ran = mirkit("run", "a.mir", "b.mir", "-mtriple=riscv64")
+    assert ran.status == 1
+    assert "one writes byte 3 of @g, and the other has no such byte" in ran.err
+
+
 @pytest.mark.parametrize(
     ("args", "cause"),
     [

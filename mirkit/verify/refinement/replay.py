@@ -66,6 +66,7 @@ class Replay:
                 return ()
             inputs = old.runner.inputs
             new = Side(Runner(after, inputs, (), 10 * _MOST_STEPS))
+            found = None if new.fault else difference(old, new)
         except MirkitError:
             return ()
         if new.fault is not None:
@@ -77,7 +78,7 @@ class Replay:
                 if counts_faults and "no meaning" not in cause
                 else ()
             )
-        if (found := difference(old, new)) is None or self._depends_on_layout(old, inputs):
+        if found is None or self._depends_on_layout(old, inputs):
             return ()
         results = f"{found.what} is {found.values[0]} before, and {found.values[1]} after"
         suspects = Suspects(values := Values())
