@@ -12,8 +12,10 @@ from mirkit import Outcome
 from mirkit.meaning.terms import concat, constant, select
 from mirkit.verify.refinement.budget import Budget
 from mirkit.verify.refinement.normal import Normaliser
+from mirkit.verify.refinement.proof import Proof
 from mirkit.verify.refinement.state import variable
 from mirkit.verify.refinement.valuation import Valuation
+from mirkit.verify.validator.verdict import NotProved
 
 PROVED, REFUTED, UNDECIDED = Outcome
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -127,6 +129,16 @@ def test_undecided_says_why():
     assert "SHA256SIG0 has no meaning" in str(verdict(plain, selected("$x10 = SHA256SIG0 $x10")))
     pair = generic("%r = G_UMULH %a, %b"), generic(HIGH_BY_HALVES)
     assert "--budget of 50 steps" in str(verdict(*pair, budget=50))
+
+
+def test_work_on_long_paths_counts_against_the_budget():
+    """The two are the same and take few steps, but each exit's path has all the earlier tests."""
+    tests = (f"%{n}:gpr = ADDI $x0, {n}; BEQ $x10, %{n}, %bb.100; bb.{n}:" for n in range(1, 100))
+    code = selected(";".join([*tests, "bb.100:"]))
+    sides = [module(code, "i64 @f(i64 %a)")["f"] for _ in range(2)]
+    Proof(*sides, enough := Budget(1_000_000)).prove()
+    with pytest.raises(NotProved):
+        Proof(*sides, Budget(2 * (1_000_000 - enough.left))).prove()
 
 
 def test_the_command_in_a_refutation_shows_it(mirkit, write):

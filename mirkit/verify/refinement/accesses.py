@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from mirkit.meaning.terms import FALSE, TRUE, Term, any_of
+from mirkit.verify.refinement.budget import Budget
 from mirkit.verify.refinement.state import Path, given
 from mirkit.verify.refinement.trace import Access, is_flagged
 
@@ -24,8 +25,8 @@ def access_claims(
         by_base[each.address.base].append(each)
     for access in new.trace.accesses:
         models = by_base.get(access.address.base) or old.trace.accesses
-        proof.addresses.budget.spend(len(models))
-        assumed = [*_promised(models, access.path, access.events)]
+        proof.budget.spend(len(models))
+        assumed = [*_promised(models, access.path, access.events, proof.budget)]
         # Selection may find out more from the IR. A later pass has only the code to go by.
         is_checked = not old.side.is_generic and not _is_known_to_exist(new, access)
         alignment = max(access.demands, access.promises * is_checked)
@@ -41,22 +42,22 @@ def access_claims(
 
 def promises(old: Walk, path: Path, events: Term) -> Iterator[Term]:
     """What BEFORE's accesses on that path say of their addresses."""
-    return _promised(old.trace.accesses, path, events)
+    return _promised(old.trace.accesses, path, events, old.proof.budget)
 
 
-def _promised(accesses: list[Access], path: Path, events: Term) -> Iterator[Term]:
+def _promised(accesses: list[Access], path: Path, events: Term, budget: Budget) -> Iterator[Term]:
     for each in accesses:
         is_sound = _is_aligned(each, max(each.demands, each.promises))
-        yield is_sound & each.address.start.ult(-each.size) | ~_happens(each, path, events)
+        yield is_sound & each.address.start.ult(-each.size) | ~_happens(each, path, events, budget)
 
 
 def _is_aligned(access: Access, alignment: int) -> Term:
     return access.address.start[: alignment.bit_length() - 1].eq(0) if alignment > 1 else TRUE
 
 
-def _happens(model: Access, path: Path, events: Term) -> Term:
+def _happens(model: Access, path: Path, events: Term, budget: Budget) -> Term:
     """A call between the two might free the memory, or not return."""
-    return given(model.path, path) & model.events.eq(events)
+    return given(model.path, path, budget) & model.events.eq(events)
 
 
 def _is_known_to_exist(walk: Walk, access: Access) -> bool:
@@ -71,20 +72,20 @@ def _is_known_to_exist(walk: Walk, access: Access) -> bool:
 
 
 def _is_covered(proof: Proof, walk: Walk, access: Access, models: list[Access]) -> Term:
+    def when(model: Access) -> Term:
+        is_always = is_flagged(model.instr, "is_dereferenceable") and not access.is_store
+        return TRUE if is_always else _happens(model, access.path, access.events, proof.budget)
+
+    fitting = [(each, when(each)) for each in models if each.is_store or not access.is_store]
+
     def is_touched(at: int) -> Term:
         byte, hits = access.address.moved(at), [FALSE]
-        for each in models:
-            if each.is_store or not access.is_store:
-                if each.address.base == byte.base:
-                    is_inside = (
-                        TRUE if 0 <= byte.offset - each.address.offset < each.size else FALSE
-                    )
-                else:
-                    is_inside = (byte.term - each.address.term).ult(each.size)
-                is_always = is_flagged(each.instr, "is_dereferenceable") and not access.is_store
-                hits.append(
-                    is_inside & (TRUE if is_always else _happens(each, access.path, access.events))
-                )
+        for each, happens in fitting:
+            if each.address.base == byte.base:
+                is_inside = TRUE if 0 <= byte.offset - each.address.offset < each.size else FALSE
+            else:
+                is_inside = (byte.term - each.address.term).ult(each.size)
+            hits.append(is_inside & happens)
         return proof.normal(any_of(hits))
 
     touched = [*dict.fromkeys(map(is_touched, range(access.size)))]

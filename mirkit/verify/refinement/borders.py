@@ -18,7 +18,7 @@ from mirkit.meaning.storage import Storage
 from mirkit.meaning.terms import FALSE, Op, Term, concat, constant, make, undefined
 from mirkit.verify.refinement.frames import FAR
 from mirkit.verify.refinement.memory import CELL
-from mirkit.verify.refinement.state import Bits, State, variable
+from mirkit.verify.refinement.state import Bits, variable
 from mirkit.verify.refinement.trace import Seen
 from mirkit.verify.validator.verdict import note, undecided
 
@@ -270,4 +270,4 @@ def clobber(walk: Walk, instr: Instruction, stacked: int | None) -> None:
         other = variable(name, storage.width, storage.is_per_thread)
         return Bits(bits.value & ~lost | other & lost, bits.free | lost * walk.has_freedom)
 
-    walk.state = State([walk.state], change=change)
+    walk.state = walk.state.then(change=change)

@@ -34,6 +34,7 @@ class Judge:
         known = dict.fromkeys(
             part for each in assumptions for part in conjuncts(self._normal(each))
         )
+        self._budget.do_chores(len(known))
         if all(each in known for each in conjuncts(claim)):
             return None
         conditions = [*self._axioms, *known, ~claim]

@@ -76,6 +76,7 @@ class LoopPair:
         if not all(header in walk.latches for walk, header in pairs):
             # A trap ends one side's first round, so the other's must end there too.
             return False
+        proof.budget.do_chores(sum(len(walk.trace.disturbing) for walk in walks))
         is_disturbed = any(
             walk.side.is_within(header, block)
             for walk, header in pairs
@@ -99,6 +100,7 @@ class LoopPair:
     def _split(
         self, proof: Proof, state: State, first: dict[Word, Term], values: dict[Word, Term]
     ) -> bool:
+        proof.budget.do_chores(len(values))
         leaders: dict[int, Term] = {}
         expected = {
             word: leaders.setdefault(self._groups[word], value)

@@ -58,16 +58,18 @@ class Memory:
         if not self.is_private(address, size):
             self.writes.append(Write(path, address, bits))
             return
+        happens = given(path, state.path, self._addresses.budget)
         for n in range(size):
             cell, low = self._cell(address.offset + n)
             old, byte = state.read(cell), bits.part(8 * n, 8 * n + 8)
-            byte = old.part(low, low + 8).unless(given(path, state.path), byte)
+            byte = old.part(low, low + 8).unless(happens, byte)
             state.values[cell] = Bits(*(a.replaced(low, b) for a, b in zip(old, byte, strict=True)))
 
     def load(self, state: State, path: Path, address: Address, size: int, count: int) -> Bits:
         """After the first `count` writes."""
-        guarded = [(given(each.path, path), each) for each in self.writes[:count]]
-        self._addresses.budget.spend(count * size // 8)
+        budget = self._addresses.budget
+        guarded = [(given(each.path, path, budget), each) for each in self.writes[:count]]
+        budget.spend(count * size // 8)
         possible = [(guard, each) for guard, each in guarded if guard is not FALSE][::-1]
         parts = [self._byte(state, address.moved(n), possible) for n in range(size)]
         return Bits(*(concat(*each) for each in zip(*parts, strict=True)))

@@ -51,6 +51,7 @@ def _placeable_signature(function: MachineFunction) -> Signature | None:
 
 class Proof:
     def __init__(self, before: MachineFunction, after: MachineFunction, budget: Budget) -> None:
+        self.budget = budget
         layout = Layout(after)
         self.before, self.after = Side(before, Layout(before, layout)), Side(after, layout)
         self.signature = _placeable_signature(before)
@@ -91,8 +92,11 @@ class Proof:
     def prove(self) -> None:
         """Raises `Doubt`, or `NotProved` if it cannot tell."""
         old, new = self.walks = self._settled_walks()
+        by_kind: dict[Hashable, list[Point]] = {}
+        for point in new.trace.points:
+            by_kind.setdefault(point.kind, []).append(point)
         for point in old.trace.points:
-            self._meet(point, [each for each in new.trace.points if each.kind == point.kind])
+            self._meet(point, by_kind.get(point.kind, []))
         for path, events, condition, complaint, instr in new.trace.requirements:
             failure = f"only in AFTER may it be that {complaint}"
             self._show(condition, path, events, failure, instr, promises(old, path, events))
@@ -112,7 +116,7 @@ class Proof:
             walks = self.walks = Walk(self, self.before), Walk(self, self.after)
             count = -1
             while count != (count := sum(each.demand(walks) for each in loops)):
-                pass
+                self.budget.do_chores(count)
             if not sum(each.weaken(self, walks) for each in loops):
                 self._demanded = count
                 return walks
@@ -123,9 +127,10 @@ class Proof:
 
     def _assumptions(self, path: Path, events: Term) -> Iterator[Term]:
         """The path is taken, and BEFORE does nothing undefined until its next event."""
+        self.budget.do_chores(len(path))
         yield holds(path)
         for each in self.walks[0].trace.requirements:
-            yield each.condition | ~(given(each.path, path) & each.events.ule(events))
+            yield each.condition | ~(given(each.path, path, self.budget) & each.events.ule(events))
 
     def _show(
         self,
@@ -144,16 +149,12 @@ class Proof:
     def _meet(self, point: Point, others: list[Point]) -> None:
         """Whenever BEFORE gets to the point, AFTER gets to one like it, with the same values."""
         path, events = point.state.path, point.state.read(EVENTS).value
-        reached = [
-            (
-                self.normal(
-                    given(each.state.path, path) & each.state.read(EVENTS).value.eq(events)
-                ),
-                each,
-            )
-            for each in others
-        ]
-        reached = [(condition, each) for condition, each in reached if condition.number != 0]
+        reached = []
+        for each in others:
+            is_in_step = each.state.read(EVENTS).value.eq(events)
+            condition = self.normal(given(each.state.path, path, self.budget) & is_in_step)
+            if condition.number != 0:
+                reached.append((condition, each))
         claim = any_of(condition for condition, _ in reached)
         self._show(claim, path, events, "AFTER may not get here when BEFORE does", point.instr)
         for condition, other in reached:
@@ -181,8 +182,9 @@ class Proof:
         sides = list(zip(self.walks, points, strict=True))
         places = {}
         for walk, point in sides:
-            for path, address, bits in walk.memory.writes[: point.writes][::-1]:
-                condition = given(path, point.state.path)
+            for number in reversed(range(point.writes or 0)):
+                path, address, bits = walk.memory.writes[number]
+                condition = given(path, point.state.path, self.budget)
                 if address is None and condition is TRUE:
                     break
                 size, is_end = bits.value.width // 8, point.kind == borders.END

@@ -8,6 +8,10 @@ from typing import NamedTuple
 
 from mirkit.meaning.storage import Storage
 from mirkit.meaning.terms import FALSE, TRUE, Op, Term, any_of, constant, make, select
+from mirkit.verify.refinement.budget import Budget
+
+_SET_SPEEDUP = 64
+"""About how many members of a set are copied in the time of one chore."""
 
 
 class Bits(NamedTuple):
@@ -49,17 +53,22 @@ def holds(path: Iterable[tuple[Term, bool]]) -> Term:
     return reduce(Term.__and__, (each if truth else ~each for each, truth in ordered), TRUE)
 
 
-def given(path: Path, known: Path) -> Term:
+def given(path: Path, known: Path, budget: Budget) -> Term:
     """Whether the path is taken, where another is known to be."""
+    budget.do_chores(1 + len(path))
     rest = path - known
     return FALSE if any((each, not truth) in known for each, truth in rest) else holds(rest)
 
 
-def either(paths: Sequence[Path]) -> Path:
+def either(paths: Sequence[Path], budget: Budget) -> Path:
     """Two that differ only in one condition's truth join without it."""
+    if len(paths) == 1:
+        return paths[0]
     left: dict[Path, None] = {}
     for path in paths:
+        budget.do_chores(len(path) * (1 + len(path) // _SET_SPEEDUP))
         while twins := [each for each in path if path ^ {each, (each[0], not each[1])} in left]:
+            budget.do_chores(len(path) * (1 + len(path) // _SET_SPEEDUP))
             condition, truth = min(twins, key=lambda each: each[0].rank)
             path -= {(condition, truth)}
             del left[path | {(condition, not truth)}]
@@ -74,17 +83,25 @@ class State:
     def __init__(
         self,
         sources: Sequence[State],
+        budget: Budget,
         path: Path | None = None,
         change: Callable[[Storage, Bits | None], Bits] | None = None,
     ) -> None:
-        self.path: Path = either([each.path for each in sources]) if path is None else path
+        budget.do_chores(len(path or ()))
+        self.path: Path = either([each.path for each in sources], budget) if path is None else path
         self.values: dict[Storage, Bits] = {}
         self._sources = sources
         self._change = change
-        common = (
-            frozenset.intersection(*(each.path for each in sources)) if sources else frozenset()
-        )
-        self._tests = [holds(each.path - common) for each in sources[1:]]
+        self._budget = budget
+        self._tests: list[Term] = []
+        if len(sources) > 1:
+            common = frozenset.intersection(*(each.path for each in sources))
+            self._tests = [holds(each.path - common) for each in sources[1:]]
+
+    def then(
+        self, path: Path | None = None, change: Callable[[Storage, Bits | None], Bits] | None = None
+    ) -> State:
+        return State([self], self._budget, path, change)
 
     def read(self, storage: Storage) -> Bits:
         pending = [self]
@@ -99,6 +116,7 @@ class State:
         return self.values[storage]
 
     def _merged(self, storage: Storage) -> Bits:
+        self._budget.do_chores(len(self._sources))
         bits = self._sources[0].values[storage] if self._sources else None
         for test, source in zip(self._tests, self._sources[1:], strict=True):
             bits = bits and bits.unless(test, source.values[storage])

@@ -40,7 +40,7 @@ class Walk:
         self.memory = Memory(self.addresses, self.layout, self.convention.wave_size() > 0)
         self.has_started, self.entry_writes = False, 0
         self.block = side.order[0]
-        self.state = State([], frozenset(), _on_entry)
+        self.state = State([], proof.budget, frozenset(), _on_entry)
         self.state.values[EVENTS] = Bits.exactly(constant(0, 32))
         self.promised = borders.enter(self)
         self._first = self.state
@@ -61,12 +61,12 @@ class Walk:
         self._arrivals[self.block].append(self.state)
         for block in self.side.order:
             if arrivals := self._arrivals.pop(block, None):
-                self.block, self.state = block, State(arrivals)
+                self.block, self.state = block, State(arrivals, self.proof.budget)
                 if block in self.side.headers:
                     self._enter_loop(block)
                 self._follow(block)
         for header, arrivals in self._arrivals.items():
-            self.state = self.latches[header] = State(arrivals)
+            self.state = self.latches[header] = State(arrivals, self.proof.budget)
             loop = self.proof.loops[header]
             self.meet(("repeat", loop.number), {}, header.first, loop.disturbs)
 
@@ -75,7 +75,7 @@ class Walk:
         self.entries[header] = self.state
         self.meet(("enter", loop.number), {}, header.first, loop.disturbs)
         events = self.state.read(EVENTS)
-        self.state = State([self.state], change=partial(loop.value_of, header))
+        self.state = self.state.then(change=partial(loop.value_of, header))
         if loop.disturbs:
             events = Bits.exactly(constant(loop.number + 1 << 16, 32))
             self.memory.forget(self.state.path, events.value)
@@ -121,15 +121,16 @@ class Walk:
             borders.leave(self, instr, borders.restored(self, destination))
         for condition, test, sink in branches:
             state = self.state
-            self._cross(sink, State([state], along(state.path, condition)))
+            self._cross(sink, state.then(along(state.path, condition)))
             if test.number == 1:
                 return False
-            self.state = State([state], along(state.path, condition, False))
+            self.state = state.then(along(state.path, condition, False))
         return step.exit not in (Exit.RETURN, Exit.TAIL_CALL)
 
     def _cross(self, sink: Block, state: State) -> None:
         if (step := self.side.edge(self.block, sink)) is not None:
-            state = State([state])
+            self.proof.budget.do_chores(len(step.writes) * len(sink.predecessors))
+            state = state.then()
             Effects(self, step, state).apply()
         self._arrivals[sink].append(state)
 
@@ -174,7 +175,7 @@ class Walk:
     ) -> None:
         writes = len(self.memory.writes) if compares_memory else None
         self.trace.points.append(Point(kind, self.state, values, writes, instr))
-        self.state = State([self.state])
+        self.state = self.state.then()
 
     def happen(self, kind: Hashable, values: dict[str, Seen], instr: Instruction) -> Term:
         """An event, after which memory may hold anything. Returns its number."""
