@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from typing import Final, NamedTuple
@@ -12,11 +13,10 @@ from mirkit.report.history import History
 from mirkit.report.limits import trace_limit
 from mirkit.report.naming import REGISTER_NAME, counted, listed
 from mirkit.report.occupancy import next_level
-from mirkit.report.ranges import FileChart, Range
+from mirkit.report.ranges import FileChart, Range, Span
 from mirkit.report.route import spelled
 from mirkit.report.statistics import measure
 from mirkit.report.stories import Stories
-from mirkit.report.trade import trade_offs
 
 _NAMES_LISTED: Final = 12
 _OF_LLC: Final = ("greedy", "regallocbasic", "regallocfast")
@@ -200,9 +200,7 @@ class Explanation:
         return [Point(f"{now}. For {level.waves}, {cuts} must go.", (*details, *inputs))]
 
     def _scheduling(self) -> list[Point]:
-        history, limit = self.history, self.history.context.option("stress-regalloc", 0)
-        code = history.unallocated
-        return [Point(*each) for each in trade_offs(code, history.names, limit)] if code else []
+        return [Point(*each) for each in self.history.trade_offs]
 
     def _way_down(self, file: FileChart, budget: int, scarce_file: str) -> Iterator[str]:
         over = [point for point, load in enumerate(file.pressure) if load > budget]
@@ -218,9 +216,7 @@ class Explanation:
         idle = [
             each
             for each in file.ranges
-            if each.is_counted
-            and crowded.isdisjoint(each.rows())
-            and all(each.width_at(point) for point in over)
+            if each.is_counted and crowded.isdisjoint(each.rows()) and _covers(each.life(), over)
         ]
         if idle:
             yield f"live but unused at all of those: {self._widest_first(idle, file.peak_point)}"
@@ -266,3 +262,8 @@ class Explanation:
         if len(rows) > 1:
             return Point(f"{len(rows)} copies stay: {reason}.", (places,))
         return Point(f"{self.chart.rows[rows[0]].text} stays, at {places}.", (reason,))
+
+
+def _covers(life: list[Span], points: list[int]) -> bool:
+    inside = (bisect_left(points, end) - bisect_left(points, start) for start, end in life)
+    return sum(inside) == len(points)

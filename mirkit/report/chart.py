@@ -42,6 +42,12 @@ class Chart:
         # Liveness changes the flags of the code that it is computed on.
         twin = clone(function)
         self._add_rows(twin, names)
+        self.rows_at: dict[int, list[int]] = {}
+        """Those that come from each line."""
+        self._nearest_lines: list[int] = []
+        for number, row in enumerate(self.rows):
+            self.rows_at.setdefault(row.line, []).append(number)
+            self._nearest_lines.append(row.line or (0 if row.is_label else self._nearest_lines[-1]))
         rows = (number for number, row in enumerate(self.rows) if not row.is_label)
         self.row_of = dict(zip(function.instructions(), rows, strict=True))
         self.calls = [row for instr, row in self.row_of.items() if instr.opcode.is_call]
@@ -76,7 +82,5 @@ class Chart:
 
     def place(self, row: int) -> str:
         """Such as `line 12`, in words that follow "at"."""
-        first = self.blocks[self.rows[row].block].first
-        lines = (self.rows[above].line for above in range(row, first - 1, -1))
-        line = next(filter(None, lines), 0)
+        line = self._nearest_lines[row]
         return f"line {line}" if line else self.blocks[self.rows[row].block].name

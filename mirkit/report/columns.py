@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from heapq import heappop, heappush
 
 from mirkit.report.ranges import Range
 
@@ -19,10 +20,21 @@ def pack(ranges: Iterable[Range]) -> dict[int, int]:
     }
     last_rows: dict[int, int] = {}
     columns = {}
+    # A bit for each column whose last range has not ended, and a heap of those ends.
+    busy, ends = 0, list[tuple[int, int]]()
     for reg in sorted(extents, key=lambda reg: min((e[1] for e in extents[reg]), default=0)):
-        column, lanes = 0, extents[reg]
+        lanes = extents[reg]
+        earliest, start, _ = min(lanes, key=lambda lane: lane[1], default=(0, 0, 0))
+        while ends and ends[0][0] < start:
+            last, column = heappop(ends)
+            busy &= ~((last_rows[column] == last) << column)
+        column, tried = 0, busy >> earliest
         while any(last_rows.get(column + offset, -1) >= first for offset, first, _ in lanes):
-            column += 1
-        last_rows.update((column + offset, last) for offset, _, last in lanes)
+            tried |= 1 << column
+            column = (tried + 1 & ~tried).bit_length() - 1
+        for offset, _, last in lanes:
+            last_rows[column + offset] = last
+            busy |= 1 << column + offset
+            heappush(ends, (last, column + offset))
         columns[reg] = column
     return columns

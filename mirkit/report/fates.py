@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
 from typing import Final, NamedTuple
 
 from mirkit.ir import is_physical
 from mirkit.report.history import Event, History
 from mirkit.report.marks import Mark, place_marks
-from mirkit.report.ranges import overlap
 
 _NOT_TRIED: Final = "the coalescer did not run, so it gave no reason"
 
@@ -46,6 +48,14 @@ class KeptCopy(NamedTuple):
     survives: bool
 
 
+class _Stay(NamedTuple):
+    """A span in which `reg` has a unit."""
+
+    start: int
+    end: int
+    reg: int
+
+
 class Fates:
     """`fates[reg]` is for a register of the chart. `marks` has the spill code at each row."""
 
@@ -62,11 +72,16 @@ class Fates:
             if mark.reg:
                 self[mark.reg].code.setdefault(mark.kind, []).append(mark.row)
         self.kept_copies = self._kept_copies()
-        self._holders: defaultdict[int, list[int]] = defaultdict(list)
-        for reg in history.chart.ranges:
+        self._stays: defaultdict[int, list[_Stay]] = defaultdict(list)
+        for reg, live in history.chart.ranges.items():
             if self[reg].state == "assigned":
                 for unit in history.function.target.units(*self[reg].homes.values()):
-                    self._holders[unit].append(reg)
+                    self._stays[unit] += (_Stay(*span, reg) for span in live.life())
+        # Tuples that interlock make stays overlap, so their ends need not rise as their starts do.
+        self._latest_ends: dict[int, list[int]] = {}
+        for unit, stays in self._stays.items():
+            stays.sort()
+            self._latest_ends[unit] = list(accumulate((stay.end for stay in stays), max))
 
     def __getitem__(self, reg: int) -> Fate:
         return self._fates[reg]
@@ -76,15 +91,21 @@ class Fates:
         regs = [reg for reg in self._history.chart.ranges if self[reg].state == "spilled"]
         return sorted(regs, key=lambda reg: -sum(map(len, self[reg].code.values())))
 
-    def usurpers(self, reg: int) -> tuple[int, list[int]]:
-        """The physical register that it left, and those that have it while `reg` is live."""
-        ranges, fate = self._history.chart.ranges, self[reg]
+    def usurpers(self, reg: int) -> tuple[int, Iterator[int]]:
+        """The physical register that it left, and the holder of each stay there in `reg`'s life."""
+        fate = self[reg]
         eviction = fate.first("evicted")
         home = eviction.registers[-1] if eviction else next(iter(fate.homes.values()), 0)
         units = self._history.function.target.units(home) if is_physical(home) else ()
-        sharers = {other for unit in units for other in self._holders[unit]} - {reg}
-        life = ranges[reg].life()
-        return home, sorted(other for other in sharers if overlap(life, ranges[other].life()))
+        life = self._history.chart.ranges[reg].life()
+        holders = (each for span in life for unit in units for each in self._holders(unit, *span))
+        return home, (each for each in holders if each != reg)
+
+    def _holders(self, unit: int, start: int, end: int) -> Iterator[int]:
+        stays, first = self._stays[unit], bisect_right(self._latest_ends.get(unit, ()), start)
+        for place in range(first, bisect_left(stays, (end,))):
+            if stays[place].end > start:
+                yield stays[place].reg
 
     def _note(self, event: Event) -> None:
         if event.is_early:

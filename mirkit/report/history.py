@@ -5,6 +5,7 @@ The chart shows the function as the first allocator gets it, or else as the last
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Final, NamedTuple
 
 from mirkit.allocation import Allocator, Assignment
@@ -18,6 +19,7 @@ from mirkit.report.chart import Chart
 from mirkit.report.differences import Difference, compare, listing
 from mirkit.report.naming import FileNames
 from mirkit.report.pressure_by_pass import PressureTrace
+from mirkit.report.trade import Statement, trade_offs
 
 _DIVIDING: Final = frozenset(("split", "spilled"))
 """The kinds of decision whose other registers take over from the first."""
@@ -80,6 +82,12 @@ class History:
     @property
     def chart(self) -> Chart:
         return self._chart or self._draw()
+
+    @cached_property
+    def trade_offs(self) -> list[Statement]:
+        """Kept here, since the page and the terminal both tell them."""
+        code, limit = self.unallocated, self.context.option("stress-regalloc", 0)
+        return trade_offs(code, self.names, limit) if code else []
 
     @property
     def passes(self) -> list[str]:

@@ -8,6 +8,7 @@ register that is stored, or reads the one that is brought back, it is the better
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class _Placer:
         self._names = history.names
         self._blocks = {each.name: each for each in self._chart.blocks}
         self._taken: set[Mark] = set()
+        self._named: dict[tuple[int, bool], list[int]] = {}
 
     def marks_of(self, block: Block) -> Iterator[Mark]:
         rows = self._blocks.get(self._names.block(block))
@@ -66,35 +68,55 @@ class _Placer:
         self, gap: list[Instruction], above: int, below: int, rows: BlockRows
     ) -> Iterator[Mark]:
         lost, last = range(above + 1, below), min(below, rows.last)
+        physical = [row for row in lost if _physicals(self._given[row])] if gap else []
+        # Like instructions share their choices, so that each choice is passed over only once.
+        choices: dict[object, tuple[Iterator[Mark], Mark]] = {}
         for instr in gap:
             if not (kind := self._kind_of(instr)):
                 continue
             reg = self._added.get(instr, 0)
-            if kind == "store":
-                near = self._naming(reg, range(above, below), is_def=True) or [above]
-            else:
-                near = self._naming(reg, range(above + 1, last + 1), is_def=False) or [last]
-            places = list(self._folded(instr, reg, lost)) or [(row, reg) for row in near]
-            marks = [Mark(row, kind, owner, is_new=True) for row, owner in places]
-            mark = next((each for each in marks if each not in self._taken), marks[-1])
+            key = kind, reg, instr in self._accesses and (instr.line or _physicals(instr))
+            if key not in choices:
+                if kind == "store":
+                    near = self._naming(reg, range(above, below), is_def=True) or [above]
+                else:
+                    near = self._naming(reg, range(above + 1, last + 1), is_def=False) or [last]
+                places = [*self._folded(instr, reg, lost, physical)] or [(row, reg) for row in near]
+                marks = [Mark(row, kind, owner, is_new=True) for row, owner in places]
+                choices[key] = iter(marks), marks[-1]
+            untried, final = choices[key]
+            mark = next((each for each in untried if each not in self._taken), final)
             self._taken.add(mark)
             yield mark
 
-    def _folded(self, instr: Instruction, reg: int, lost: range) -> Iterator[tuple[int, int]]:
-        """The rows that may have become this store or reload, each with its spilled register."""
-        access = self._accesses.get(instr)
-        for row in lost if access else ():
+    def _folded(
+        self, instr: Instruction, reg: int, lost: range, physical: list[int]
+    ) -> Iterator[tuple[int, int]]:
+        """The rows that may have become this store or reload, each with its spilled register.
+
+        `physical` are those of `lost` that name a physical register.
+        """
+        if (access := self._accesses.get(instr)) is None:
+            return
+        if instr.line:
+            rows = [row for row in self._chart.rows_at.get(instr.line, ()) if row in lost]
+        else:
+            rows = self._naming(reg, lost, access.is_store) if reg in self._spilled else physical
+        for row in rows:
             old = self._given[row]
-            if instr.line == old.line if instr.line else _moves_the_same(instr, old):
-                operands = old.defs() if access and access.is_store else old.uses()
+            if instr.line or (old.opcode.is_copy and _physicals(old) & _physicals(instr)):
+                operands = old.defs() if access.is_store else old.uses()
                 named = self._spilled.intersection(map(self._owners.get, operands))
                 if named and (reg in named or reg not in self._spilled or instr.line):
                     yield row, reg if reg in named else min(named)
 
     def _naming(self, reg: int, rows: range, is_def: bool) -> list[int]:
-        live = self._chart.ranges.get(reg)
-        named = [lane.defs if is_def else lane.uses for lane in live.lanes] if live else []
-        return [row for row in rows if any(row in each for each in named)]
+        if (reg, is_def) not in self._named:
+            live = self._chart.ranges.get(reg)
+            found = (live.defs() if is_def else live.uses()) if live else ()
+            self._named[reg, is_def] = sorted(found)
+        named = self._named[reg, is_def]
+        return named[bisect_left(named, rows.start) : bisect_left(named, rows.stop)]
 
     def _kind_of(self, instr: Instruction) -> str:
         if access := self._accesses.get(instr):
@@ -105,7 +127,5 @@ class _Placer:
         return "recomputation" if is_repeat else ""
 
 
-def _moves_the_same(access: Instruction, copy: Instruction) -> bool:
-    """Whether a copy has the physical register that is stored or reloaded."""
-    physicals = {each.reg for each in access.reg_operands if is_physical(each.reg)}
-    return copy.opcode.is_copy and any(each.reg in physicals for each in copy.reg_operands)
+def _physicals(instr: Instruction) -> frozenset[int]:
+    return frozenset(each.reg for each in instr.reg_operands if is_physical(each.reg))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Final
 
 from mirkit.ir import Instruction
@@ -13,6 +14,8 @@ from mirkit.report.naming import counted, listed
 from mirkit.report.ranges import Span
 
 _LISTED: Final = 6
+_COUNTED: Final = 100
+"""Counting all that meet each register would be quadratic."""
 
 
 class Stories:
@@ -77,7 +80,7 @@ class Stories:
                 sentences += self._of_kept_copy(event.instr, event.reason)
         if ender := self._history.lost_lines.get(line):
             return [*sentences, f"it is gone after {ender}"]
-        rows = [number for number, row in enumerate(self._chart.rows) if row.line == line]
+        rows = self._chart.rows_at.get(line, [])
         loads = (f"{file.name} {max(map(file.at_row, rows))}" for file in self._chart.files)
         return [*sentences, f"pressure there: {', '.join(loads) or 'none'}"]
 
@@ -126,13 +129,14 @@ class Stories:
     def _stand_ins(self, reg: int) -> Iterator[str]:
         fate = self._fates[reg]
         life = self._chart.ranges[reg].life()
-        if calls := _across(life, self._chart.calls):
-            places = self._chart.places(calls, _LISTED)
-            yield f"it is live across {counted(len(calls), 'call')} ({places})"
-        home, usurpers = self._fates.usurpers(reg)
-        if usurpers and ("store" in fate.code or fate.first("evicted")):
-            others = listed(map(self._name, usurpers), _LISTED)
-            yield f"meanwhile {self._name(home)} holds {others}"
+        runs = _across(life, self._chart.calls)
+        if count := sum(map(len, runs)):
+            first = (self._chart.calls[each] for each in islice(chain(*runs), _LISTED))
+            more = f" and {count - _LISTED} more" * (count > _LISTED)
+            places = self._chart.places(first, None)
+            yield f"it is live across {counted(count, 'call')} ({places}{more})"
+        if "store" in fate.code or fate.first("evicted"):
+            yield from self._usurpers(reg)
         code = [
             f"{counted(len(rows), kind)} ({self._chart.places(rows, _LISTED)})"
             for kind, rows in fate.code.items()
@@ -142,6 +146,19 @@ class Stories:
         if homes := dict.fromkeys(map(self._name, fate.homes.values())):
             yield f"it passes through {listed(homes, _LISTED)}"
 
+    def _usurpers(self, reg: int) -> Iterator[str]:
+        home, stays = self._fates.usurpers(reg)
+        found: set[int] = set()
+        for each in stays:
+            found.add(each)
+            if len(found) > _COUNTED:
+                break
+        if names := list(map(self._name, sorted(found))):
+            others = listed(names, _LISTED)
+            if len(names) > _COUNTED:
+                others = f"{listed(names[:_LISTED], None)} and many more"
+            yield f"meanwhile {self._name(home)} holds {others}"
+
     def _sentence(self, event: Event) -> str:
         subject = self._name(event.registers[0])
         if event.reason.startswith(f"{subject} "):
@@ -149,12 +166,12 @@ class Stories:
         return f"{subject} is {event.kind}{_at(event)}: {event.reason}"
 
 
-def _across(life: list[Span], rows: list[int]) -> list[int]:
-    """Those of the rows that a span both enters and leaves."""
-    cuts = (
-        (bisect_left(rows, (start + 1) // 2), bisect_left(rows, end // 2)) for start, end in life
-    )
-    return [row for first, last in cuts for row in rows[first:last]]
+def _across(life: list[Span], rows: list[int]) -> list[range]:
+    """The places in `rows` of those that a span both enters and leaves."""
+    return [
+        range(bisect_left(rows, (start + 1) // 2), bisect_left(rows, end // 2))
+        for start, end in life
+    ]
 
 
 def _subject(event: Event) -> object:

@@ -67,6 +67,7 @@ class Browser:
         self.send("Page.navigate", url="about:blank")
         self.send("Page.navigate", url=path.as_uri() + fragment)
         self.value("document.readyState === 'complete' || new Promise((done) => onload = done)")
+        self.value("started")
 
     def change_address(self, fragment):
         wait = "addEventListener('hashchange', () => done(), { once: true })"

@@ -2,11 +2,16 @@
 
 import json
 import re
+from collections import defaultdict
+from itertools import count
 from pathlib import Path
+from random import Random
 
 import pytest
 
+from mirkit.report.columns import pack
 from mirkit.report.differences import compare
+from mirkit.report.ranges import Lane, Range
 
 BLUR = Path(__file__).parents[2] / "examples" / "blur-rows.mir"
 
@@ -46,6 +51,25 @@ def test_run_pass_writes_the_page_when_allocation_fails(mirkit, tmp_path):
     )
     assert ran.status == 1
     assert page_data(tmp_path)["sections"][0][0] == "Failure"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_each_range_takes_the_first_columns_that_are_free(seed):
+    random = Random(seed)
+
+    def lane():
+        start = random.randrange(200)
+        return Lane([(start, start + random.randint(1, 60))], set(), set())
+
+    ranges = [
+        Range(n, "", "", [lane() for _ in range(random.choice((1, 1, 3)))]) for n in range(60)
+    ]
+    columns, last_rows = pack(ranges), defaultdict(lambda: -1)
+    for each in sorted(ranges, key=lambda each: each.life()[0][0] // 2):
+        spans = [(offset, *lane.spans[0]) for offset, lane in enumerate(each.lanes)]
+        free = (c for c in count() if all(last_rows[c + n] < start // 2 for n, start, _ in spans))
+        assert columns[each.reg] == next(free)
+        last_rows.update((columns[each.reg] + n, (end - 1) // 2) for n, _, end in spans)
 
 
 def test_a_difference_follows_instructions_that_change_or_move():

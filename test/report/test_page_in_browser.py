@@ -119,6 +119,13 @@ def blur(show):
     return show(BLUR.read_text(), "--allocator=greedy")
 
 
+def test_a_large_page_is_deflated_and_works_the_same(show, tmp_path, monkeypatch):
+    monkeypatch.setattr("mirkit.report.page._LONGEST_PLAIN", 0)
+    page = show(TWO, "-mtriple=riscv64")
+    assert "PseudoCALL" not in (tmp_path / "page.html").read_text()
+    assert (page.function, page.lines_of("SD", 2)) == ("first", "11 12")
+
+
 def test_pointing_lights_a_register_and_names_stay_text(show):
     body = BLUR.read_text().split("...\n", 1)[1].replace("name: blur_rows", f"name: '{HOSTILE}'")
     page = show(body, "-mtriple=amdgcn", "-mcpu=gfx900")

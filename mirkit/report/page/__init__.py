@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import zlib
+from base64 import b64encode
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
@@ -16,6 +18,8 @@ from mirkit.report.naming import REGISTER_NAME
 from mirkit.report.page.data import describe
 
 _DATA_VERSION: Final = 2
+_LONGEST_PLAIN: Final = 500_000
+"""Longer data is deflated, and then shows only a moment after the page has loaded."""
 _SCRIPTS: Final = "common listing curve graph changes answers view search address controls"
 
 
@@ -28,9 +32,15 @@ def page(title: str, histories: Sequence[History]) -> str:
         title=escape(title),
         style=_asset("page.css"),
         script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS.split()),
-        # No text of the user's can then end the element that holds it.
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        data=_embedded(json.dumps(data, separators=(",", ":"))),
     )
+
+
+def _embedded(data: str) -> str:
+    """Either way, no text of the user's can end the element that holds it."""
+    if len(data) > _LONGEST_PLAIN:
+        return json.dumps(b64encode(zlib.compress(data.encode())).decode())
+    return data.replace("<", "\\u003c")
 
 
 def _asset(name: str) -> str:

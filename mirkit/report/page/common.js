@@ -1,11 +1,17 @@
 // What the views share: the function on show, and ways to build elements and draw.
 // Text from the data only ever enters the page as text nodes.
 
-const DATA = JSON.parse(document.getElementById("data").textContent);
+let DATA = JSON.parse(document.getElementById("data").textContent);
 const ROW_HEIGHT = 18;
 const byId = (id) => document.getElementById(id);
 const color = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 const highest = (numbers) => numbers.reduce((a, b) => Math.max(a, b), 0);
+
+/** Large data comes as a string: deflated, in Base64. */
+function inflated(text) {
+  const bytes = Uint8Array.from(atob(text), (each) => each.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
 
 /** One function of the data, with what the reader has chosen in it. */
 class Model {

@@ -126,4 +126,7 @@ class Controls {
   }
 }
 
-new Controls();
+const started = (async () => {
+  if (typeof DATA === "string") DATA = await inflated(DATA);
+  new Controls();
+})();
