@@ -180,9 +180,9 @@ def _reduce(
 
     shown: list[str] = []
     reducer = Reducer(text, read, is_interesting, kept)
-    if not is_interesting(text, read(text)):
+    if not is_interesting(text, module := read(text)):
         raise NoBug(f"the command does not show the bug in the whole file: {oracle.objection}")
-    kept("start", text, read(text))
+    kept("start", text, module)
     try:
         reducer.run()
     finally:

@@ -63,6 +63,45 @@ def test_drops_functions_blocks_keys_and_ir():
     )
 
 
+def switch(cases):
+    blocks = ", ".join(f"%bb.{n}" for n in cases)
+    table = ", ".join(f"'%bb.{n}'" for n in cases)
+    head = f"jumpTable: {{kind: inline, entries: [{{id: 0, blocks: [{table}]}}]}}\nbody:"
+    lines = [f"    successors: {blocks}", "    PseudoBRIND undef $x10, 0"]
+    for n in cases:
+        lines += [f"  bb.{n}:", f"    %{n}:gpr = XORI $x0, {n}", "    PseudoBR %bb.9999"]
+    phi = ", ".join(f"%{n}, %bb.{n}" for n in cases)
+    lines += ["  bb.9999:", f"    %0:gpr = PHI {phi}", "    PseudoRET\n"]
+    return HEAD.replace("body:", head) + "\n".join(lines)
+
+
+def exits(numbers):
+    lines = (
+        f"    BEQ $x0, $x0, %bb.9999\n  bb.{n}:\n    %{n}:gpr = XORI $x0, {n}\n" for n in numbers
+    )
+    return f"{HEAD}{''.join(lines)}  bb.9999:\n    PseudoRET\n"
+
+
+@pytest.mark.parametrize("shape", [switch, exits])
+def test_the_test_sees_a_large_function_only_a_few_times_over(shape):
+    text, lengths = shape(range(1, 600)), []
+
+    def has_the_case(candidate):
+        lengths.append(len(candidate))
+        return "XORI $x0, 377" in candidate
+
+    assert instructions(reduced(text, has_the_case).best) == ["%0:gpr = XORI $x0, 377"]
+    assert sum(lengths) < 20 * len(text)
+
+
+def test_a_large_text_still_has_every_place_tried_in_the_end(monkeypatch):
+    monkeypatch.setattr("mirkit.testing.reduce.reducer._SMALL", 0)
+    text = HEAD + "".join(f"    %{n}:gpr = LUI {n + 100}\n" for n in range(32))
+    needed = [f"LUI {n + 100}" for n in range(32) if n != 13]
+    best = reduced(text, lambda candidate: all(each in candidate for each in needed)).best
+    assert len(instructions(best)) == 31
+
+
 def test_shortens_a_chain_whose_value_matters():
     chain = "".join(f"    %{n + 1}:gpr = ADDI %{n}, 1\n" for n in range(9))
     text = f"{HEAD}    %0:gpr = LUI 1\n{chain}    %10:gpr = SUB %9, %9\n"

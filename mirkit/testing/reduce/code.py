@@ -38,7 +38,9 @@ def _erase(instr: Instruction) -> None:
 
 def bypass_instructions(function: MachineFunction) -> Iterator[Change]:
     """Let an instruction's readers read one of its inputs, which keeps their value defined."""
-    return (partial(_bypass, each) for each in function.instructions() if _like_input(each))
+    cleared: set[int] = set()
+    chosen = filter(_like_input, function.instructions())
+    return (partial(_bypass, each, cleared) for each in chosen)
 
 
 def _like_input(instr: Instruction) -> RegOperand | None:
@@ -58,13 +60,16 @@ def _like_input(instr: Instruction) -> RegOperand | None:
     return None
 
 
-def _bypass(instr: Instruction) -> None:
+def _bypass(instr: Instruction, cleared: set[int]) -> None:
+    """The `cleared` registers have lost their liveness flags already."""
     if source := _like_input(instr):
         registers = instr.function.registers
         instr.erase()
+        for reg in {instr.reg(0), source.reg} - cleared:
+            cleared.add(reg)
+            for operand in registers.operands(reg):
+                operand.is_kill = operand.is_dead = False
         registers.replace(instr.reg(0), source.reg)
-        for operand in registers.operands(source.reg):
-            operand.is_kill = operand.is_dead = False
 
 
 def drop_operands(function: MachineFunction) -> Iterator[Change]:

@@ -3,6 +3,10 @@
 Each kind of change lists the places where it could be made. It is tried at all of them at once,
 then at each half, and so on down to single places. A candidate is read back and verified before the
 test sees it. The kinds take turns until a whole round changes nothing.
+
+Each try reads the whole text, so going down to single places is quadratic. While the text is large,
+a kind therefore gives way to the next as soon as it stops shrinking it. Only after a round that has
+gained little do the kinds get more patience.
 """
 
 from __future__ import annotations
@@ -20,6 +24,11 @@ from mirkit.verify.machine import verify
 
 Changes = Callable[[MachineFunction], Iterator[code.Change]]
 
+_SMALL = 8_000
+"""In a text of so many characters, every place is tried."""
+_GAIN = 0.8
+"""Shrinking to this share of the length is progress."""
+
 
 def _functions(function: MachineFunction) -> Iterator[code.Change]:
     yield partial(function.module.functions.remove, function)
@@ -27,6 +36,7 @@ def _functions(function: MachineFunction) -> Iterator[code.Change]:
 
 _KINDS: dict[str, Changes] = {
     "functions": _functions,
+    "cases": control_flow.drop_cases,
     "exits": control_flow.end_early,
     "first edges": partial(control_flow.keep_one_edge, 0),
     "last edges": partial(control_flow.keep_one_edge, -1),
@@ -64,26 +74,46 @@ class Reducer:
         self._is_interesting = is_interesting
         self._kept = kept
         self._refused: set[int] = set()
-        self._checks_lanes = all(map(_has_sound_lanes, read(text)))
+        self._unchanged: tuple[str, Module] | None = None
+        self._checks_lanes = all(map(_has_sound_lanes, self._module_of(text)))
+        self._patience = 1
+        self._has_given_way = False
 
     def run(self) -> None:
         ends = set()
         while self.best not in ends:
-            ends.add(self.best)
+            start, self._has_given_way = self.best, False
             # Printing numbers the registers afresh.
-            self._attempt("numbers", text_of(self._read(self.best), self.best))
+            self._attempt("numbers", text_of(self._module_of(self.best), self.best))
             for name, changes in _KINDS.items():
                 self._search(name, partial(self._with_changes, changes))
-            for candidate in header.with_less_ir(self.best, self._read(self.best)):
+            for candidate in header.with_less_ir(self.best, self._module_of(self.best)):
                 if self._attempt("IR", candidate):
                     break
             for depth in 0, 2:
                 self._search("keys", partial(header.without_keys, depth))
+            if not self._has_given_way:
+                ends.add(start)
+            elif len(self.best) > _GAIN * len(start):
+                self._patience += 1
+
+    def _module_of(self, text: str) -> Module:
+        """It is kept for the next caller. One that changes it must drop `_unchanged`."""
+        if self._unchanged is None or self._unchanged[0] != text:
+            self._unchanged = text, self._read(text)
+        return self._unchanged[1]
 
     def _search(self, name: str, edit: Callable[[str, slice], tuple[str, int]]) -> None:
         """`edit` makes a change at some of a text's places, and says how many places there were."""
         size = count = edit(self.best, slice(0))[1]
+        length, failures = len(self.best), 0
         while size:
+            if len(self.best) <= _GAIN * length:
+                length, failures = len(self.best), 0
+            elif failures > self._patience and len(self.best) > _SMALL:
+                self._has_given_way = True
+                return
+            failures += 1
             # From the end, so that uses go before their definitions.
             end = count
             while end > 0:
@@ -93,14 +123,15 @@ class Reducer:
             size = (size + 1) // 2 if size > 1 else 0
 
     def _with_changes(self, changes: Changes, text: str, chosen: slice) -> tuple[str, int]:
-        module = self._read(text)
+        module = self._module_of(text)
         offered = [(function, change) for function in module for change in changes(function)]
         if not offered[chosen]:
             return text, len(offered)
+        self._unchanged = None
         for _, change in offered[chosen]:
             change()
         for function in dict(offered[chosen]):
-            control_flow.erase_unreachable(function)
+            control_flow.mend_edges(function)
             code.mend_reads(function)
         return text_of(module, text), len(offered)
 
