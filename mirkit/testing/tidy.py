@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Final
 
 from mirkit.errors import MirkitError
@@ -56,6 +57,7 @@ class Tidier:
         self._read = read
         self._run = run
         self._results = _code_in(run(text))
+        self._printed = list(map(str, read(text)))
 
     def tidy(self) -> None:
         self._drop_keys(self._without_defaults())
@@ -72,9 +74,11 @@ class Tidier:
 
     def _attempt(self, candidate: str) -> str:
         """Keep the candidate, or say what is wrong with it."""
+        if candidate == self.text:
+            return ""
         try:
             self._read(candidate)
-            if candidate != self.text and _code_in(self._run(candidate)) != self._results:
+            if _code_in(self._run(candidate)) != self._results:
                 return "the result is another"
         except MirkitError as error:
             return error.message.partition("\n")[0]
@@ -82,12 +86,10 @@ class Tidier:
         return ""
 
     def _drop_keys(self, candidate: str) -> None:
-        try:
-            old, new = (list(map(str, self._read(each))) for each in (self.text, candidate))
-        except MirkitError:
-            return
-        if old == new:
-            self._attempt(candidate)
+        """These steps come first, so the text still reads as it did at the start."""
+        with suppress(MirkitError):
+            if candidate != self.text and list(map(str, self._read(candidate))) == self._printed:
+                self._attempt(candidate)
 
     def _without_defaults(self) -> str:
         """What `-simplify-mir` would not print."""
