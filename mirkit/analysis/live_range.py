@@ -192,6 +192,20 @@ class LiveRange:
         segments.insert(place, Segment(slot, slot | DEAD, value))
         return value
 
+    def set_dead_defs(self, slots: list[int]) -> None:
+        """The same as `clear` and then `add_dead_def` for each, without moving segments up."""
+        segments: dict[int, Segment] = {}
+        self.values = []
+        for slot in slots:
+            segment = segments.get(slot | DEAD)
+            if segment is None:
+                value = Value(len(self.values), slot)
+                self.values.append(value)
+                segments[slot | DEAD] = Segment(slot, slot | DEAD, value)
+            elif slot < segment.start:
+                segment.start = segment.value.slot = slot
+        self.segments = sorted(segments.values(), key=_START)
+
     def add_segment(self, start: int, end: int, value: Value) -> None:
         """It may overlap segments of the same value only."""
         segments = self.segments

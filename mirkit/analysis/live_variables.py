@@ -54,8 +54,10 @@ class LiveVariables:
         }
 
     def _add_live_in(self, reg: int, block: Block, live_out: dict[Block, set[int]]) -> None:
-        definition = next(iter(block.function.registers[reg].defs), None)
+        definition = next(iter(block.function.registers.entries[reg].defs), None)
         home = None if definition is None else definition.instr.block
+        if block is home:
+            return
         pending = [block]
         while pending:
             block = pending.pop()

@@ -78,13 +78,18 @@ class LivenessBuilder:
         """`compute`, for any register."""
         reg = interval.reg
         entry, tracks_lanes = self._registers.entries[reg], self._registers.tracks_lanes(reg)
-        for operand in reversed(entry.defs):
-            if interval.subranges or (tracks_lanes and operand.subreg):
-                slot = self.slot_of(operand)
-                for subrange in self._subranges_for(interval, operand):
-                    subrange.add_dead_def(slot)
-            else:
-                interval.add_dead_def(self.slot_of(operand))
+        defs = list(reversed(entry.defs))
+        whole: list[int] = []
+        for operand in defs:
+            if tracks_lanes and operand.subreg:
+                break
+            whole.append(self.slot_of(operand))
+        if whole:
+            interval.set_dead_defs(whole)
+        for operand in defs[len(whole) :]:
+            slot = self.slot_of(operand)
+            for subrange in self._subranges_for(interval, operand):
+                subrange.add_dead_def(slot)
         seen: set[int] = set()
         for operand in entry.uses if tracks_lanes else ():
             is_new = (operand.subreg or interval.subranges) and operand.subreg not in seen
@@ -111,11 +116,12 @@ class LivenessBuilder:
         self._rebuild_main_range(interval, self._reads(interval.reg))
 
     def _rebuild_main_range(self, interval: LiveInterval, reads: list[Read]) -> None:
-        interval.clear()
+        slots = []
         for subrange in interval.subranges:
             for value in subrange.values:
                 if value.slot > 0 and value.slot & 3:
-                    interval.add_dead_def(value.slot)
+                    slots.append(value.slot)
+        interval.set_dead_defs(slots)
         self._extend(interval, interval.reg, reads, ALL_LANES, self.undefs(interval.reg, ALL_LANES))
 
     def add_dead_defs(self, live: LiveRange, reg: int) -> None:

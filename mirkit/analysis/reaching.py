@@ -60,7 +60,11 @@ class RangeExtender:
 
     def _extend_across_blocks(self, block: Block, slot: int) -> None:
         region, found, meets_no_value = self._search(block)
-        if len(region) > _SMALL_REGION:
+        if len(region) == 1 and len(found) == 1 and not meets_no_value:
+            if self.live_out.get(block, _UNDEFINED) is not None:
+                self._range.add_segment(self._indexes.starts[block], slot, found.pop())
+                return
+        elif len(region) > _SMALL_REGION:
             region.sort(key=_NUMBER)
         # The use ends the range in its block, unless the search came round to that block again.
         loops_back = self.live_out.get(block, _UNDEFINED) is None and not set(region).isdisjoint(
