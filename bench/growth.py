@@ -3,7 +3,7 @@
 Each shape of `shapes.py` goes through the passes in llc's order: a generic one through
 GlobalISel's, and a selected one out of SSA form and then through each allocator. `regalloc` and the
 scheduler also take the first function. A time includes the analyses that the pass asks for; memory
-is the peak that it adds. A pass in brackets runs first, and is not measured.
+is the peak that it adds. A pass that needs what an earlier one leaves is measured with it.
 
 A row that seems to grow too fast is measured again, more carefully, before that is believed:
 - Noise only adds time, so each size counts with its least of a few tries. Ten small functions are
@@ -40,11 +40,7 @@ class Step(NamedTuple):
     """The steps below one that `is_kept` take its result."""
 
     passes: str
-    before: str = ""
     is_kept: bool = False
-
-    def __str__(self) -> str:
-        return f"[{self.before}] {self.passes}" if self.before else self.passes
 
 
 GLOBAL_ISEL = [
@@ -63,30 +59,23 @@ AFTER_SELECTION = [
     Step("init-undef", is_kept=True),
     Step("processimpdefs", is_kept=True),
     Step("livevars"),
-    Step("phi-node-elimination", before="liveintervals"),
-    Step("phi-node-elimination", before="livevars", is_kept=True),
+    Step("liveintervals,phi-node-elimination"),
+    Step("livevars,phi-node-elimination", is_kept=True),
     Step("twoaddressinstruction", is_kept=True),
     Step("liveintervals"),
     Step("print<live-intervals>"),
     Step("register-coalescer", is_kept=True),
     Step("rename-independent-subregs", is_kept=True),
     Step("regallocfast"),
-    Step("regallocbasic,virtregrewriter"),
+    Step("regallocbasic,virtregrewriter,stack-slot-coloring"),
     Step("greedy,virtregrewriter"),
     Step("linear-scan"),
-    Step("stack-slot-coloring", before="linear-scan"),
     Step("regalloc"),
 ]
 
 
-def prepared(function: mirkit.MachineFunction, step: Step) -> mirkit.MachineFunction:
-    copy = clone(function)
-    mirkit.run_passes(copy, step.before or "none")
-    return copy
-
-
 def seconds(function: mirkit.MachineFunction, step: Step, count: int = 1) -> float:
-    copies = [prepared(function, step) for _ in range(count)]
+    copies = [clone(function) for _ in range(count)]
     start = time.process_time()
     for copy in copies:
         mirkit.run_passes(copy, step.passes)
@@ -94,7 +83,7 @@ def seconds(function: mirkit.MachineFunction, step: Step, count: int = 1) -> flo
 
 
 def peak_bytes(function: mirkit.MachineFunction, step: Step) -> int:
-    copy = prepared(function, step)
+    copy = clone(function)
     tracemalloc.start()
     mirkit.run_passes(copy, step.passes)
     peak = tracemalloc.get_traced_memory()[1]
@@ -129,14 +118,13 @@ def memory_growth(
 
 def advance(function: mirkit.MachineFunction, step: Step, is_small: bool) -> None:
     options = TENTH_OF_THE_ALLOWANCE if is_small and step.passes == "register-coalescer" else {}
-    mirkit.run_passes(function, f"{step.before or 'none'},{step.passes}", options=options)
-    function.invalidate()
+    mirkit.run_passes(function, step.passes, options=options)
 
 
 def measure(names: list[str], size: int) -> float:
     """Print a row for each shape and pass, or for those named, and return the worst growth."""
     worst = 0.0
-    print(f"{'shape':<16}{'passes':<40}{'seconds':>14}{'time':>7}{'memory':>8}")
+    print(f"{'shape':<16}{'passes':<50}{'seconds':>14}{'time':>7}{'memory':>8}")
     every_shape = shapes.SELECTED + shapes.GENERIC
     chosen = set(names) - {shape.__name__ for shape in every_shape}
     for shape in [shape for shape in every_shape if shape.__name__ in names] or every_shape:
@@ -149,7 +137,7 @@ def measure(names: list[str], size: int) -> float:
                 short, long = times(smalls[0], large, step)
                 memory = memory_growth(smalls, large, step)
                 worst = max(worst, long / short, memory)
-                row = f"{shape.__name__:<16}{step!s:<40}{short:7.3f}{long:7.3f}"
+                row = f"{shape.__name__:<16}{step.passes:<50}{short:7.3f}{long:7.3f}"
                 print(f"{row}{long / short:6.1f}x{memory:7.1f}x", flush=True)
                 gc.collect()
             for function in (large, *smalls) if step.is_kept else ():
