@@ -78,7 +78,11 @@ class _Bookings:
     def book(self, live: LiveRange) -> int:
         """Take the first home that is free for the whole range, and return its number."""
         inside = [node for s in live.segments for node in self._nodes(s.start, s.end)]
-        above = {node >> up for node in inside for up in range(node.bit_length())}
+        above: set[int] = set()
+        for node in inside:
+            while node and node not in above:
+                above.add(node)
+                node >>= 1
         taken = reduce(or_, map(self._somewhere.__getitem__, inside), 0)
         taken = reduce(or_, map(self._throughout.__getitem__, above), taken)
         home = ~taken & taken + 1
