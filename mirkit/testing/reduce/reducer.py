@@ -31,7 +31,8 @@ _GAIN = 0.8
 
 
 def _functions(function: MachineFunction) -> Iterator[code.Change]:
-    yield partial(function.module.functions.remove, function)
+    if len(function.module.functions) > 1:
+        yield partial(function.module.functions.remove, function)
 
 
 _KINDS: dict[str, Changes] = {
@@ -143,7 +144,7 @@ class Reducer:
         if module is None or not self._is_interesting(candidate, module):
             self._refused.add(hash(candidate))
             return False
-        self.best = candidate
+        self.best, self._unchanged = candidate, (candidate, module)
         self._kept(name, candidate, module)
         return True
 
