@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 from mirkit.analysis.places import STORAGE_SHIFT
@@ -17,6 +17,7 @@ from mirkit.ir import (
     IntrinsicOperand,
     MachineFunction,
     MaskOperand,
+    RegOperand,
     is_physical,
     is_virtual,
     phis,
@@ -43,6 +44,7 @@ class Lifter:
         self.storages = self.storages_type(function)
         self.convention = self.target.hooks(Convention)
         self._lost: dict[tuple[Instruction, int], int] = {}
+        self._inputs: dict[Instruction, dict[Block, RegOperand]] = {}
         own = formulas_of(self.target), self.target.hooks(Meanings).table
         self._tables = [*extra, *own, standard.TABLE, generic.TABLE]
 
@@ -83,9 +85,14 @@ class Lifter:
 
     def lift_edge(self, source: Block, sink: Block) -> Step | None:
         chosen = self.phis_of_edge(source, sink)
-        return (
-            self.lift(chosen[0], lambda step: copy_phis(step, source, chosen)) if chosen else None
-        )
+        return self.lift(chosen[0], partial(self._copy_phis, source, chosen)) if chosen else None
+
+    def _copy_phis(self, source: Block, chosen: Iterable[Instruction], step: Step) -> None:
+        for phi in chosen:
+            if phi not in self._inputs:
+                self._inputs[phi] = {origin: operand for operand, origin in phis.incoming(phi)}
+            if (operand := self._inputs[phi].get(source)) is not None:
+                step.write(phi.operands[0], *step.read_with_poison(operand))
 
     def blank(self) -> Step:
         """A step that is no instruction's, for what a convention does."""
@@ -162,10 +169,3 @@ def name_of(instr: Instruction) -> str:
             if isinstance(operand, IntrinsicOperand):
                 return operand.name
     return instr.opcode.name
-
-
-def copy_phis(step: Step, source: Block, chosen: Iterable[Instruction]) -> None:
-    for phi in chosen:
-        for operand, origin in phis.incoming(phi):
-            if origin is source:
-                step.write(phi.operands[0], *step.read_with_poison(operand))

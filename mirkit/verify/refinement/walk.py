@@ -129,7 +129,6 @@ class Walk:
 
     def _cross(self, sink: Block, state: State) -> None:
         if (step := self.side.edge(self.block, sink)) is not None:
-            self.proof.budget.do_chores(len(step.writes) * len(sink.predecessors))
             state = state.then()
             Effects(self, step, state).apply()
         self._arrivals[sink].append(state)
