@@ -27,6 +27,7 @@ COMMANDS = {
     "test": "test checked.mir",
     "lint": "lint checked.mir",
     "import": f"import {TARGET} passes.log --snapshot 1",
+    "diff": f"import {TARGET} passes.log --diff",
     "validate": f"validate {TARGET} in.mir allocated.mir",
     "explain": "explain in.mir",
     "html": "explain in.mir --html page.html",
@@ -35,12 +36,12 @@ COMMANDS = {
 # The files that commands read, and the commands that make them.
 MAKERS = {
     "checked.mir": "mirkit update-checks checked.mir",
-    "passes.log": f"llc-22 {TARGET} -run-pass=dead-mi-elimination -print-after-all -o - in.mir",
+    "passes.log": f"llc-22 {TARGET} -run-pass={FAST} -print-after-all -o - in.mir",
     "allocated.mir": f"mirkit llc {TARGET} -run-pass={FAST} -o allocated.mir in.mir",
 }
 USUAL = {
     "one_long_block": ["tidy", "run", "update-checks", "test", "lint"],
-    "many_blocks": ["stats", "validate"],
+    "many_blocks": ["stats", "validate", "diff"],
     "one_wide_phi": ["verify", "import"],
     "forty_live": ["html"],
     "nested_loops": ["validate", "explain"],

@@ -1,6 +1,5 @@
 """`mirkit import`."""
 
-import difflib
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated
@@ -10,6 +9,7 @@ import typer
 from mirkit.cli import inputs
 from mirkit.errors import MirkitError, did_you_mean
 from mirkit.invocation import Invocation
+from mirkit.report.text_diff import unified_diff
 from mirkit.syntax import print_module
 from mirkit.syntax.dumps import Importer, Log, Snapshot, TargetChoice
 from mirkit.verify.machine import verify
@@ -140,4 +140,4 @@ def _differences(log: Log, histories: list[list[Snapshot]], only: list[Snapshot]
         for old, new in pairwise(history):
             if not only or new in only:
                 first, second = (f"{s.function} {s.moment} ({s.number})" for s in (old, new))
-                yield from difflib.unified_diff(_code(log, old), _code(log, new), first, second)
+                yield from unified_diff(_code(log, old), _code(log, new), first, second)

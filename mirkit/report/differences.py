@@ -48,7 +48,7 @@ def compare(old: Listing, new: Listing) -> list[Pair]:
     shared = [(places[item], place) for place, item in enumerate(new) if item in places]
     lines: list[Pair] = []
     left = right = 0
-    for old_place, new_place in [*_longest_in_order(shared), (len(before), len(after))]:
+    for old_place, new_place in [*longest_in_order(shared), (len(before), len(after))]:
         lines += zip_longest(before[left:old_place], after[right:new_place])
         lines += zip(
             before[old_place : old_place + 1], after[new_place : new_place + 1], strict=True
@@ -57,7 +57,7 @@ def compare(old: Listing, new: Listing) -> list[Pair]:
     return lines
 
 
-def _longest_in_order(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def longest_in_order(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The longest subsequence that rises."""
     tails: list[tuple[int, int]] = []
     previous: dict[tuple[int, int], tuple[int, int] | None] = {}
