@@ -100,13 +100,21 @@ class Compilation:
         )
         return [*observers, Printing(self.call.stderr, before, after)]
 
-    def run(self, text: str | Outline) -> Module:
+    def run(self, text: str) -> Module:
         """Read and verify the input's text, and run the passes on it."""
+        return self.run_passes(self.verified(self.read(text)))
+
+    def read(self, text: str | Outline) -> Module:
         if (self.arguments.value("x") or ("ir" if self.path.endswith(".ll") else "mir")) != "mir":
             raise Unsupported(_NOT_MIR)
-        module = self._read(text)
+        return self._read(text)
+
+    def verified(self, module: Module) -> Module:
         for warning in check_input(module, self.arguments.flag("lenient")):
             print(f"warning: {warning}", file=self.call.stderr)
+        return module
+
+    def run_passes(self, module: Module) -> Module:
         if any(bound in self.arguments for bound in BOUNDS):
             self._take_range(module)
         elif "run-pass" not in self.arguments:

@@ -3,6 +3,8 @@
 Each process reads the file with the other functions cut down to their names, and sends back the
 text of its own. If one has anything to say that the others do not, such as an error, their work is
 dropped and one process does it all, so messages too come as they always do.
+
+A lone function is verified by one process while another runs the passes on it.
 """
 
 from __future__ import annotations
@@ -11,6 +13,7 @@ import gc
 import io
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Final, NamedTuple
 
@@ -36,18 +39,27 @@ class _Share(NamedTuple):
     tally: Tally
 
 
+class _Job(NamedTuple):
+    functions: set[Span]
+    verifies: bool = True
+    runs: bool = True
+
+
 def in_parallel(compilation: Compilation, text: str, count: int) -> tuple[str, str] | None:
     """The output and its triple. None if the file is to be run in this process."""
     outline = split_file(SourceFile(compilation.path, text))
-    groups = _groups(outline.spans, count)
+    jobs = [_Job(group) for group in _groups(outline.spans, count)]
+    if len(jobs) == 1 and not compilation.arguments.flag("validate"):
+        jobs = [jobs[0]._replace(verifies=False), jobs[0]._replace(runs=False)]
     names = dict(_name_lines(outline))
-    if len(groups) < 2 or len(names) < len(outline.spans):
+    if len(jobs) < 2 or len(names) < len(outline.spans):
         return None
     work, shares = partial(_run_share, compilation, outline, names), []
-    for _, share in in_workers(work, groups, count):
-        if share is None:
-            return None
-        shares.append(share)
+    with closing(in_workers(work, jobs, count)) as results:
+        for job, share in results:
+            if share is None:
+                return None
+            shares += [share] if job.runs else []
     return _merged(compilation, shares)
 
 
@@ -71,16 +83,22 @@ def _name_lines(outline: Outline) -> Iterator[tuple[Span, Span]]:
 
 
 def _run_share(
-    compilation: Compilation, outline: Outline, names: dict[Span, Span], own: set[Span]
+    compilation: Compilation, outline: Outline, names: dict[Span, Span], job: _Job
 ) -> _Share | None:
     """This is in a process of its own, which ends soon."""
     gc.disable()
+    own = job.functions
     spans = [span if span in own else names[span] for span in outline.spans]
     messages, tally = io.StringIO(), Tally()
     compilation.call = compilation.call._replace(stderr=messages, tally=tally)
     compilation.context.stderr = messages
     try:
-        module = compilation.run(outline._replace(spans=spans))
+        module = compilation.read(outline._replace(spans=spans))
+        if job.verifies:
+            compilation.verified(module)
+        if not job.runs:
+            return _Share("", {}, "", "", tally)
+        compilation.run_passes(module)
     except Exception:
         return None
     others = {name.line for span, name in names.items() if span not in own}

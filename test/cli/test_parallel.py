@@ -29,6 +29,8 @@ FILES = {
     "bad syntax": (GOOD + function("d", "SD %1 ?"), False),
     "bad code": (GOOD + function("d", "SD %1, $x20, 8"), False),
     "a name twice": (GOOD + function("b"), False),
+    "one function": (function("b"), True),
+    "one function of bad code": (function("d", "SD %1, $x20, 8"), False),
     "flow style": (GOOD + "---\n{name: d}\n", False),
 }
 
@@ -42,7 +44,8 @@ def test_the_result_is_that_of_one_process(case, options, mirkit, write, monkeyp
     monkeypatch.setattr(parallel, "in_parallel", lambda *a: results.append(real(*a)) or results[-1])
     args = ["llc", "-mtriple=riscv64", "-run-pass=register-coalescer", "f.mir", *options]
     assert mirkit(*args, "-j2") == mirkit(*args, "-j", "1")
-    assert [result is not None for result in results] == [is_shared]
+    stays = case == "one function" and "--validate" in options
+    assert [result is not None for result in results] == [is_shared and not stays]
 
 
 def test_run_pass_takes_it_too(mirkit, write):
