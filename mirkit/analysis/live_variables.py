@@ -11,7 +11,7 @@ from mirkit.analysis.order import preorder
 from mirkit.analysis.physical_kills import PhysicalKills
 from mirkit.ir import Block, Instruction, MachineFunction, is_virtual
 from mirkit.ir.liveness_flags import mark_dead, mark_killed
-from mirkit.ir.phis import incoming
+from mirkit.ir.phis import incoming, inputs_from
 
 
 class LiveVariables:
@@ -49,8 +49,8 @@ class LiveVariables:
         self.live_in[block] = self.live_in[successor] | {
             source.reg
             for phi in successor.phis()
-            for source, predecessor in incoming(phi)
-            if predecessor is block and source.reads
+            for source in inputs_from(phi, block)
+            if source.reads
         }
 
     def _add_live_in(self, reg: int, block: Block, live_out: dict[Block, set[int]]) -> None:

@@ -8,7 +8,7 @@ from mirkit.analysis.live_range import LiveInterval, LiveRange, Segment, SubRang
 from mirkit.analysis.reaching import RangeExtender, Read
 from mirkit.analysis.slot_indexes import EARLY, REGISTER, SlotIndexes
 from mirkit.description import ALL_LANES
-from mirkit.ir import BlockOperand, MachineFunction, RegOperand
+from mirkit.ir import MachineFunction, RegOperand, phis
 
 
 class LivenessBuilder:
@@ -25,9 +25,7 @@ class LivenessBuilder:
         if operand.is_def:
             return self._indexes[instr] + (EARLY if operand.is_early_clobber else REGISTER)
         if instr.opcode.is_phi:
-            source = instr.operands[operand.index + 1]
-            assert isinstance(source, BlockOperand)
-            return self._indexes.ends[source.block]
+            return self._indexes.ends[phis.origin_of(operand)]
         tied = operand.tied
         is_early = tied is not None and tied.is_early_clobber
         return self._indexes[instr] + (EARLY if is_early else REGISTER)

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 
 from mirkit.errors import Unsupported
 from mirkit.hooks.patterns import Pattern, fill, match
-from mirkit.ir import Block, BlockOperand, Instruction, Operand
+from mirkit.ir import Block, BlockOperand, Instruction, Operand, phis
 from mirkit.target import Hooks, Target
 
 
@@ -187,7 +187,7 @@ class Branches(Hooks):
             share_location = len({branch.debug_location for branch in branches}) == 1
             self.insert(middle, Exit(sink), branches[0] if share_location else None)
         for phi in sink.phis():
-            phi.replace_block(source, middle)
+            phis.redirect(phi, source, middle)
         middle.live_ins = list(sink.live_ins)
         return middle
 

@@ -13,12 +13,15 @@ from mirkit.ir import Block, Instruction, MachineFunction, MaskOperand, RegOpera
 from mirkit.verify.machine.phis import inputs
 from mirkit.verify.machine.problems import Findings, Problem
 
+_ByEdge = dict[tuple[Block, Block], list[int]]
+
 
 def stale_flags(function: MachineFunction) -> list[Problem]:
     """For a function that passes the verifier."""
     found, entering = Findings(function), _virtual_live_ins(function)
+    merged = _phi_inputs(function)
     for block in function.blocks:
-        walk = _Walk(block, entering)
+        walk = _Walk(block, entering, merged)
         stale = [each for head in reversed(block) for each in walk.step_back(head)]
         for operand, need in reversed(stale):
             name, flag = (
@@ -55,21 +58,26 @@ def _virtual_live_ins(function: MachineFunction) -> dict[Block, set[int]]:
     return entering
 
 
+def _phi_inputs(function: MachineFunction) -> _ByEdge:
+    found: _ByEdge = {}
+    for block in function.blocks:
+        for value, origin in (each for phi in block.phis() for each in inputs(phi)):
+            if value.reads:
+                found.setdefault((origin, block), []).append(value.reg)
+    return found
+
+
 class _Walk:
     """`_needs` says, for each register that is live, what needs it."""
 
-    def __init__(self, block: Block, entering: dict[Block, set[int]]) -> None:
+    def __init__(self, block: Block, entering: dict[Block, set[int]], merged: _ByEdge) -> None:
         function = block.function
         self._target = function.target
         self._name = function.registers.name
         self._reserved = function.analysis(reserved_registers)
         self._needs: dict[int, str] = {}
         for successor in block.successors:
-            regs = list(entering[successor])
-            for phi in successor.phis():
-                regs += (
-                    value.reg for value, origin in inputs(phi) if origin is block and value.reads
-                )
+            regs = [*entering[successor], *merged.get((block, successor), ())]
             if not successor.is_landing_pad:
                 regs += (reg for reg, lanes in successor.live_ins if self._is_whole(reg, lanes))
             for reg in regs:

@@ -106,11 +106,10 @@ def _aside(step: Step, phi: Instruction) -> tuple[Storage, Storage]:
 
 def _leave_aside(step: Step, source: Block, chosen: list[Instruction]) -> None:
     for phi in chosen:
-        for operand, origin in phis.incoming(phi):
-            if origin is source:
-                value, poison = control.copied(step, phi.reg_operand(0), operand)
-                for storage, bits in zip(_aside(step, phi), (value, poison), strict=True):
-                    step.set_state(storage, bits.anyext(storage.width))
+        for operand in phis.inputs_from(phi, source):
+            value, poison = control.copied(step, phi.reg_operand(0), operand)
+            for storage, bits in zip(_aside(step, phi), (value, poison), strict=True):
+                step.set_state(storage, bits.anyext(storage.width))
 
 
 def _take_up(step: Step, chosen: list[Instruction]) -> None:
