@@ -27,6 +27,7 @@ INSTRUCTION_DISTANCE: Final = 16
 """Between the numbers of neighbours, before anything is inserted."""
 
 _SLOT_BITS: Final = 60
+_CROWDED: Final = 32
 
 
 def base_slot(slot: int) -> int:
@@ -86,6 +87,7 @@ class SlotIndexes(Listener):
         "_new",
         "_slots",
         "_starts",
+        "_unnumbered",
         "_vacated",
         "ends",
         "last_slot",
@@ -97,6 +99,7 @@ class SlotIndexes(Listener):
         self._slots: dict[Instruction, int] = {}
         self._new: dict[Instruction, None] = {}
         self._vacated: dict[Instruction, int] = {}
+        self._unnumbered: list[_Entry] = []
         self.starts: dict[Block, int] = {}
         self.ends: dict[Block, int] = {}
         """A block's end is the next block's start."""
@@ -184,13 +187,13 @@ class SlotIndexes(Listener):
 
     def number(self, slot: int) -> int:
         """LLVM's number for the slot."""
-        if self._new:
-            self._settle()
+        if self._new or self._unnumbered:
+            self._catch_up()
         return self._entries[slot & ~3].number | slot & 3
 
     def distance(self, start: int, end: int) -> int:
-        if self._new:
-            self._settle()
+        if self._new or self._unnumbered:
+            self._catch_up()
         entries = self._entries
         return (entries[end & ~3].number | end & 3) - (entries[start & ~3].number | start & 3)
 
@@ -251,10 +254,11 @@ class SlotIndexes(Listener):
             previous = self._entries[self.before(instr)]
         entry = self._insert_after(previous)
         entry.instr = instr
-        entry.number = previous.number + ((entry.next.number - previous.number) // 2 & ~3)
-        if entry.number == previous.number:
-            self._renumber_from(entry)
         self._slots[instr] = entry.base
+        if self._unnumbered or entry.crowding > _CROWDED:
+            self._unnumbered.append(entry)
+        else:
+            self._give_number(entry)
         return entry.base
 
     def remove(self, instr: Instruction) -> None:
@@ -279,6 +283,7 @@ class SlotIndexes(Listener):
         assert above is not None
         if block in self.starts:
             return
+        self._give_late_numbers()
         end = self.ends[above]
         first = next((self._slots[instr] for instr in block if instr in self._slots), end)
         entry = self._insert_after(self._entries[first].prev)
@@ -292,6 +297,7 @@ class SlotIndexes(Listener):
     def pack(self) -> None:
         """Space the numbers evenly again."""
         self._settle()
+        self._unnumbered = []
         entry = self._entries[0]
         for place in range(len(self._entries)):
             entry.number = place * INSTRUCTION_DISTANCE
@@ -312,6 +318,30 @@ class SlotIndexes(Listener):
         entry.crowding, entry.next = crowding, following
         self._entries[entry.base] = previous.next = following.prev = entry
         return entry
+
+    # Numbers
+
+    def _give_number(self, entry: _Entry) -> None:
+        below = entry.prev.number
+        entry.number = below + ((entry.next.number - below) // 2 & ~3)
+        if entry.number == below:
+            self._renumber_from(entry)
+
+    def _catch_up(self) -> None:
+        self._settle()
+        if self._unnumbered:
+            self._give_late_numbers()
+
+    def _give_late_numbers(self) -> None:
+        """Each of many insertions at one point pushes ever more numbers up, so that waits until
+        one is asked for. The insertions are then undone, and made again in their order.
+        """
+        late, self._unnumbered = self._unnumbered, []
+        for entry in reversed(late):
+            entry.prev.next, entry.next.prev = entry.next, entry.prev
+        for entry in late:
+            entry.prev.next = entry.next.prev = entry
+            self._give_number(entry)
 
     def _renumber_from(self, entry: _Entry) -> None:
         """Push numbers up, at half the usual spacing, until they have caught up."""

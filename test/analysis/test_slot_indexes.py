@@ -23,6 +23,22 @@ def test_many_insertions_keep_slots_and_numbers_in_order(choose):
     assert numbers == sorted(set(numbers))
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_numbers_are_the_same_whenever_they_are_asked_for(seed):
+    def numbers(asks_each_time):
+        function, indexes, _ = two_blocks()
+        chance, point = random.Random(seed), function.blocks[0].last
+        for _ in range(400):
+            if chance.random() < 0.01:
+                point = chance.choice(list(function.instructions()))
+            slot = indexes.insert(point.insert_before(function.build("KILL")))
+            if asks_each_time:
+                indexes.number(slot)
+        return [indexes.number(indexes[instr]) for instr in function.instructions()]
+
+    assert numbers(False) == numbers(True)
+
+
 def two_blocks():
     body = "  bb.0:\n    KILL\n    KILL\n    KILL\n  bb.1:\n    KILL\n    PseudoRET\n"
     function = mirkit.loads(f"name: f\nbody: |\n{body}", triple="riscv64")["f"]

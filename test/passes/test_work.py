@@ -51,6 +51,22 @@ def critical_edges(count):
         yield f"%v{n + 1}:gr64 = PHI %v{n}, %bb.{2 * n}, %v{n}, %bb.{2 * n + 1}"
 
 
+def critical_edges_into_one_phi(count):
+    yield load("%v")
+    for n in range(count):
+        yield "CMP64ri32 %v, 7, implicit-def $eflags"
+        yield from (f"JCC_1 %bb.{count + 1}, 4, implicit $eflags", f"bb.{n + 1}:")
+    yield from (load("%w"), f"bb.{count + 1}:")
+    inputs = ", ".join(f"%v, %bb.{n}" for n in range(count))
+    yield f"%all:gr64 = PHI {inputs}, %w, %bb.{count}"
+
+
+def phis_of_one_loop(count):
+    yield from (load("%a"), "bb.1:")
+    yield from (f"%b{n}:gr64 = PHI %a, %bb.0, %b{n}, %bb.1" for n in range(4 * count))
+    yield from (branch(1), "bb.2:")
+
+
 def equal_phis(count):
     yield from (load("%a"), branch(2), "bb.1:", load("%b"), branch(3), "bb.2:")
     yield from (f"%c{n}:gr64 = PHI %a, %bb.0, %b, %bb.1" for n in range(count))
@@ -128,6 +144,9 @@ def lines_run(shape, count, passes, triple, module):
         (one_chain_of_ties, "livevars,twoaddressinstruction", "x86_64", "two_address.affinity"),
         (numbered_additions, "livevars,twoaddressinstruction", "x86_64", "two_address"),
         (critical_edges, "liveintervals,phi-node-elimination", "x86_64", "mirkit"),
+        (critical_edges_into_one_phi, "livevars,phi-node-elimination", "x86_64", "mirkit"),
+        (critical_edges_into_one_phi, "liveintervals", "x86_64", "mirkit"),
+        (phis_of_one_loop, "liveintervals,phi-node-elimination", "x86_64", "slot_indexes"),
         (equal_phis, "livevars,phi-node-elimination", "x86_64", "mirkit"),
         (switch_into_phis, "livevars,phi-node-elimination", "x86_64", "mirkit"),
         (vector_phis, "phi-node-elimination", "amdgcn", "mirkit"),
