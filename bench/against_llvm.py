@@ -1,4 +1,4 @@
-"""Every row of docs/performance.md: mirkit beside LLVM 22, in turns, in one run.
+"""Reading, coalescing, `greedy` and a small test: mirkit beside LLVM 22, in turns, in one run.
 
 The large input is LLVM IR of our own, lowered by llc for AMDGPU. A figure is the least of several
 runs of the whole process. With a folder of MIR tests, the harness is measured on it too.
@@ -14,7 +14,6 @@ from pathlib import Path
 from random import Random
 from time import perf_counter
 
-import growth
 import harness
 
 INSTRUCTIONS = 50_000
@@ -88,7 +87,6 @@ def compare(title: str, passes: str, path: Path, runs: int = RUNS) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", nargs="*", help="MIR tests, or their folders")
-    parser.add_argument("--no-growth", action="store_true", help="leave out the slowest part")
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         with_copies, coalesced = (
@@ -100,8 +98,6 @@ def main() -> None:
     compare("one small test", "register-coalescer", SMALL_TEST, 4 * RUNS)
     if chosen.suite:
         harness.measure(chosen.suite)
-    if not chosen.no_growth:
-        print(f"the worst growth is {growth.measure([]):.1f}x")
 
 
 if __name__ == "__main__":

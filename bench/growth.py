@@ -33,6 +33,10 @@ MOST_GROWTH = 13
 MOST_TRIES = 4
 SHARES = (1, 0.8, 0.6)
 """Of the small size."""
+SHORTEST_JUDGED = 0.05
+"""Seconds. The ratio of shorter runs says more of the caches than of the pass."""
+QUADRATIC_IN_LLC_TOO = {("forty_live", "greedy,virtregrewriter"): 25}
+"""These rows have limits of their own. docs/performance.md says why."""
 TENTH_OF_THE_ALLOWANCE = {"large-interval-size-threshold": 10, "large-interval-freq-threshold": 26}
 
 
@@ -92,12 +96,12 @@ def peak_bytes(function: mirkit.MachineFunction, step: Step) -> int:
 
 
 def times(
-    small: mirkit.MachineFunction, large: mirkit.MachineFunction, step: Step
+    small: mirkit.MachineFunction, large: mirkit.MachineFunction, step: Step, most: float
 ) -> tuple[float, float]:
     seconds(small, step)  # The first run loads what the pass needs.
     short, long = seconds(small, step), seconds(large, step)
     for attempt in range(MOST_TRIES):
-        if long <= MOST_GROWTH * short:
+        if long <= most * short:
             break
         gc.collect()
         together = seconds(small, step, 10)
@@ -121,9 +125,9 @@ def advance(function: mirkit.MachineFunction, step: Step, is_small: bool) -> Non
     mirkit.run_passes(function, step.passes, options=options)
 
 
-def measure(names: list[str], size: int) -> float:
-    """Print a row for each shape and pass, or for those named, and return the worst growth."""
-    worst = 0.0
+def measure(names: list[str], size: int) -> list[str]:
+    """Print a row for each shape and pass, or for those named. Returns those that are too steep."""
+    too_steep = []
     print(f"{'shape':<16}{'passes':<50}{'seconds':>14}{'time':>7}{'memory':>8}")
     every_shape = shapes.SELECTED + shapes.GENERIC
     chosen = set(names) - {shape.__name__ for shape in every_shape}
@@ -134,15 +138,17 @@ def measure(names: list[str], size: int) -> float:
         wanted = [n for n, s in enumerate(steps) if not chosen or chosen & {*s.passes.split(",")}]
         for number, step in enumerate(steps[: max(wanted, default=-1) + 1]):
             if number in wanted:
-                short, long = times(smalls[0], large, step)
+                most = QUADRATIC_IN_LLC_TOO.get((shape.__name__, step.passes), MOST_GROWTH)
+                short, long = times(smalls[0], large, step, most)
                 memory = memory_growth(smalls, large, step)
-                worst = max(worst, long / short, memory)
+                if long > max(most * short, SHORTEST_JUDGED) or memory > most:
+                    too_steep.append(f"{step.passes} on {shape.__name__}")
                 row = f"{shape.__name__:<16}{step.passes:<50}{short:7.3f}{long:7.3f}"
                 print(f"{row}{long / short:6.1f}x{memory:7.1f}x", flush=True)
                 gc.collect()
             for function in (large, *smalls) if step.is_kept else ():
                 advance(function, step, function is not large)
-    return worst
+    return too_steep
 
 
 if __name__ == "__main__":
@@ -156,6 +162,6 @@ if __name__ == "__main__":
         parser.error(f"no pass or shape is called {', '.join(unknown)}")
     gc.disable()
     with redirect_stderr(StringIO()):  # The printing passes write there.
-        growth = measure(arguments.names, arguments.size)
-    if growth > MOST_GROWTH:
-        sys.exit(f"something grows by more than {MOST_GROWTH} times")
+        too_steep = measure(arguments.names, arguments.size)
+    if too_steep:
+        sys.exit(f"over the limit: {'; '.join(too_steep)}")

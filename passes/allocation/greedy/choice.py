@@ -8,6 +8,7 @@ from mirkit.allocation import UNSPILLABLE, Allocator, Candidates
 from mirkit.allocation.splitting import Uses
 from mirkit.analysis import LiveInterval
 from mirkit.description.lazy import Lazy
+from mirkit.errors import Unsupported
 from mirkit.ir import probability
 
 from . import hints, local
@@ -19,6 +20,7 @@ from .regions import Region, RegionFinder, split_around, split_by_block
 # A split for the sake of a hint must save a quarter of the copies' cost.
 _HINT_MARGIN: Final = probability.fraction(75, 100)
 _HUGE_INTERVAL: Final = 5000
+_MOST_EFFORT = 5_000_000
 
 
 class Chooser:
@@ -39,6 +41,7 @@ class Chooser:
         self._is_plain: Lazy[int, bool] = Lazy(self._costs_nothing)
         self.missed_hints: dict[int, None] = {}
         self.why = ""
+        self._effort = 0
 
     def select(self, interval: LiveInterval, attempt: Attempt) -> int | None:
         """Its register; 0 if it has been put off or replaced; None if there is no way."""
@@ -209,6 +212,7 @@ class Chooser:
         if is_local and not local.may_split(state, interval):
             return False
         uses = Uses(state, interval)
+        self._note_effort(uses)
         if is_local:
             parts, why = (
                 local.split_run(state, progress, uses, candidates.all()),
@@ -220,12 +224,21 @@ class Chooser:
                     "around each instruction",
                 )
         elif regions := self._regions(uses, candidates):
-            physical = regions[0].physical
+            physical = self._allocator.is_traced and regions[0].physical
             parts = split_around(state, progress, uses, regions)
             why = f"around where {state.name(physical)} is free" if physical else "around its uses"
         else:
             parts, why = split_by_block(state, progress, uses), "around the uses in each block"
         return self._note_split(interval, parts, attempt, why)
+
+    def _note_effort(self, uses: Uses) -> None:
+        """As in llc, a register that is split again and again has its uses looked at each time."""
+        self._effort += len(uses.slots)
+        if self._effort > _MOST_EFFORT:
+            raise Unsupported(
+                f"greedy gives up on '{self._state.function.name}': its splits have looked at "
+                f"{_MOST_EFFORT:,} uses, which is the limit. 'regalloc' has no such limit"
+            )
 
     def _regions(self, uses: Uses, candidates: Candidates) -> list[Region]:
         state, interval = self._state, uses.interval
