@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mirkit.analysis import LiveRange, Segment, Value
+from mirkit.analysis import LiveRange, Value
 from mirkit.ir import FIRST_VIRTUAL, MachineFunction, StackObject
 
 if TYPE_CHECKING:
@@ -22,10 +22,7 @@ class SlotUse(LiveRange):
         self.new_value(0)
 
     def add(self, start: int, end: int) -> None:
-        if not self.segments or self.segments[-1].end < start:
-            self.segments.append(Segment(start, end, self.values[0]))
-        else:
-            self.add_segment(start, end, self.values[0])
+        self.add_segment(start, end, self.values[0])
 
     def add_value(self, live: LiveRange, value: Value | None) -> None:
         """The slot is in use wherever `live` has this value."""

@@ -27,8 +27,9 @@ def copy_partner(instr: Instruction, reg: int, hooks: AllocationHooks) -> int:
 
 def operands_naming(instr: Instruction, reg: int) -> list[RegOperand]:
     """In the whole of the instruction's bundle."""
-    found = []
-    for operand in _bundle_operands(instr) if instr.is_bundled else instr.reg_operands:
+    found, following = [], instr.next
+    is_bundled = instr.is_inside_bundle or (following is not None and following.is_inside_bundle)
+    for operand in _bundle_operands(instr) if is_bundled else instr.reg_operands:
         if operand.reg == reg:
             found.append(operand)
     return found

@@ -18,7 +18,7 @@ def add_kill_flags(
         if instr is None:
             continue
         # The physical register may have been given the same value by a copy, and live on.
-        is_last = not (fixed and any(live.overlaps_span(end, end) for live in fixed))
+        is_last = not (fixed and _spans(fixed, end))
         goes_on = place < len(segments) and segments[place].start == end
         if is_last and (goes_on or interval.subranges):
             is_last = _ends_all_lanes(intervals, interval, physical, instr, end, goes_on)
@@ -26,6 +26,10 @@ def add_kill_flags(
             _flag_first_use(instr, interval.reg)
         else:
             liveness_flags.clear_kills(instr, interval.reg)
+
+
+def _spans(ranges: list[LiveRange], slot: int) -> bool:
+    return any(live.overlaps_span(slot, slot) for live in ranges)
 
 
 def _flag_first_use(instr: Instruction, reg: int) -> None:

@@ -210,14 +210,14 @@ class InterferenceMatrix:
         if interval.subranges or not interval.segments:
             return self._first_free_by_lanes(interval, registers)
         probes, first = self._probes, interval.segments[0]
-        start, end = first.start, first.end
+        start, end, is_one_span = first.start, first.end, len(interval.segments) == 1
         for physical in registers:
             probe = probes[physical]
             if start < probe.recent_end and probe.recent_start < end:
                 continue
             if probe.overlaps_span(start, end):
                 continue
-            if probe is not _UNPROBED and self._is_all_probed(interval, physical):
+            if is_one_span and probe is not _UNPROBED and self._is_all_probed(physical):
                 return physical
             interference = self.interference(interval, physical)
             if interference is _NONE:
@@ -226,10 +226,10 @@ class InterferenceMatrix:
                 self._start_probing(physical)
         return 0
 
-    def _is_all_probed(self, interval: LiveInterval, physical: int) -> bool:
-        """Whether nothing could be in the way but what the probe has looked at."""
-        is_one_span = len(interval.segments) == 1 and len(self._by_register[physical]) == 1
-        return is_one_span and not (self._intervals.masks or self.fixed_ranges(physical))
+    def _is_all_probed(self, physical: int) -> bool:
+        """Whether nothing could be in the way but what the probe holds."""
+        is_alone = len(self._by_register[physical]) == 1 and not self._intervals.masks
+        return is_alone and not self.fixed_ranges(physical)
 
     def _first_free_by_lanes(self, interval: LiveInterval, registers: Iterable[int]) -> int:
         lanes = start = end = 0

@@ -71,8 +71,9 @@ class _Rewriter:
         matrix, entries = self._function.analysis(InterferenceMatrix), self._registers.entries
         used: dict[int, list[LiveRange]] = {}
         intervals = self._intervals
-        for reg, physical in self._physical.items():
-            entry = entries[reg]
+        # Neighbouring registers are near each other in memory too.
+        for reg in sorted(self._physical):
+            entry, physical = entries[reg], self._physical[reg]
             if (entry.defs or entry.uses) and (interval := intervals[reg]).segments:
                 if physical not in used:
                     used[physical] = matrix.fixed_ranges(physical)

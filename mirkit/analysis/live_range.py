@@ -112,6 +112,9 @@ class LiveRange:
 
     def segment_at(self, slot: int) -> Segment | None:
         segments = self.segments
+        if len(segments) == 1:
+            only = segments[0]
+            return only if only.start <= slot < only.end else None
         place = bisect_right(segments, slot, key=_END)
         if place < len(segments) and segments[place].start <= slot:
             return segments[place]
@@ -209,6 +212,12 @@ class LiveRange:
     def add_segment(self, start: int, end: int, value: Value) -> None:
         """It may overlap segments of the same value only."""
         segments = self.segments
+        if not segments or segments[-1].end < start:
+            segments.append(Segment(start, end, value))
+            return
+        if segments[-1].end == start and segments[-1].value is value:
+            segments[-1].end = end
+            return
         place = bisect_right(segments, start, key=_START)
         if place and segments[place - 1].value is value and segments[place - 1].end >= start:
             place -= 1

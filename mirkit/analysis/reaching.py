@@ -44,7 +44,7 @@ class RangeExtender:
     def __init__(self, indexes: SlotIndexes, live: LiveRange, undefs: Iterable[int] = ()) -> None:
         self._indexes = indexes
         self._range = live
-        self._undefs = sorted(undefs)
+        self._undefs = sorted(undefs) if undefs else []
         self.live_out: dict[Block, Value | None] = {}
 
     def extend(self, slot: int) -> None:
@@ -180,7 +180,9 @@ class RangeExtender:
         """The value that reaches `slot` from within its block, where it is then live."""
         segments, undefs = self._range.segments, self._undefs
         reached = self._indexes.starts[block]
-        place = bisect_left(segments, slot, key=_START) - 1
+        place = len(segments) - 1
+        if segments and segments[place].start >= slot:
+            place = bisect_left(segments, slot, 0, place, key=_START) - 1
         segment = segments[place] if place >= 0 and segments[place].end > reached else None
         if segment is not None:
             reached = segment.end

@@ -59,6 +59,7 @@ class Opcode:
     __slots__ = (
         "_operand_indices",
         "can_fold_as_load",
+        "constrained",
         "has_delay_slot",
         "has_extra_def_alloc_req",
         "has_extra_src_alloc_req",
@@ -125,6 +126,12 @@ class Opcode:
         self.target_flags: int = record.get("target_flags", 0)
         self.size: int = record.get("size", 0)
         self._operand_indices = {info.name: i for i, info in enumerate(operands) if info.name}
+        self.constrained = [
+            index
+            for index, info in enumerate(operands)
+            if info.is_early_clobber or info.tied_to >= 0
+        ]
+        """The places of the operands that are tied uses or early clobbers."""
 
         self.is_copy = self.name == "COPY"
         self.is_phi = self.name in ("PHI", "G_PHI")

@@ -270,8 +270,9 @@ def build(opcode: Opcode, *operands: Operand | int, at: Instruction | None = Non
             implicit.append(given)
         else:
             complete.append(given)
-    for operand, info in zip(complete, opcode.operands, strict=False):
-        if (info.is_early_clobber or info.tied_to >= 0) and isinstance(operand, RegOperand):
+    for index in opcode.constrained:
+        if index < len(complete) and isinstance(operand := complete[index], RegOperand):
+            info = opcode.operands[index]
             operand.is_early_clobber |= info.is_early_clobber
             partner = complete[info.tied_to] if info.tied_to >= 0 else None
             if isinstance(partner, RegOperand) and not operand.is_def:

@@ -198,7 +198,7 @@ def guess_successors(block: Block) -> list[Block]:
     """The blocks that its instructions name, and the next one unless a barrier ends it."""
     found: dict[Block, None] = {}
     last = None
-    for instr in block:
+    for instr in block.listed():
         if instr.is_inside_bundle:
             continue
         last = last if instr.opcode.is_debug else instr

@@ -101,8 +101,12 @@ class InstructionPrinter:
         text = self._names.get(reg)
         if reg < FIRST_VIRTUAL:
             text = text or self.physical(reg)
-            if operand.is_renamable and reg and _may_be_renamed(operand):
-                text = f"renamable {text}"
+            if operand.is_renamable and reg:
+                opcode, is_def = operand.instr.opcode, operand.is_def
+                if not (
+                    opcode.has_extra_def_alloc_req if is_def else opcode.has_extra_src_alloc_req
+                ):
+                    text = f"renamable {text}"
             if operand.subreg:
                 text = f"{text}.{self._registers.subreg_name(operand.subreg)}"
         else:
@@ -131,7 +135,9 @@ class InstructionPrinter:
         return f"def {text}" if operand.is_def and not is_leading else text
 
     def physical(self, reg: int) -> str:
-        name = self._names[reg] = self._registers.name(reg)
+        name = self._names.get(reg)
+        if name is None:
+            name = self._names[reg] = self._registers.name(reg)
         return name
 
     def _has_special_immediates(self, opcode: Opcode) -> bool:
@@ -280,13 +286,6 @@ def class_name(entry: ir.RegisterEntry) -> str:
 
 def _offset(value: int) -> str:
     return f" {'-' if value < 0 else '+'} {abs(value)}" if value else ""
-
-
-def _may_be_renamed(operand: RegOperand) -> bool:
-    opcode = operand.instr.opcode
-    return not (
-        opcode.has_extra_def_alloc_req if operand.is_def else opcode.has_extra_src_alloc_req
-    )
 
 
 def _is_declared_tie(instr: Instruction, use: int, definition: RegOperand) -> bool:

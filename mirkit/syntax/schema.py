@@ -28,7 +28,6 @@ _LOOKS_TYPED: Final = re.compile(
 _QUOTES: Final = ("'", '"')
 _BRACKET: Final = re.compile(r"[\[{] *(?=\S)")
 _WRAP_COLUMN: Final = 70
-_SIMPLE: Final = frozenset((bool, int, str))
 
 
 class Optional(NamedTuple):
@@ -45,6 +44,9 @@ class FlowList(list[Any]):
 
 class Plain(str):
     """A text that is printed as it is."""
+
+
+_SIMPLE: Final = frozenset((bool, int, str, Plain))
 
 
 class ItemReader:
@@ -150,6 +152,8 @@ def arranged(values: Mapping[str, Any], schema: Schema, simplify: bool) -> dict[
             value = arranged(value, default, simplify)
         if not (type(value) is Optional or (simplify and value in (default, {}))):
             found[key] = value
+    if values.keys() <= schema.keys():
+        return found
     return found | {key: value for key, value in values.items() if key not in schema}
 
 
@@ -179,7 +183,9 @@ _simple_line = lru_cache(maxsize=1024, typed=True)(_line)
 def _write_list(values: Iterable[Any], indent: str) -> list[str]:
     lines: list[str] = []
     for value in values:
-        if value and type(value) is dict:
+        if type(value) is Plain:
+            lines.append(f"{indent}- {value}")
+        elif value and type(value) is dict:
             first, *rest = write_mapping(value, f"{indent}  ")
             lines += [f"{indent}- {first.lstrip()}", *rest]
         else:
@@ -194,19 +200,28 @@ def _inline(value: Any, column: int) -> str:
         return repr(value)
     is_mapping = isinstance(value, dict)
     pairs = value.items() if isinstance(value, dict) else (("", each) for each in value)
-    text, here = "", column + 2
+    here = margin = column + 2
+    pieces, line_break = [], "\n" + " " * margin
     for key, each in pairs:
-        if text:
-            text, here = f"{text}, ", here + 2
-        if here > _WRAP_COLUMN:
-            text, here = f"{text}\n{' ' * (column + 2)}", column + 2
-        piece = f"{_scalar(key)}: " if is_mapping else ""
-        if key == "fwdArgRegs" and each and column < 8:
-            piece += "".join(f"\n{line}" for line in _write_list(each, " " * (column + 2)))
+        is_wrapped = here > _WRAP_COLUMN
+        if is_wrapped:
+            here = margin
+        if is_mapping and type(each) in _SIMPLE:
+            piece = _simple_pair(key, each)
+        elif key == "fwdArgRegs" and each and column < 8:
+            piece = "\n".join([f"{key}: ", *_write_list(each, " " * margin)])
         else:
+            piece = f"{_scalar(key)}: " if is_mapping else ""
             piece += _inline(each, here + len(piece))
-        text, here = text + piece, here + len(piece)
+        pieces.append(line_break + piece if is_wrapped else piece)
+        here += len(piece) + 2
+    text = ", ".join(pieces)
     return f"{{ {text} }}" if is_mapping else f"[ {text} ]"
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _simple_pair(key: str, value: object) -> str:
+    return f"{_scalar(key)}: {_scalar(value)}"
 
 
 def _scalar(value: object) -> str:

@@ -16,8 +16,11 @@ class AMDGPUPhiCopies(PhiCopies):
             return True
         if instr.opcode.is_terminator or instr.opcode.is_copy:
             return False
-        mask = self.target.register("exec")
-        return any(is_physical(d.reg) and self.target.overlaps(d.reg, mask) for d in instr.defs())
+        for each in instr.reg_operands:
+            is_fixed = each.is_def and is_physical(each.reg)
+            if is_fixed and self.target.overlaps(each.reg, self.target.register("exec")):
+                return True
+        return False
 
     def place_result_copy(self, block: Block, point: Instruction | None, copy: Instruction) -> None:
         """The prologue may itself read the PHI: the mask to restore.

@@ -135,6 +135,8 @@ class Splitter:
         parts = {reg: part for part, reg in enumerate(edit.new)}
         for reg, part in list(parts.items()):
             interval = state.intervals[reg]
+            if len(interval.values) == 1 and interval.segments:
+                continue
             interval.renumber_values()
             for piece in state.intervals.split_components(interval):
                 state.assignment.note_part(piece.reg, reg)
@@ -188,6 +190,8 @@ class Splitter:
         """Fill a part's interval, with the parent's division into lanes. Returns its dead code."""
         builder, reg = self._state.intervals.builder, interval.reg
         if not interval.subranges:
+            if builder.compute_short(interval):
+                return []
             builder.add_dead_defs(interval, reg)
             builder.extend_to_uses(interval, reg)
         else:

@@ -124,21 +124,35 @@ class HeaderPrinter:
                 ]
         return arranged(info, keys.FRAME_INFO, self._simplify) | points
 
-    def _objects(self, objects: list[StackObject], schema: Schema) -> list[Flow]:
-        return [self._object(n, item, schema) for n, item in enumerate(objects) if not item.is_dead]
+    def _objects(self, objects: list[StackObject], schema: Schema) -> list[Plain]:
+        """Spill slots come by the thousand, and most read like the one before but for their ids."""
+        lines, previous, rest = [], None, ""
+        for number, item in enumerate(objects):
+            if item.is_dead:
+                continue
+            digits, values = str(number), self._object(item)
+            if (len(digits), values) != previous:
+                previous = len(digits), values
+                flow = self._flow({"id": number, **values, **self._debug_info(values)}, schema)
+                for key in keys.LACKED_BY_KIND.get(item.kind, ()):
+                    flow.pop(key, None)
+                rest = _after_id(flow)
+            lines.append(Plain(f"{{ id: {digits}{rest}"))
+        return lines
 
-    def _object(self, number: int, item: StackObject, schema: Schema) -> Flow:
-        values: dict[str, Any] = {"id": number, "type": Plain(item.kind), "offset": item.offset}
-        values |= {"size": item.size, "alignment": item.alignment, "stack-id": Plain(item.stack_id)}
+    def _object(self, item: StackObject) -> dict[str, Any]:
+        values: dict[str, Any] = {
+            "type": Plain(item.kind),
+            "offset": item.offset,
+            "size": item.size,
+            "alignment": item.alignment,
+            "stack-id": Plain(item.stack_id),
+        }
         if item.is_fixed:
-            values |= {"isImmutable": item.is_immutable, "isAliased": item.is_aliased}
+            values["isImmutable"], values["isAliased"] = item.is_immutable, item.is_aliased
         else:
             values["name"] = item.name
-        details = records.DETAILS.spelled(item, self._function)
-        flow = self._flow(values | details | self._debug_info(details), schema)
-        for key in keys.LACKED_BY_KIND.get(item.kind, ()):
-            flow.pop(key, None)
-        return flow
+        return values | records.DETAILS.spelled(item, self._function)
 
     def _debug_info(self, values: dict[str, Any]) -> dict[str, str]:
         return {k: renumbered(values[k], self._node_names) for k in keys.DEBUG_INFO if k in values}
@@ -159,6 +173,11 @@ class HeaderPrinter:
         return {"kind": kind, "entries": entries} if tables else None
 
 
+def _after_id(entry: Flow) -> str:
+    """The text of a list's entry, after the id that it starts with."""
+    return write_mapping({"list": [entry]})[1].partition("id: ")[2].lstrip("0123456789")
+
+
 @lru_cache(maxsize=1024)
 def _around_hint(
     id_length: int, kind: str, hint_length: int, flags: tuple[str, ...], simplify: bool
@@ -166,6 +185,5 @@ def _around_hint(
     """A register's declaration after its id, which llc wraps by these lengths."""
     head, hint = {"id": 10 ** (id_length - 1), "class": kind}, "%" * hint_length
     values = {"preferred-register": hint, "flags": FlowList(flags)}
-    line = write_mapping({"registers": [Flow(head | arranged(values, keys.REGISTER, simplify))]})[1]
-    pieces = line[line.index(",") :].split("%")
+    pieces = _after_id(Flow(head | arranged(values, keys.REGISTER, simplify))).split("%")
     return pieces[0], pieces[-1] if hint else ""

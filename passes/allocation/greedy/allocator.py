@@ -60,10 +60,12 @@ class GreedyAllocator(Allocator):
             raise self.failure(interval)
         if physical:
             self.assign(interval, physical, self._chooser.why)
-        if attempt.new or attempt.pinned:
-            # Most turns leave no trace in it, and pass it on to the next.
+        new, attempt.new = attempt.new, []
+        if attempt.pinned:
+            # Only recolouring leaves another trace in it. Other turns pass it on to the next.
             self._attempt = Attempt()
-            self.enqueue_new(attempt.new)
+        if new:
+            self.enqueue_new(new)
 
     def _turns(self) -> Iterator[int]:
         """No two priorities are equal, so the first round can be sorted and the heap kept small."""

@@ -40,7 +40,8 @@ class RegionBounds:
         """A block needs a copy if the register is taken between its edge and the farthest use."""
         starts, ends = tenancy.starts, tenancy.ends
         for frequency, start, end in self._copies:
-            if starts[bisect_right(ends, start)] < end:
+            is_recent = start < tenancy.recent_end and tenancy.recent_start < end
+            if is_recent or starts[bisect_right(ends, start)] < end:
                 limit -= frequency
                 if limit <= 0:
                     return True
