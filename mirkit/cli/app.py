@@ -35,7 +35,7 @@ _DISPATCHED_EARLIER = {
     "llc": "Run passes with llc's own options.",
     "filecheck": "Match text against check lines, with FileCheck's own options.",
     "run": "Execute a machine function of any stage, or compare two.",
-    "validate": "Prove that coalescing or allocation kept the meaning of a file's functions.",
+    "validate": "Prove that a pass kept the meaning of a file's functions, or show an input.",
     "compile": "Compile with your own llc, with mirkit's passes inside its pipeline.",
 }
 

@@ -10,7 +10,7 @@ from mirkit.errors import MirkitError
 from mirkit.target.registry import built_in_architectures
 
 TARGET_OPTIONS = (
-    Option("mtriple", "The target's triple. By default, the IR module's, or the host's.", "TRIPLE"),
+    Option("mtriple", "The target's triple. By default, the IR module's.", "TRIPLE"),
     Option("march", "The architecture, in place of the triple's.", "NAME"),
     Option("mcpu", "The processor.", "NAME"),
     Option("mattr", "Features to turn on or off.", "+A,-B", comma_separated=True),

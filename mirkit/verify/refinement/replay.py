@@ -106,12 +106,15 @@ class Replay:
     def _how_to_see(self, inputs: Inputs) -> list[Note]:
         before, after = self._functions
         target, files = before.target, [before.module.filename, after.module.filename]
-        if files[0] == files[1]:
+        title = "to see it:"
+        # A snapshot of a compile has a name in angle brackets, and no file.
+        if files[0] == files[1] or any(name.startswith("<") for name in files):
             files = ["BEFORE.mir", "AFTER.mir"]
+            title = "to see it, save the code before and after the pass, and then:"
         words = ["mirkit", "run", *files, f"--function={before.name}", f"-mtriple={target.triple}"]
         words += [f"-mcpu={target.requested_cpu}"] * bool(target.requested_cpu)
         words += [f"-mattr={target.requested_features}"] * bool(target.requested_features)
-        return [Note("to see it:", f"{shlex.join(words)} {inputs.options()}")]
+        return [Note(title, f"{shlex.join(words)} {inputs.options()}")]
 
 
 def _joined(pieces: dict[int, bytes]) -> dict[int, bytes]:
