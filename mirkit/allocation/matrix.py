@@ -7,6 +7,7 @@ use the dead part of a tuple.
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import TYPE_CHECKING, Final
@@ -215,7 +216,11 @@ class InterferenceMatrix:
             probe = probes[physical]
             if start < probe.recent_end and probe.recent_start < end:
                 continue
-            if probe.overlaps_span(start, end):
+            # This is `overlaps_span`, whose call would be a third of the cost.
+            place = bisect_right(probe.ends, start)
+            if (taken := probe.starts[place]) < end:
+                probe.recent_start, probe.recent_end = taken, probe.ends[place]
+                probe.recent_owner = probe.owners[place]
                 continue
             if is_one_span and probe is not _UNPROBED and self._is_all_probed(physical):
                 return physical

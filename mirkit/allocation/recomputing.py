@@ -58,10 +58,10 @@ class Recomputer:
         segments = interval.segments
         if len(segments) == 1 and slot >= segments[0].end > origin >= segments[0].start:
             return False
-        value = interval.value_at(origin)
-        if value is None:
+        segment = interval.segment_at(origin)
+        if segment is None:
             return True
-        if same_instruction(origin, slot) or interval.value_at(slot) is not value:
+        if same_instruction(origin, slot) or interval.value_at(slot) is not segment.value:
             return False
         for part in interval.subranges:
             if part.lanes & self._intervals.builder.lanes_of(operand) and not part.is_live_at(slot):
@@ -82,28 +82,29 @@ class Recomputer:
 
     def is_recomputable(self, interval: LiveInterval) -> bool:
         """Whether every use could compute its value afresh, so that spilling needs no slot."""
+        reg = interval.reg
+        entry = self._function.registers.entries[reg]
         sources: dict[Value, Instruction] = {}
-        for value in interval.values:
-            if not value.is_unused:
-                source = self._source(interval.reg, value)
+        # The last use nearly always says no, so a value is traced only when it is met.
+        for operands in reversed(entry.uses), entry.defs:
+            for operand in operands:
+                slot = self._indexes[operand.instr]
+                if not operand.reads or (segment := interval.segment_at(slot)) is None:
+                    continue
+                source = sources.get(segment.value) or self._source(reg, segment.value)
                 if source is None or not source.opcode.is_rematerializable:
                     return False
-                sources[value] = source
-        entry = self._function.registers.entries[interval.reg]
-        for operand in reversed(entry.uses):
-            if not self._is_recomputable_for(operand, interval, sources):
-                return False
-        for operand in entry.defs:
-            if operand.subreg and not self._is_recomputable_for(operand, interval, sources):
-                return False
-        return all(map(self.remat.is_rematerializable, sources.values()))
-
-    def _is_recomputable_for(
-        self, operand: RegOperand, interval: LiveInterval, sources: dict[Value, Instruction]
-    ) -> bool:
-        slot = self._indexes[operand.instr]
-        segment = interval.segment_at(slot) if operand.reads else None
-        return segment is None or self.has_operands_at(sources[segment.value], slot)
+                if not self.has_operands_at(source, slot):
+                    return False
+                sources[segment.value] = source
+        for value in interval.values:
+            if not value.is_unused:
+                source = sources.get(value) or self._source(reg, value)
+                if source is None or not source.opcode.is_rematerializable:
+                    return False
+                if not self.remat.is_rematerializable(source):
+                    return False
+        return True
 
     def _source(self, reg: int, value: Value) -> Instruction | None:
         """The value's definition, beyond the copies that splitting made."""

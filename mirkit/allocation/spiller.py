@@ -86,17 +86,21 @@ class Spill:
     def _is_snippet(self, interval: LiveInterval, reg: int) -> bool:
         if self._intervals.local_block(interval) is None:
             return False
-        makers = (self._indexes.instruction_at(value.slot) for value in interval.values)
-        if sum(maker is None or maker.opcode.name != "STATEPOINT" for maker in makers) > 2:
+        makers = others = 0
+        for value in interval.values:
+            maker = self._indexes.instruction_at(value.slot)
+            makers += maker is None or maker.opcode.name != "STATEPOINT"
+        if makers > 2:
             return False
-        others = [
-            instr
-            for instr in self._users(interval.reg)
-            if not copy_partner(instr, reg, self._state.hooks)
-            and not self._accesses_slot(instr, interval.reg)
-            and not _only_records(instr, interval.reg)
-        ]
-        return len(others) < 2
+        for instr in self._users(interval.reg):
+            others += not (
+                copy_partner(instr, reg, self._state.hooks)
+                or self._accesses_slot(instr, interval.reg)
+                or _only_records(instr, interval.reg)
+            )
+            if others > 1:
+                return False
+        return True
 
     def _move_to_slot(self) -> None:
         state = self._state

@@ -70,10 +70,7 @@ class SpillWeights:
         self.frequency = {block: single(frequencies.relative(block)) for block in function.blocks}
 
     def length(self, live: LiveRange) -> int:
-        total = 0
-        for segment in live.segments:
-            total += self._indexes.distance(segment.start, segment.end)
-        return total
+        return self._indexes.length(live.segments)
 
     def update(self, interval: LiveInterval) -> None:
         reg = interval.reg
@@ -114,7 +111,7 @@ class SpillWeights:
         factor = self._hooks.weight_factor(entry.reg_class or self._registers.class_of(reg))
         if factor != 1:
             total = single(total * factor)
-        interval.weight = normalize(total, self.length(interval))
+        interval.weight = normalize(total, self._indexes.length(interval.segments))
 
     def _is_copied(self, entry: RegisterEntry) -> bool:
         for operands in entry.defs, entry.uses:

@@ -137,8 +137,10 @@ class LivenessBuilder:
         for operand in self._registers[reg].uses:
             operand.is_kill = False
             if not (operand.is_undef or operand.is_internal):
-                slot = self.slot_of(operand)
-                block = operand.instr.block if slot & 3 else self._indexes.block_at(slot - 1)
+                instr = operand.instr
+                is_plain = operand.tied is None and not instr.opcode.is_phi
+                slot = self._indexes[instr] + REGISTER if is_plain else self.slot_of(operand)
+                block = instr.block if slot & 3 else self._indexes.block_at(slot - 1)
                 lanes = self._target.lane_mask(operand.subreg) if operand.subreg else ALL_LANES
                 reads.append((slot, block, lanes))
         return reads

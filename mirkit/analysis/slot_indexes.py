@@ -15,10 +15,13 @@ distances, do change as instructions are inserted: `number` gives them.
 from __future__ import annotations
 
 from bisect import bisect_right
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from mirkit.errors import Unsupported
 from mirkit.ir import Block, Instruction, Listener, MachineFunction
+
+if TYPE_CHECKING:
+    from mirkit.analysis.live_range import Segment
 
 EARLY: Final = 1
 REGISTER: Final = 2
@@ -196,6 +199,16 @@ class SlotIndexes(Listener):
             self._catch_up()
         entries = self._entries
         return (entries[end & ~3].number | end & 3) - (entries[start & ~3].number | start & 3)
+
+    def length(self, segments: list[Segment]) -> int:
+        """The sum of their distances."""
+        if self._new or self._unnumbered:
+            self._catch_up()
+        entries, total = self._entries, 0
+        for segment in segments:
+            start, end = segment.start, segment.end
+            total += entries[end & ~3].number - entries[start & ~3].number + (end & 3) - (start & 3)
+        return total
 
     def spans_instruction(self, start: int, end: int) -> bool:
         """Whether an instruction stands between those of the two slots."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from enum import Enum
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from mirkit import spelling
 from mirkit.errors import MirkitError
@@ -143,7 +143,7 @@ class MachineFunction:
         self._first: Block | None = None
         self._last: Block | None = None
         self._blocks: tuple[Block, ...] | None = None
-        self._analyses: dict[object, object] = {}
+        self._analyses: dict[object, Any] = {}
 
     @property
     def opaque_names(self) -> list[str]:
@@ -293,7 +293,8 @@ class MachineFunction:
         """`compute(self)`, kept until it is invalidated: `function.analysis(LiveIntervals)`."""
         if compute not in self._analyses:
             self.keep_analysis(compute, compute(self))
-        return cast("Result", self._analyses[compute])
+        result: Result = self._analyses[compute]
+        return result
 
     def keep_analysis(self, compute: Callable[[MachineFunction], Result], result: Result) -> None:
         """Give back a result that an edit has dropped, and that the caller has mended."""
@@ -302,7 +303,8 @@ class MachineFunction:
             self._set_listeners([*self.listeners, result])
 
     def cached_analysis(self, compute: Callable[[MachineFunction], Result]) -> Result | None:
-        return cast("Result | None", self._analyses.get(compute))
+        result: Result | None = self._analyses.get(compute)
+        return result
 
     def discard_analysis(self, *analyses: object) -> None:
         """Forget these, and those that depend on them."""

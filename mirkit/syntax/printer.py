@@ -94,10 +94,10 @@ def _add_block(lines: list[str], block: Block, printer: InstructionPrinter, simp
     lines.append(f"  {block_label(block)}:")
     lists = [*_successors(block, simplify)]
     if block.live_ins:
-        live_ins = (
+        live_ins = [
             printer.physical(reg) + ("" if lanes == ALL_LANES else f":0x{lanes:016X}")
             for reg, lanes in block.live_ins
-        )
+        ]
         lists.append(f"    liveins: {', '.join(live_ins)}")
     lines += [*lists, "  "] if lists and block.first else lists
     for instr in block.listed():

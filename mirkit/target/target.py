@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Mapping
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from mirkit.description import Intrinsic, Opcode, RegisterClass, RegisterMask
 from mirkit.description.lazy import Lazy
@@ -61,7 +61,7 @@ class Target(ClassInfo):
         }
         self._dwarf = Lazy(self._decode_dwarf)
         self._schedule_models = Lazy(self._decode_schedule_model)
-        self._hooks: dict[type[Hooks], Hooks] = {}
+        self._hooks: dict[type[Hooks], Any] = {}
 
     def _find_triple_defaults(self) -> Mapping[str, Any]:
         """The processor and features that the triple implies, where the description says."""
@@ -138,7 +138,8 @@ class Target(ClassInfo):
         """This target's version of a family of hooks."""
         if family not in self._hooks:
             self._hooks[family] = find_override(self.architecture.package, family)(self)
-        return cast("Family", self._hooks[family])
+        hooks: Family = self._hooks[family]
+        return hooks
 
     # Opcodes
 

@@ -36,20 +36,17 @@ class RegionBounds:
         self._copies.sort(reverse=True)
         self._wishes = list(wishes.values())
 
-    def costs_at_least(self, tenancy: Tenancy, limit: int) -> bool:
-        """A block needs a copy if the register is taken between its edge and the farthest use."""
+    def allows(self, tenancy: Tenancy, limit: int | None) -> bool:
+        """Whether the region may be wanted, and cost less than `limit`."""
         starts, ends = tenancy.starts, tenancy.ends
-        for frequency, start, end in self._copies:
-            is_recent = start < tenancy.recent_end and tenancy.recent_start < end
-            if is_recent or starts[bisect_right(ends, start)] < end:
-                limit -= frequency
-                if limit <= 0:
-                    return True
-        return False
-
-    def may_be_wanted(self, tenancy: Tenancy) -> bool:
-        """A block votes against a register that is taken between its edge and the nearest use."""
-        starts, ends = tenancy.starts, tenancy.ends
+        # A block needs a copy if the register is taken between its edge and the farthest use.
+        if limit is not None:
+            for frequency, start, end in self._copies:
+                if starts[bisect_right(ends, start)] < end:
+                    limit -= frequency
+                    if limit <= 0:
+                        return False
+        # It votes against a register that is taken between its edge and the nearest use.
         for stakes in self._wishes:
             bias = 0
             for frequency, start, end in stakes:

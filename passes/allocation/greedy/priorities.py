@@ -40,9 +40,7 @@ class Priorities:
         if stage == NEW:
             stage = self._stages[reg] = ASSIGN
         indexes, segments = state.indexes, interval.segments
-        size = 0
-        for segment in segments:
-            size += indexes.distance(segment.start, segment.end)
+        size = indexes.length(segments)
         if stage == SPLIT:
             return size * _REGISTERS - reg
         entry = state.registers.entries[reg]

@@ -65,11 +65,7 @@ class RegionFinder:
         # llc computes these ranges here, and that clears kill flags.
         self._state.matrix.compute_fixed_ranges(registers)
         for physical, probe in registers:
-            if limit is not None and bounds.costs_at_least(probe, limit):
-                continue
-            if not bounds.may_be_wanted(probe):
-                continue
-            region = self._region(physical, limit)
+            region = self._region(physical, limit) if bounds.allows(probe, limit) else None
             if region is not None and (limit is None or region.cost < limit):
                 best, limit = region, region.cost
         return best
