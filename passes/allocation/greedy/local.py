@@ -68,7 +68,7 @@ class RunFinder:
         """A window grows while it could evict what is in its gaps, and else shrinks."""
         first, last, heaviest, count = 0, 1, gaps[0], len(gaps)
         known, is_confined = self._run_weights, not self.copies(0, count)
-        while not (is_confined and first == 0 and last == count):
+        while not (first == 0 and last == count and is_confined):
             weight = discounted = 0.0
             if heaviest != UNSPILLABLE:
                 weight, discounted = known.get(first * count + last) or self._weigh(first, last)
