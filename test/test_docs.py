@@ -76,6 +76,7 @@ def test_commands(page, write, tmp_path, monkeypatch):
     for folder in "examples", "targets/amdil":
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("COLUMNS", raising=False)
     for name, content in SAVED.findall(page.read_text()):
         write(name, content)
     for args, shown, status in runnable_commands(page.read_text()):

@@ -160,4 +160,6 @@ def lines_run(shape, count, passes, triple, module):
 def test_work_is_linear(shape, passes, triple, module):
     # The first run also loads the target's tables.
     _, little, much = (lines_run(shape, count, passes, triple, module) for count in (4, 60, 240))
+    if not little and not mirkit.ir.block.__file__.endswith(".py"):
+        pytest.skip("compiled code has no lines to count")
     assert 0 < much < 4.6 * little
