@@ -9,7 +9,6 @@ cannot be split is spilled.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from heapq import heappop
 from typing import ClassVar
 
 from mirkit.allocation import Allocator
@@ -47,6 +46,8 @@ class GreedyAllocator(Allocator):
             is_bottom_up=option("greedy-reverse-local-assignment", False),
             is_class_first=option("greedy-regclass-priority-trumps-globalness", False),
         )
+        # A subclass with priorities of its own needs the general queue.
+        self._is_ranked = type(self).priority is GreedyAllocator.priority
         self._attempt = Attempt()
         self._chooser = Chooser(self, self._progress)
 
@@ -67,15 +68,14 @@ class GreedyAllocator(Allocator):
         if new:
             self.enqueue_new(new)
 
+    def enqueue(self, interval: LiveInterval) -> None:
+        if not self._is_ranked:
+            super().enqueue(interval)
+        elif not self.parameter or self.is_mine(interval.reg):
+            self._priorities.enqueue(interval)
+
     def _turns(self) -> Iterator[int]:
-        """No two priorities are equal, so the first round can be sorted and the heap kept small."""
-        first_round, later = sorted(self._queue, reverse=True), self._queue
-        later.clear()
-        while first_round or later:
-            if later and (not first_round or later[0] < first_round[-1]):
-                yield heappop(later)[2]
-            else:
-                yield first_round.pop()[2]
+        return self._priorities.turns() if self._is_ranked else super()._turns()
 
     def improve(self) -> None:
         for reg in self._chooser.missed_hints:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from heapq import heappop, heappush
 from typing import Final
 
 from mirkit.allocation import AllocationState
@@ -32,6 +34,22 @@ class Priorities:
         self._is_bottom_up = is_bottom_up
         self._is_class_first = is_class_first
         self._global_from: Lazy[RegisterClass, int] = Lazy(self._least_global_size)
+        self._queue: list[int] = []
+
+    def enqueue(self, interval: LiveInterval) -> None:
+        """A priority ends in its register, so the queue holds nothing else."""
+        if interval.reg not in self._state.assignment.physical:
+            heappush(self._queue, -self.of(interval))
+
+    def turns(self) -> Iterator[int]:
+        """The first round is sorted, which keeps the heap small."""
+        first_round, later = sorted(self._queue, reverse=True), self._queue
+        later.clear()
+        while first_round or later:
+            if later and (not first_round or later[0] < first_round[-1]):
+                yield heappop(later) % _REGISTERS
+            else:
+                yield first_round.pop() % _REGISTERS
 
     def of(self, interval: LiveInterval) -> int:
         """The older register wins a tie."""
