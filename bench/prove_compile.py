@@ -66,12 +66,16 @@ def timed(command: list[str]) -> tuple[float, str]:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
 
 
-def ratio(file: str, options: list[str]) -> float:
-    theirs = min(timed(["llc-22", file, *options, "-o", os.devnull])[0] for _ in range(3))
+def ratio(file: str, options: list[str]) -> float | None:
+    llc, title = ["llc-22", file, *options, "-o", os.devnull], " ".join([Path(file).stem, *options])
+    if subprocess.run(llc, capture_output=True).returncode:
+        print(f"{title}: left out, since llc cannot compile it")
+        return None
+    theirs = min(timed(llc)[0] for _ in range(3))
     mirkit = [sys.executable, "-m", "mirkit", "validate", file, "--llc-binary=llc-22"]
     ours, output = timed([*mirkit, *options])
     counts = output.strip().rpartition("\n")[2].partition(": ")[2]
-    print(f"{Path(file).stem} {' '.join(options)}: {ours / theirs:.0f} times; {counts}")
+    print(f"{title}: {ours / theirs:.0f} times; {counts}")
     return ours / theirs
 
 
@@ -81,7 +85,7 @@ def main(folder: Path) -> bool:
     for name, text in {} if files else PROGRAMS.items():
         (path := folder / f"{name}.ll").write_text(text)
         jobs += [(str(path), f"{t} {s}".split()) for t in TARGETS for s in ("", "-global-isel")]
-    median = statistics.median(ratio(*job) for job in jobs)
+    median = statistics.median(filter(None, (ratio(*job) for job in jobs)))
     print(f"the median is {median:.0f} times llc's time")
     return median <= MOST_MEDIAN
 

@@ -1,12 +1,11 @@
 """The spill bytes that programs execute after `regalloc`, beside llc's greedy, with 8 registers.
 
-Usage: python bench/spills.py PROGRAMS.jsonl [TEXT]
-
-Each line is a program: its `id`, llc's `args`, and under `texts` the `ir` of a function
-`t(in, out)`, the `input` and the expected `output` in hex, and the number of `threads`. TEXT
-chooses those with that in their id. llc lowers each as far as its allocator.
+Each line of the file is a program: its `id`, llc's `args`, and under `texts` the `ir` of a function
+`t(in, out)`, the `input` and the expected `output` in hex, and the number of `threads`.
+llc lowers each as far as its allocator.
 """
 
+import argparse
 import json
 import subprocess
 import sys
@@ -43,12 +42,16 @@ def measure(program: dict) -> tuple[int, int]:
     return executed(theirs, texts), executed(ours, texts)
 
 
-def main(path: str, chosen: str = "") -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", help="a file of JSON lines")
+    parser.add_argument("text", nargs="?", default="", help="only those with this in their id")
+    chosen = parser.parse_args()
     warnings.simplefilter("ignore")
     totals: Counter[tuple[str, str]] = Counter()
     losses = []
-    with open(path, encoding="utf-8") as lines:
-        programs = [each for each in map(json.loads, lines) if chosen in each["id"]]
+    with open(chosen.programs, encoding="utf-8") as lines:
+        programs = [each for each in map(json.loads, lines) if chosen.text in each["id"]]
     for program in programs:
         name = program["id"]
         try:
@@ -69,4 +72,4 @@ def main(path: str, chosen: str = "") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
