@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container
-from functools import partial
+from functools import cached_property, partial
 from typing import Final
 
 from mirkit.description import RegisterClass
@@ -27,17 +27,17 @@ class AllocationOrders:
         target = self._target = function.target
         self._hooks = target.hooks(RegisterHooks)
         self.reserved: Container[int] = self._hooks.reserved_registers(function)
-        self._saved_by_unit = {
-            unit: reg
-            for reg in self._hooks.callee_saved_registers(function)
-            for unit in target.units(reg)
-        }
+        self._saved = self._hooks.callee_saved_registers(function)
         self._orders = Lazy(self._compute)
         self._is_narrow = Lazy(self._has_larger_widest)
         self.widest: Lazy[RegisterClass, RegisterClass] = Lazy(
             partial(self._hooks.largest_legal_superclass, function)
         )
         """The class that a register of each class may widen to."""
+
+    @cached_property
+    def _saved_by_unit(self) -> dict[int, int]:
+        return {unit: reg for reg in self._saved for unit in self._target.units(reg)}
 
     def __getitem__(self, rc: RegisterClass) -> tuple[int, ...]:
         return self._orders[rc]

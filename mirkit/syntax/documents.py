@@ -1,7 +1,8 @@
 """Cuts a file into its YAML documents, and each into a header for PyYAML and a body.
 
 A YAML library would spend nearly all its time on the two long parts of a document. So the body is
-taken out as lines, and so is `registers:` where it has the layout that llc writes.
+taken out as lines, and so is `registers:` where it has the layout that llc writes. What is left
+of most tests is a few `key: word` lines, and those need no import of PyYAML either.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ _MARKER: Final = re.compile(r"\n(?:---|\.\.\.)(?!\S)")
 _OPENING: Final = re.compile(r"(?:---|\.\.\.)(?!\S)(.*)\n?")
 _CONTENT: Final = re.compile(r"(?:\s++|#.*+)*+(.+)\n?")
 _BODY_KEY: Final = re.compile(r"( *)body\s*:\s*\|[-+\d]*\s*(#.*)?$")
+_PLAIN_LINE: Final = re.compile(r"(\w{1,99}): +(\w[-\w.]*|'') *| *(?:#.*)?", re.ASCII)
 _MARGIN: Final = re.compile(r"\n(?! )")
 _REGISTER_ID: Final = re.compile(r"\n  - \{ id: ([0-9]{1,9}), ")
 # llc wraps a long one.
@@ -146,7 +148,8 @@ def read_document(source: SourceFile, span: Span) -> Document:
             body = list(enumerate(header[place:end], span.line + place))
             header[place - 1 : end] = [f"{key[1]}body: ''"] + [""] * (end - place)
             place = end
-    root = _compose(source, "\n".join(header).rstrip("\n"), span.line)
+    text = "\n".join(header).rstrip("\n")
+    root = _plain_header(source, text, span.line) or _compose(source, text, span.line)
     if isinstance(root.value, dict) and "body" in root.value and not body:
         body = _lines_of(source, root.value["body"])
     return Document(source, root, registers, body)
@@ -205,6 +208,21 @@ def _end_of_body(lines: list[str], start: int, key_indent: int) -> int:
         if not line.startswith(margin) and line.lstrip()[:1] not in "#;" and line[0] != "\t":
             return place
     return len(lines)
+
+
+def _plain_header(source: SourceFile, text: str, first_line: int) -> Item | None:
+    """None unless it has only `key: word` lines and comments."""
+    root = None
+    for number, line in enumerate(text.split("\n"), first_line):
+        if not line:
+            continue
+        if (match := _PLAIN_LINE.fullmatch(line)) is None:
+            return None
+        if match[1]:
+            root = root or Item({}, number, 0)
+            key = _add(source, root, None, Item(match[1], number, 0))
+            _add(source, root, key, Item(match[2].strip("'"), number, match.start(2)))
+    return root
 
 
 def _compose(source: SourceFile, text: str, first_line: int) -> Item:

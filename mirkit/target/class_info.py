@@ -122,12 +122,11 @@ class ClassInfo(RegisterInfo):
             return found and (found[0], found[2], found[1])
         best: tuple[RegisterClass, int, int] | None = None
         for place_a, around_a in self._projections[a].items():
-            shared_part = self.compose_subregs(place_a, index_a)
             for place_b, around_b in self._projections[b].items():
                 rc = self._largest(around_a & around_b)
                 if rc is None or rc.size < a.size or (best and rc.size >= best[0].size):
                     continue
-                if self.compose_subregs(place_b, index_b) == shared_part:
+                if self.compose_subregs(place_b, index_b) == self.compose_subregs(place_a, index_a):
                     best = rc, place_a, place_b
                     if rc.size == a.size:
                         return best
