@@ -55,6 +55,7 @@ class InterferenceMatrix:
         "_single_starts",
         "_target",
         "_tenancies",
+        "_with_fixed_ranges",
     )
 
     def __init__(self, function: MachineFunction) -> None:
@@ -65,6 +66,7 @@ class InterferenceMatrix:
         self._by_register: dict[int, list[Tenancy]] = {}
         self._by_order: dict[tuple[int, ...], list[tuple[int, Tenancy]]] = {}
         self._fixed: dict[int, list[LiveRange]] = {}
+        self._with_fixed_ranges: list[tuple[int, Tenancy]] = []
         # An interval may change before it is taken out, so the starts of its spans are kept.
         self._single_starts: dict[int, int] = {}
         self._held: dict[int, list[tuple[list[Tenancy], list[int]]]] = {}
@@ -108,8 +110,9 @@ class InterferenceMatrix:
         return found
 
     def compute_fixed_ranges(self, probes: list[tuple[int, Tenancy]]) -> None:
-        for physical, _ in probes:
-            if physical not in self._fixed:
+        if probes is not self._with_fixed_ranges:
+            self._with_fixed_ranges = probes
+            for physical, _ in probes:
                 self.fixed_ranges(physical)
 
     def assign(self, interval: LiveInterval, physical: int) -> None:
@@ -308,10 +311,19 @@ class InterferenceMatrix:
 def _occupy(
     tenancies: list[Tenancy], live: LiveRange, owner: LiveInterval
 ) -> tuple[list[Tenancy], list[int]]:
+    """Segments that touch make one span."""
+    starts: list[int] = []
+    ends: list[int] = []
+    for segment in live.segments:
+        if ends and ends[-1] == segment.start:
+            ends[-1] = segment.end
+        else:
+            starts.append(segment.start)
+            ends.append(segment.end)
     for tenancy in tenancies:
-        for segment in live.segments:
-            tenancy.add_span(segment.start, segment.end, owner)
-    return tenancies, [segment.start for segment in live.segments]
+        for place, start in enumerate(starts):
+            tenancy.add_span(start, ends[place], owner)
+    return tenancies, starts
 
 
 def _first_span(interval: LiveInterval, lanes: int) -> tuple[int, int]:

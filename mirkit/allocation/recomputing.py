@@ -32,7 +32,7 @@ class Recomputer:
         instr = None if segment is None else self._indexes.instruction_at(segment.value.slot)
         if instr is None or (only_cheap and not self.remat.is_cheap(instr)):
             return None
-        is_repeatable = self.remat.is_rematerializable(instr) and self.has_operands_at(instr, slot)
+        is_repeatable = self.has_operands_at(instr, slot) and self.remat.is_rematerializable(instr)
         return instr if is_repeatable else None
 
     def has_operands_at(self, instr: Instruction, slot: int) -> bool:

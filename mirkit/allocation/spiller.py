@@ -44,13 +44,14 @@ class Spill:
         self._spills = state.spills
         self._edit = RangeEdit(state, interval)
         self._original = state.assignment.original(interval.reg)
+        self._is_part = interval.reg != self._original
         self._spilled = [interval.reg]
         self._inner_copies: set[Instruction] = set()
         self._dead: list[Instruction] = []
         self.uses_slot = False
 
     def run(self) -> list[int]:
-        if self._spilled[0] != self._original:
+        if self._is_part:
             self._add_snippets(self._spilled[0])
         self._spilled = recompute_uses(self._edit, self._spilled, self._inner_copies)
         if self._spilled:
@@ -189,7 +190,9 @@ class Spill:
     def _store(self, near: Instruction, before: Instruction | None, reg: int, kill: bool) -> None:
         rc = self._state.registers.class_of(reg)
         store = self._spills.store(near.block, before, reg, kill, self.slot, rc)
-        self._hoister.note(store, self.slot, self._original)
+        # An unsplit register has one store for each value, beside its definition.
+        if self._is_part:
+            self._hoister.note(store, self.slot, self._original)
 
     def _store_at_source(self, copy: Instruction, source: LiveInterval) -> bool:
         """Store the copy's source where it is defined, if that ends its life sooner."""

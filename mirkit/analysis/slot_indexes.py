@@ -204,11 +204,17 @@ class SlotIndexes(Listener):
         """The sum of their distances."""
         if self._new or self._unnumbered:
             self._catch_up()
-        entries, total = self._entries, 0
+        if not segments:
+            return 0
+        entries, start = self._entries, segments[0].start
+        total, end = 0, start
         for segment in segments:
-            start, end = segment.start, segment.end
-            total += entries[end & ~3].number - entries[start & ~3].number + (end & 3) - (start & 3)
-        return total
+            if segment.start != end:
+                total += self.distance(start, end)
+                start = segment.start
+            end = segment.end
+        total += entries[end & ~3].number - entries[start & ~3].number
+        return total + (end & 3) - (start & 3)
 
     def spans_instruction(self, start: int, end: int) -> bool:
         """Whether an instruction stands between those of the two slots."""

@@ -50,8 +50,9 @@ class InstructionPrinter:
         shows_ties, self._has_types = self._verbose, False
         for operand in instr.operands:
             if isinstance(operand, RegOperand):
-                is_leading = is_leading and operand.is_def and not operand.is_implicit
-                defs += is_leading
+                if is_leading:
+                    is_leading = operand.is_def and not operand.is_implicit
+                    defs += is_leading
                 if operand.tied is not None and not (operand.is_def or shows_ties):
                     shows_ties = not _is_declared_tie(instr, len(texts), operand.tied)
                 texts.append(self.register(operand, is_leading))

@@ -44,6 +44,7 @@ class RegionFinder:
         self._bundles = state.function.analysis(EdgeBundles)
         self._frequencies = state.frequencies
         self._first_split_points: dict[Block, int] = {}
+        self._tried: set[tuple[int, tuple[tuple[int, int], ...]]] = set()
         self._use_frequencies = [state.frequencies[use.block] for use in uses.blocks]
         self._free_wishes = [self._wishes_if_free(use) for use in uses.blocks]
 
@@ -86,6 +87,11 @@ class RegionFinder:
             is_wanted = is_wanted or on_entry == REGISTER or on_exit == REGISTER
         if not is_wanted:
             return None
+        if not self._uses.through:
+            # Then the wishes alone decide, and an earlier register with the same ones wins the tie.
+            if (signature := (cost, tuple(wishes))) in self._tried:
+                return None
+            self._tried.add(signature)
         placement = Placement(self._bundles, self._frequencies)
         for place, use in enumerate(self._uses.blocks):
             on_entry, on_exit = wishes[place]
