@@ -56,7 +56,7 @@ class Recomputer:
     def _is_unchanged(self, operand: RegOperand, origin: int, slot: int) -> bool:
         interval = self._intervals[operand.reg]
         segments = interval.segments
-        if len(segments) == 1 and slot >= segments[0].end > origin >= segments[0].start:
+        if segments and slot >= segments[-1].end > origin >= segments[-1].start:
             return False
         segment = interval.segment_at(origin)
         if segment is None:

@@ -204,7 +204,7 @@ class Registers:
 
     def operands(self, reg: int) -> list[RegOperand]:
         """The definitions, then the uses. Without the uses by debug instructions."""
-        entry = self[reg]
+        entry = self.entries.get(reg) or self[reg]
         return [*reversed(entry.defs), *entry.uses]
 
     def instructions(self, reg: int) -> list[Instruction]:
@@ -225,7 +225,7 @@ class Registers:
 
     def is_unreferenced(self, reg: int) -> bool:
         """Whether only debug instructions name it, if any do."""
-        entry = self[reg]
+        entry = self.entries.get(reg) or self[reg]
         return not (entry.defs or entry.uses)
 
     def replace(self, old: int, new: int) -> None:

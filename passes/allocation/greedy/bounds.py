@@ -34,7 +34,10 @@ class RegionBounds:
                 self._copies.append((frequency, use.first, end))
                 wishes.setdefault(bundles.exits[block], []).append((frequency, use.last, end))
         self._copies.sort(reverse=True)
-        self._wishes = list(wishes.values())
+        self._wishes = [
+            (sum([stake[0] for stake in stakes]), sorted(stakes, reverse=True))
+            for stakes in wishes.values()
+        ]
 
     def allows(self, tenancy: Tenancy, limit: int | None) -> bool:
         """Whether the region may be wanted, and cost less than `limit`."""
@@ -47,10 +50,12 @@ class RegionBounds:
                     if limit <= 0:
                         return False
         # It votes against a register that is taken between its edge and the nearest use.
-        for stakes in self._wishes:
-            bias = 0
+        for bias, stakes in self._wishes:
             for frequency, start, end in stakes:
-                bias += -frequency if starts[bisect_right(ends, start)] < end else frequency
+                if starts[bisect_right(ends, start)] < end:
+                    bias -= 2 * frequency
+                    if bias <= 0:
+                        break
             if bias > 0:
                 return True
         return False

@@ -43,6 +43,7 @@ class RunFinder:
             (max(base_slot(low), start), min((high | DEAD) + 1, end))
             for low, high in pairwise(uses.slots)
         ]
+        self._is_confined = not (use.is_live_in or use.is_live_out)
         self._calls = self._gaps_with_calls(uses.slots) if state.intervals.mask_slots else []
         frequencies = state.frequencies
         scale = single(1 / single(frequencies.entry))
@@ -67,7 +68,7 @@ class RunFinder:
     def _slide(self, gaps: list[float]) -> None:
         """A window grows while it could evict what is in its gaps, and else shrinks."""
         first, last, heaviest, count = 0, 1, gaps[0], len(gaps)
-        known, is_confined = self._run_weights, not self.copies(0, count)
+        known, is_confined = self._run_weights, self._is_confined
         while not (first == 0 and last == count and is_confined):
             weight = discounted = 0.0
             if heaviest != UNSPILLABLE:
@@ -109,8 +110,7 @@ class RunFinder:
         state = self._state
         weights = [0.0] * len(self._gaps)
         for tenancy in state.matrix.tenancies(physical):
-            if tenancy.overlaps(self._interval):
-                self._raise_to_owners(weights, tenancy)
+            self._raise_to_owners(weights, tenancy)
         for fixed in state.matrix.fixed_ranges(physical):
             if fixed.overlaps_span(self._gaps[0][0], self._gaps[-1][1]):
                 for gap, (start, end) in enumerate(self._gaps):
