@@ -62,6 +62,7 @@ class RegionFinder:
     def best(self, registers: list[tuple[int, Tenancy]], limit: int | None) -> Region | None:
         """The cheapest region, if it costs less than `limit`. Each register has a probe."""
         best = None
+        self._tried.clear()
         bounds = RegionBounds(self._state, self._uses, self._bundles)
         # llc computes these ranges here, and that clears kill flags.
         self._state.matrix.compute_fixed_ranges(registers)
