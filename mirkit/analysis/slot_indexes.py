@@ -201,20 +201,17 @@ class SlotIndexes(Listener):
         return (entries[end & ~3].number | end & 3) - (entries[start & ~3].number | start & 3)
 
     def length(self, segments: list[Segment]) -> int:
-        """The sum of their distances."""
-        if self._new or self._unnumbered:
-            self._catch_up()
+        """The sum of their distances. Those that touch are measured as one."""
         if not segments:
             return 0
-        entries, start = self._entries, segments[0].start
-        total, end = 0, start
+        start = end = segments[0].start
+        total = 0
         for segment in segments:
             if segment.start != end:
                 total += self.distance(start, end)
                 start = segment.start
             end = segment.end
-        total += entries[end & ~3].number - entries[start & ~3].number
-        return total + (end & 3) - (start & 3)
+        return total + self.distance(start, end)
 
     def spans_instruction(self, start: int, end: int) -> bool:
         """Whether an instruction stands between those of the two slots."""

@@ -43,7 +43,6 @@ class RunFinder:
             (max(base_slot(low), start), min((high | DEAD) + 1, end))
             for low, high in pairwise(uses.slots)
         ]
-        self._is_confined = not (use.is_live_in or use.is_live_out)
         self._calls = self._gaps_with_calls(uses.slots) if state.intervals.mask_slots else []
         frequencies = state.frequencies
         scale = single(1 / single(frequencies.entry))
@@ -68,8 +67,8 @@ class RunFinder:
     def _slide(self, gaps: list[float]) -> None:
         """A window grows while it could evict what is in its gaps, and else shrinks."""
         first, last, heaviest, count = 0, 1, gaps[0], len(gaps)
-        known, is_confined = self._run_weights, self._is_confined
-        while not (first == 0 and last == count and is_confined):
+        known = self._run_weights
+        while first != 0 or last != count or self.copies(first, last):
             weight = discounted = 0.0
             if heaviest != UNSPILLABLE:
                 weight, discounted = known.get(first * count + last) or self._weigh(first, last)
